@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <string_view>
+#include <type_traits>
+
+namespace eagre {
+
+/// The element type of a tensor. The 16-bit floats can be stored, moved and cast, but not computed with.
+enum class Dtype : uint8_t { Bool, UInt8, Int32, Int64, Float16, BFloat16, Float32, Float64 };
+using ScalarType = Dtype;
+
+inline constexpr Dtype kBool = Dtype::Bool;
+inline constexpr Dtype kUInt8 = Dtype::UInt8, kByte = kUInt8;
+inline constexpr Dtype kInt32 = Dtype::Int32, kInt = kInt32;
+inline constexpr Dtype kInt64 = Dtype::Int64, kLong = kInt64;
+inline constexpr Dtype kFloat16 = Dtype::Float16, kHalf = kFloat16;
+inline constexpr Dtype kBFloat16 = Dtype::BFloat16;
+inline constexpr Dtype kFloat32 = Dtype::Float32, kFloat = kFloat32;
+inline constexpr Dtype kFloat64 = Dtype::Float64, kDouble = kFloat64;
+
+/// The size of one element in bytes.
+constexpr size_t element_size(Dtype dtype) {
+  constexpr uint64_t kSizeByDtype = 0x0804020208040101;
+  return (kSizeByDtype >> (8U * static_cast<unsigned>(dtype))) & 0xFFU;
+}
+
+/// Whether `dtype` is one of the four floating-point types.
+constexpr bool is_floating_point(Dtype dtype) { return dtype >= kFloat16; }
+
+/// The smallest dtype that holds the values of both, by PyTorch's rules.
+constexpr Dtype promote_types(Dtype a, Dtype b) {
+  if ((a == kFloat16 && b == kBFloat16) || (a == kBFloat16 && b == kFloat16)) return kFloat32;
+  return a < b ? b : a;
+}
+
+/// PyTorch's name for `dtype`, such as "float32".
+std::string_view name_of(Dtype dtype);
+std::ostream& operator<<(std::ostream& stream, Dtype dtype);
+
+/// A C++ type that tensors can hold.
+template <class T>
+concept Element = std::is_same_v<T, bool> || std::is_same_v<T, uint8_t> || std::is_same_v<T, float> ||
+    std::is_same_v<T, double> ||(std::is_integral_v<T>&& std::is_signed_v<T> && sizeof(T) >= 4);
+
+/// The dtype whose elements are of type `T`.
+template <Element T>
+constexpr Dtype dtype_of() {
+  if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 4 ? kFloat32 : kFloat64;
+  if constexpr (sizeof(T) == 1) return std::is_same_v<T, bool> ? kBool : kUInt8;
+  return sizeof(T) == 4 ? kInt32 : kInt64;
+}
+
+}  // namespace eagre

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "eagre/dtype.hpp"
+
+namespace eagre {
+
+/// A plain number given to an op. Its kind (bool, integer or float) takes part in type promotion.
+class Scalar {
+ public:
+  constexpr Scalar() = default;
+
+  template <class T>
+  requires std::is_arithmetic_v<T>
+  constexpr Scalar(T value) : real_(static_cast<double>(value)) {
+    if constexpr (std::is_floating_point_v<T>) {
+      dtype_ = kFloat64;
+    } else {
+      dtype_ = std::is_same_v<T, bool> ? kBool : kInt64;
+      integer_ = static_cast<int64_t>(value);
+    }
+  }
+
+  /// `kBool`, `kInt64` or `kFloat64`.
+  constexpr Dtype dtype() const { return dtype_; }
+  constexpr bool is_floating_point() const { return dtype_ == kFloat64; }
+
+  /// The value, converted as by `static_cast`.
+  template <class T>
+  constexpr T to() const {
+    return is_floating_point() ? static_cast<T>(real_) : static_cast<T>(integer_);
+  }
+
+ private:
+  double real_ = 0;
+  int64_t integer_ = 0;
+  Dtype dtype_ = kInt64;
+};
+
+}  // namespace eagre
