@@ -1,0 +1,52 @@
+function(eagre_library_options target)
+  eagre_compile_options(${target} -O2)
+  # Neither math flag changes a result; they let loops vectorise.
+  target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON
+    COMPILE_WARNING_AS_ERROR ${EAGRE_WARNINGS_AS_ERRORS})
+endfunction()
+
+# Makes Eagre::`name` out of the object library `objects`.
+function(eagre_add_library target name objects)
+  add_library(${target} $<TARGET_OBJECTS:${objects}>)
+  add_library(Eagre::${name} ALIAS ${target})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name} LINKER_LANGUAGE CXX LINK_DEPENDS ${exports}
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endfunction()
+
+eagre_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+eagre_sources(distributed_sources distributed)
+list(REMOVE_ITEM sources ${distributed_sources})
+if(NOT sources)
+  set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+  file(TOUCH ${sources})
+endif()
+
+# The tests link these objects, to reach what the shared library hides.
+add_library(eagre_objects OBJECT ${sources})
+eagre_library_options(eagre_objects)
+target_link_libraries(eagre_objects PUBLIC eagre_dependencies)
+
+eagre_sources(kernel_sources ops/kernels)
+eagre_sources(elementwise_sources ops/elementwise)
+set_property(SOURCE ${kernel_sources} ${elementwise_sources} PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
+eagre_add_library(eagre eagre eagre_objects)
+target_link_libraries(eagre PRIVATE eagre_dependencies)
+
+if(MPI_CXX_FOUND AND distributed_sources)
+  add_library(eagre_distributed_objects OBJECT ${distributed_sources})
+  eagre_library_options(eagre_distributed_objects)
+  target_link_libraries(eagre_distributed_objects PUBLIC MPI::MPI_CXX)
+
+  eagre_add_library(eagre_distributed distributed eagre_distributed_objects)
+  target_link_libraries(eagre_distributed PUBLIC eagre PRIVATE MPI::MPI_CXX)
+endif()

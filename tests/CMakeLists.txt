@@ -1,0 +1,37 @@
+find_package(Catch2 REQUIRED CONFIG)
+
+add_library(eagre_test_base INTERFACE)
+target_include_directories(eagre_test_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(eagre_test_base INTERFACE
+  EAGRE_CATCH_VERSION=${Catch2_VERSION_MAJOR} EAGRE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(eagre_test_base INTERFACE Catch2::Catch2 eagre_objects $<TARGET_OBJECTS:eagre_objects>)
+
+eagre_sources(sources support)
+add_library(eagre_test_support OBJECT ${sources})
+eagre_compile_options(eagre_test_support -O0)
+target_link_libraries(eagre_test_support PUBLIC eagre_test_base)
+
+# Each folder is one program. The adoption check is a project of its own.
+eagre_source_folders(folders)
+list(REMOVE_ITEM folders support adoption)
+if(NOT TARGET Eagre::distributed)
+  list(REMOVE_ITEM folders distributed)
+endif()
+
+add_custom_target(tests)
+foreach(folder IN LISTS folders)
+  eagre_sources(sources ${folder})
+  add_executable(test-${folder} ${sources})
+  eagre_compile_options(test-${folder} -O0)
+  target_link_libraries(test-${folder} PRIVATE eagre_test_support)
+  add_dependencies(tests test-${folder})
+  add_test(NAME ${folder} COMMAND test-${folder})
+endforeach()
+
+if(TARGET test-conformance)
+  target_link_libraries(test-conformance PRIVATE eagre_conformance_objects)
+endif()
+if(TARGET test-distributed)
+  target_link_libraries(test-distributed PRIVATE eagre_distributed_objects)
+  target_compile_definitions(test-distributed PRIVATE EAGRE_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+endif()
