@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
+#include <optional>
 #include <type_traits>
 #include <vector>
 
@@ -18,6 +19,7 @@ class ArrayRef {
   using iterator = const T*;
 
   constexpr ArrayRef() = default;
+  constexpr ArrayRef(std::nullopt_t /*absent*/) {}
   constexpr ArrayRef(const T& one) : data_(&one), size_(1) {}
   constexpr ArrayRef(const std::initializer_list<T>& list) : ArrayRef(list.begin(), list.size()) {}
 

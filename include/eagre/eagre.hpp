@@ -1,0 +1,8 @@
+// The whole of Eagre, except for the opt-in `eagre/eigen.hpp`.
+#pragma once
+
+#include "eagre/accessor.hpp"
+#include "eagre/ops.hpp"
+#include "eagre/print.hpp"
+#include "eagre/runtime.hpp"
+#include "eagre/tensor.hpp"
