@@ -1,13 +1,16 @@
 cmake_minimum_required(VERSION 3.25)
 project(Eagre VERSION 0.1.0 DESCRIPTION "Fast neural network training on CPUs" LANGUAGES CXX)
 
-option(BUILD_SHARED_LIBS "Build shared libraries" ON)
 option(EAGRE_MPI "Build Eagre::distributed where MPI is found" ON)
 option(EAGRE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EAGRE_BUILD_PROGRAMS "Build the samples, benchmarks and conformance runner" ${PROJECT_IS_TOP_LEVEL})
 option(EAGRE_WARNINGS_AS_ERRORS "Fail on a warning in the library's sources" OFF)
+option(EAGRE_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(EAGRE_BUNDLE_DEPENDENCIES "Install copies of the libraries that the system does not provide" ON)
 
+# A parent project's settings are its own.
 if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_SHARED_LIBS "Build shared libraries" ON)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
@@ -21,6 +24,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/RuntimeLibraries.cmake)
 
 add_subdirectory(src)
 if(EAGRE_BUILD_PROGRAMS OR EAGRE_BUILD_TESTS)
@@ -33,4 +37,7 @@ endif()
 if(EAGRE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(EAGRE_INSTALL)
+  include(cmake/Install.cmake)
 endif()

@@ -1,5 +1,14 @@
 # How Eagre's targets find their sources and are compiled.
 
+# A parent project that sets no build type gets a fast library too.
+set(eagre_optimised $<OR:$<CONFIG:Release>,$<CONFIG:>>)
+
+# Results follow IEEE 754 whatever the surrounding project asks for its own code.
+get_directory_property(inherited_options COMPILE_OPTIONS)
+if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE} ${inherited_options}" MATCHES "-ffast-math|-Ofast")
+  add_compile_options(-fno-fast-math)
+endif()
+
 # Sets `result` to the C++ sources in and below `folder`.
 function(eagre_sources result folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -15,12 +24,12 @@ function(eagre_source_folders result)
   set(${result} ${folders} PARENT_SCOPE)
 endfunction()
 
-# Gives `target` the project's warnings, and the optimisation `level` in a Release build.
+# Gives `target` the project's warnings, and the optimisation `level` in an optimised build.
 function(eagre_compile_options target level)
   target_compile_features(${target} PRIVATE cxx_std_20)
   # Designated initialisers that leave members at their defaults are how options are passed.
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off $<$<CONFIG:Release>:${level}>)
+    -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off $<${eagre_optimised}:${level}>)
 endfunction()
 
 # Adds a program that uses the library as any user's does.

@@ -1,4 +1,4 @@
-find_package(CLI11 REQUIRED CONFIG)
+eagre_require(CLI11 DEBIAN libcli11-dev CONDA cli11 CONFIG)
 
 add_library(eagre_sample_base INTERFACE)
 target_include_directories(eagre_sample_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

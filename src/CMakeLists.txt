@@ -1,3 +1,5 @@
+add_custom_target(eagre_libraries)
+
 function(eagre_library_options target)
   eagre_compile_options(${target} -O2)
   # Neither math flag changes a result; they let loops vectorise.
@@ -13,6 +15,7 @@ endfunction()
 function(eagre_add_library target name objects)
   add_library(${target} $<TARGET_OBJECTS:${objects}>)
   add_library(Eagre::${name} ALIAS ${target})
+  add_dependencies(eagre_libraries ${target})
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
@@ -34,13 +37,15 @@ endif()
 add_library(eagre_objects OBJECT ${sources})
 eagre_library_options(eagre_objects)
 target_link_libraries(eagre_objects PUBLIC eagre_dependencies)
+eagre_use_runtime_directories(eagre_objects BUILD_INTERFACE ${eagre_runtime_directories})
 
 eagre_sources(kernel_sources ops/kernels)
 eagre_sources(elementwise_sources ops/elementwise)
-set_property(SOURCE ${kernel_sources} ${elementwise_sources} PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_property(SOURCE ${kernel_sources} ${elementwise_sources} PROPERTY COMPILE_OPTIONS $<${eagre_optimised}:-O3>)
 
 eagre_add_library(eagre eagre eagre_objects)
-target_link_libraries(eagre PRIVATE eagre_dependencies)
+target_link_libraries(eagre PRIVATE $<BUILD_INTERFACE:eagre_dependencies>)
+eagre_use_runtime_directories(eagre BUILD_INTERFACE ${eagre_runtime_directories})
 
 if(MPI_CXX_FOUND AND distributed_sources)
   add_library(eagre_distributed_objects OBJECT ${distributed_sources})

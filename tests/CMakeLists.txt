@@ -1,4 +1,4 @@
-find_package(Catch2 REQUIRED CONFIG)
+eagre_require(Catch2 DEBIAN catch2 CONDA catch2 CONFIG)
 
 add_library(eagre_test_base INTERFACE)
 target_include_directories(eagre_test_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
@@ -34,4 +34,8 @@ endif()
 if(TARGET test-distributed)
   target_link_libraries(test-distributed PRIVATE eagre_distributed_objects)
   target_compile_definitions(test-distributed PRIVATE EAGRE_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  # Lets Open MPI run as root and with more ranks than cores, over shared memory alone.
+  set_property(TEST distributed PROPERTY ENVIRONMENT
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 endif()

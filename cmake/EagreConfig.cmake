@@ -1,0 +1,22 @@
+# Provides Eagre::eagre and, with COMPONENTS distributed, Eagre::distributed.
+
+include(${CMAKE_CURRENT_LIST_DIR}/EagreTargets.cmake)
+
+if("distributed" IN_LIST Eagre_FIND_COMPONENTS AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/EagreDistributedTargets.cmake)
+  # Only the static library leaves MPI for the program to link.
+  get_target_property(Eagre_LIBRARY_TYPE Eagre::eagre TYPE)
+  if(Eagre_LIBRARY_TYPE STREQUAL "STATIC_LIBRARY")
+    include(CMakeFindDependencyMacro)
+    find_dependency(MPI COMPONENTS CXX)
+  endif()
+  include(${CMAKE_CURRENT_LIST_DIR}/EagreDistributedTargets.cmake)
+  set(Eagre_distributed_FOUND TRUE)
+endif()
+
+foreach(Eagre_COMPONENT IN LISTS Eagre_FIND_COMPONENTS)
+  if(Eagre_FIND_REQUIRED_${Eagre_COMPONENT} AND NOT Eagre_${Eagre_COMPONENT}_FOUND)
+    set(Eagre_FOUND FALSE)
+    set(Eagre_NOT_FOUND_MESSAGE
+      "This Eagre has no component '${Eagre_COMPONENT}'. The only one, 'distributed', is built where MPI is installed.")
+  endif()
+endforeach()

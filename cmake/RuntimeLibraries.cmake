@@ -1,0 +1,30 @@
+# The dependencies that programs load when they run.
+#
+#   eagre_runtime_names        what a static Eagre is linked with, as in -lNAME
+#   eagre_runtime_directories  where those are that the system does not search for by itself
+
+foreach(dependency IN ITEMS OneDNN::dnnl TBB::tbb hwy::hwy PNG::PNG JPEG::JPEG ZLIB::ZLIB)
+  get_target_property(library ${dependency} LOCATION)
+  cmake_path(GET library PARENT_PATH directory)
+  if(NOT directory IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    list(APPEND eagre_runtime_directories ${directory})
+  endif()
+
+  # libpng.so is only a link to libpng16.so, which is the name that the loader asks for.
+  file(REAL_PATH ${library} library)
+  string(REGEX REPLACE ".*/lib([^/.]+)[^/]*$" "\\1" name ${library})
+  list(APPEND eagre_runtime_names ${name})
+endforeach()
+list(REMOVE_DUPLICATES eagre_runtime_directories)
+
+# Makes whatever links `target` search the given directories first, both to link and to run. `interface` is
+# BUILD_INTERFACE or INSTALL_INTERFACE.
+#
+# conda-forge's libraries need the libstdc++ beside them, which is newer than the system's. A process loads one
+# libstdc++, the one that its executable finds, so a run path on Eagre's own library is not enough.
+function(eagre_use_runtime_directories target interface)
+  foreach(directory IN LISTS ARGN)
+    target_link_directories(${target} PUBLIC $<${interface}:${directory}>)
+    target_link_options(${target} INTERFACE "$<${interface}:LINKER:-rpath$<COMMA>${directory}>")
+  endforeach()
+endfunction()
