@@ -86,7 +86,7 @@ dependency_arguments() {
 configure() {
   local tree=$1 arguments extra
   shift
-  mapfile -t arguments < <(dependency_arguments)
+  mapfile -t arguments <<<"$(dependency_arguments)"
   read -ra extra <<<"${EAGRE_CMAKE_ARGS:-}"
   if has ccache; then arguments+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   arguments+=(-DEAGRE_WARNINGS_AS_ERRORS=ON "$@" "${extra[@]}")
