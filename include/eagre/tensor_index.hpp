@@ -11,12 +11,8 @@
 
 namespace eagre::indexing {
 
-/// A new dim of size 1 or, in a `Slice`, a bound left out.
-inline constexpr std::nullopt_t None = std::nullopt;  // NOLINT(readability-identifier-naming)
-
-/// As many whole dims as the other subscripts leave.
+/// The type of `Ellipsis`.
 struct EllipsisIndex {};
-inline constexpr EllipsisIndex Ellipsis;  // NOLINT(readability-identifier-naming)
 
 /// Python's `start:stop:step`. The step must be positive.
 class Slice {
@@ -66,5 +62,10 @@ class TensorIndex {
   Slice slice_;
   Tensor tensor_;
 };
+
+/// A new dim of size 1 or, in a `Slice`, a bound left out.
+inline constexpr std::nullopt_t None = std::nullopt;  // NOLINT(readability-identifier-naming)
+/// As many whole dims as the other subscripts leave.
+inline constexpr EllipsisIndex Ellipsis;  // NOLINT(readability-identifier-naming)
 
 }  // namespace eagre::indexing
