@@ -2,6 +2,8 @@
 #pragma once
 
 #include "eagre/accessor.hpp"
+#include "eagre/autograd.hpp"
+#include "eagre/cell.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/print.hpp"
 #include "eagre/runtime.hpp"

@@ -1,0 +1,151 @@
+#include "core/parallel.hpp"
+
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <exception>
+#include <map>
+#include <mutex>
+
+#include "core/failure.hpp"
+#include "core/machine.hpp"
+#include "core/thread_state.hpp"
+#include "eagre/runtime.hpp"
+
+namespace eagre {
+namespace {
+
+// Far beyond any machine, so a larger count is a mistake.
+constexpr int kMaxThreads = 4096;
+
+int default_thread_count() {
+  const char* setting = std::getenv("EAGRE_NUM_THREADS");
+  if (setting == nullptr || *setting == '\0') return core::available_cores();
+  char* end = nullptr;
+  const int64_t count = std::strtol(setting, &end, 10);
+  if (*end != '\0' || count < 1 || count > kMaxThreads) {
+    fail("EAGRE_NUM_THREADS", "expected a number from 1 to ", kMaxThreads, ", got \"", setting, "\"");
+  }
+  return static_cast<int>(count);
+}
+
+class Threads {
+ public:
+  int count() {
+    if (count_.load(std::memory_order_relaxed) == 0) [[unlikely]]
+      set_count(default_thread_count());
+    return count_.load(std::memory_order_relaxed);
+  }
+
+  void set_count(int count) {
+    const std::scoped_lock lock(mutex_);
+    count_ = count;
+    current_ = nullptr;
+  }
+
+  // Made on first use, so that a program that never needs workers starts none.
+  tbb::task_arena& arena() {
+    if (tbb::task_arena* arena = current_.load(std::memory_order_acquire)) return *arena;
+    const std::scoped_lock lock(mutex_);
+    // TBB has no more workers than cores, and warns if asked for more.
+    const int slots = std::min(count_.load(), tbb::info::default_concurrency());
+    current_ = &arenas_.try_emplace(slots, slots).first->second;
+    return *current_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::atomic<int> count_ = 0;
+  std::atomic<tbb::task_arena*> current_ = nullptr;
+  // An arena of an earlier size stays, because another thread may still be inside it.
+  std::map<int, tbb::task_arena> arenas_;
+};
+
+// Never destroyed, so that ops work in static destructors.
+Threads& threads() {
+  static auto* const instance = new Threads;
+  return *instance;
+}
+
+// TBB would cancel the other tasks and keep whichever exception came first in time.
+class FirstFailure {
+ public:
+  void capture(int task) {
+    const std::scoped_lock lock(mutex_);
+    if (exception_ && task_ < task) return;
+    exception_ = std::current_exception();
+    task_ = task;
+  }
+  void rethrow() const {
+    if (exception_) std::rethrow_exception(exception_);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::exception_ptr exception_;
+  int task_ = 0;
+};
+
+void run_tasks(int count, bool nested_loops_inline, core::FunctionRef<void(int)> task) {
+  core::ThreadState& caller = core::thread_state();
+  const core::ThreadState task_state{
+      .grad_enabled = false, .in_parallel = nested_loops_inline, .scope = caller.scope};
+  if (count == 1 || caller.in_parallel || threads().count() == 1) {
+    const core::Override no_recording(caller.grad_enabled, false);
+    for (int i = 0; i < count; ++i) task(i);
+    return;
+  }
+  FirstFailure failure;
+  const auto run_one = [&](int i) {
+    const core::Override state(core::thread_state(), task_state);
+    try {
+      task(i);
+    } catch (...) {
+      failure.capture(i);
+    }
+  };
+  threads().arena().execute([&] {
+    // Isolation keeps a waiting thread from picking up another op while this one's thread-local state is
+    // live.
+    tbb::this_task_arena::isolate([&] {
+      // An isolated context is immune to the cancellation of a host program's task group.
+      tbb::task_group_context context(tbb::task_group_context::isolated);
+      tbb::parallel_for(0, count, run_one, tbb::static_partitioner(), context);
+    });
+  });
+  failure.rethrow();
+}
+
+}  // namespace
+
+void set_num_threads(int count) {
+  if (count < 1 || count > kMaxThreads)
+    fail("set_num_threads", "expected 1 to ", kMaxThreads, " threads, got ", count);
+  threads().set_count(count);
+}
+
+int get_num_threads() { return threads().count(); }
+
+namespace core {
+
+void parallel_tasks(int count, FunctionRef<void(int)> task) { run_tasks(count, true, task); }
+
+void side_by_side(int count, FunctionRef<void(int)> task) {
+  run_tasks(count, count >= threads().count(), task);
+}
+
+void split_among_threads(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_t)> body) {
+  const int64_t parts = thread_state().in_parallel
+                            ? 1
+                            : std::min<int64_t>(threads().count(), count / std::max<int64_t>(grain, 1));
+  const auto start_of = [&](int64_t part) { return part * (count / parts) + std::min(part, count % parts); };
+  if (parts > 0)
+    parallel_tasks(static_cast<int>(parts), [&](int part) { body(start_of(part), start_of(part + 1)); });
+}
+
+}  // namespace core
+}  // namespace eagre

@@ -1,0 +1,168 @@
+#include "core/tensor_impl.hpp"
+
+#include <algorithm>
+
+#include "core/allocator.hpp"
+#include "core/dispatch.hpp"
+#include "core/failure.hpp"
+
+namespace eagre {
+
+void Tensor::retain() const noexcept { impl_->retain(); }
+
+void Tensor::release() noexcept {
+  if (!impl_->release()) return;
+  impl_->~TensorImpl();
+  core::free_block(impl_, sizeof(core::TensorImpl));
+}
+
+namespace core {
+namespace {
+
+void set_storage(TensorImpl& header, Ref<Storage> storage, std::byte* first) {
+  header.storage = std::move(storage);
+  header.data = first;
+}
+
+void set_new_storage(TensorImpl& header, int64_t elements) {
+  header.storage = Storage::allocate(static_cast<size_t>(elements) * element_size(header.dtype));
+  header.data = header.storage->data();
+}
+
+void set_strides(TensorImpl& header, IntArrayRef strides) {
+  header.strides.assign(strides);
+  header.contiguous = is_contiguous(header.sizes, strides);
+}
+
+}  // namespace
+
+Tensor TensorImpl::make(ValueKind kind, Dtype dtype) {
+  Tensor tensor;
+  tensor.impl_ = new (allocate_block(sizeof(TensorImpl))) TensorImpl;
+  tensor.impl_->kind = kind;
+  tensor.impl_->dtype = dtype;
+  return tensor;
+}
+
+TensorImpl::~TensorImpl() {
+  if (counts_as_alias) storage->aliases.fetch_sub(1, std::memory_order_relaxed);
+  if (gradient_slot) gradient_slot->abandon();
+}
+
+void fail_undefined() {
+  fail("Tensor", "the tensor is undefined: it was default-constructed, moved from, or is an absent gradient");
+}
+
+Tensor placeholder(IntArrayRef sizes, Dtype dtype, std::string_view op) {
+  Tensor tensor = TensorImpl::make(ValueKind::Array, dtype);
+  impl(tensor).numel = checked_product(op, sizes);
+  impl(tensor).sizes.append(sizes);
+  return tensor;
+}
+
+Tensor placeholder_like(const Tensor& tensor) { return placeholder_like(tensor, impl(tensor).dtype); }
+
+Tensor placeholder_like(const Tensor& tensor, Dtype dtype) {
+  const TensorImpl& source = impl(tensor);
+  Tensor result = TensorImpl::make(source.kind, dtype);
+  impl(result).numel = source.numel;
+  impl(result).sizes.append(source.sizes);
+  return result;
+}
+
+void allocate(const Tensor& tensor) {
+  TensorImpl& header = impl(tensor);
+  header.strides.assign(header.sizes);
+  int64_t stride = 1;
+  for (size_t d = header.sizes.size(); d-- > 0;) {
+    stride *= std::max<int64_t>(std::exchange(header.strides[d], stride), 1);
+  }
+  set_new_storage(header, header.numel);
+}
+
+void allocate(const Tensor& tensor, IntArrayRef strides) {
+  TensorImpl& header = impl(tensor);
+  set_strides(header, strides);
+  set_new_storage(header, span_of(header.sizes, strides));
+}
+
+void share_memory(const Tensor& tensor, const Tensor& source, IntArrayRef strides, int64_t offset) {
+  const TensorImpl& from = impl(source);
+  set_strides(impl(tensor), strides);
+  set_storage(impl(tensor), from.storage,
+              from.data + offset * static_cast<int64_t>(element_size(from.dtype)));
+}
+
+Tensor new_tensor(IntArrayRef sizes, Dtype dtype) {
+  Tensor tensor = placeholder(sizes, dtype);
+  allocate(tensor);
+  return tensor;
+}
+
+Tensor alias(const Tensor& tensor) {
+  const TensorImpl& source = impl(tensor);
+  Tensor result = placeholder_like(tensor, source.dtype);
+  TensorImpl& header = impl(result);
+  header.strides.append(source.strides);
+  header.contiguous = source.contiguous;
+  set_storage(header, source.storage, source.data);
+  return result;
+}
+
+Tensor alias(const Tensor& tensor, IntArrayRef sizes, IntArrayRef strides, int64_t offset) {
+  Tensor result = placeholder(sizes, impl(tensor).dtype);
+  share_memory(result, tensor, strides, offset);
+  return result;
+}
+
+void adopt_memory(const Tensor& tensor, const Tensor& source) {
+  TensorImpl& header = impl(tensor);
+  const TensorImpl& from = impl(source);
+  if (std::exchange(header.counts_as_alias, false))
+    header.storage->aliases.fetch_sub(1, std::memory_order_relaxed);
+  header.dtype = from.dtype;
+  header.numel = from.numel;
+  header.sizes = from.sizes;
+  header.strides = from.strides;
+  header.contiguous = from.contiguous;
+  set_storage(header, from.storage, from.data);
+}
+
+bool is_sole_owner(const Tensor& tensor) {
+  const TensorImpl& header = impl(tensor);
+  return header.has_one_owner() && header.storage->has_one_owner() && !header.storage->is_borrowed();
+}
+
+Tensor constant(Scalar value, Dtype dtype) {
+  Tensor tensor = TensorImpl::make(ValueKind::Array, dtype);
+  impl(tensor).numel = 1;
+  set_new_storage(impl(tensor), 1);
+  visit_any(dtype, [&]<class T>() {
+    *data<T>(tensor) =
+        value.is_floating_point() ? convert<T>(value.to<double>()) : convert<T>(value.to<int64_t>());
+  });
+  return tensor;
+}
+
+Scalar read_element(const std::byte* address, Dtype dtype) {
+  return visit_any(dtype, [&]<class T>() -> Scalar {
+    using Plain = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
+    return convert<Plain>(*reinterpret_cast<const T*>(address));
+  });
+}
+
+Tensor ints(IntArrayRef values) {
+  Tensor value = TensorImpl::make(ValueKind::Ints, kInt64);
+  impl(value).sizes.append(values);
+  return value;
+}
+
+Tensor box(std::shared_ptr<void> object) {
+  Tensor value = TensorImpl::make(ValueKind::Box, kUInt8);
+  auto* address = static_cast<std::byte*>(object.get());
+  set_storage(impl(value), Storage::borrow(address, 0, std::move(object)), address);
+  return value;
+}
+
+}  // namespace core
+}  // namespace eagre

@@ -1,0 +1,121 @@
+// What a `Tensor` points at, and the ways to make one without running an op.
+#pragma once
+
+#include <memory>
+
+#include "core/ref.hpp"
+#include "core/shape.hpp"
+#include "core/storage.hpp"
+#include "eagre/tensor.hpp"
+
+namespace eagre::core {
+
+/// Where a tensor came from. The engine defines the kinds; a tensor only keeps them alive.
+class History : public RefCounted {
+ public:
+  virtual void destroy() noexcept = 0;
+  /// Called when the tensor whose `gradient_slot` this is goes away.
+  virtual void abandon() noexcept {}
+
+ protected:
+  ~History() = default;
+};
+
+/// Every value that an op takes is a `Tensor`, so that graphs, records and plans need one kind of slot.
+enum class ValueKind : uint8_t {
+  Array,  ///< Elements, or only their shape while there is no storage.
+  Ints,   ///< A short list of integers, such as sizes or bounds, held in `sizes`.
+  Box,    ///< A C++ object, such as a user's gradient rule.
+};
+
+struct TensorImpl : RefCounted {
+  static TensorImpl* of(const Tensor& tensor) { return tensor.impl_; }
+  /// A new header with no shape and no storage.
+  static Tensor make(ValueKind kind, Dtype dtype);
+  ~TensorImpl();
+
+  template <class T>
+  T* data_as() const {
+    return reinterpret_cast<T*>(data);
+  }
+  int64_t rank() const { return static_cast<int64_t>(sizes.size()); }
+
+  ValueKind kind = ValueKind::Array;
+  Dtype dtype = kFloat32;
+  bool contiguous = true;
+  bool counts_as_alias = false;  ///< It is one of `storage->aliases`.
+  std::byte* data = nullptr;
+  int64_t numel = 0;
+  Ref<Storage> storage;
+
+  Ref<History> history;         ///< Null unless a gradient is required.
+  uint32_t history_output = 0;  ///< Which of the record's results this is.
+  /// Counts the in-place writes that replaced `history`. A view that lags behind its base has a stale
+  /// history.
+  uint32_t history_epoch = 0;
+  Tensor base;                 ///< For a view, the tensor that owns the memory. Never a view itself.
+  Ref<History> gradient_slot;  ///< Holds `grad()`. For a leaf that requires a gradient it is also `history`.
+  bool is_untracked_view = false;  ///< Made with recording off, so it does not follow its base's history.
+
+  Shape sizes;
+  Shape strides;
+};
+
+[[noreturn]] void fail_undefined();
+
+/// The header of `tensor`, which must be defined.
+inline TensorImpl& impl(const Tensor& tensor) {
+  TensorImpl* header = TensorImpl::of(tensor);
+  if (header == nullptr) [[unlikely]]
+    fail_undefined();
+  return *header;
+}
+
+/// The first element, unchecked and in whatever layout the tensor has.
+template <class T>
+T* data(const Tensor& tensor) {
+  return impl(tensor).data_as<T>();
+}
+
+inline bool has_data(const Tensor& tensor) { return static_cast<bool>(impl(tensor).storage); }
+
+/// A shape and a dtype without storage: what a shape rule returns and a kernel then fills.
+Tensor placeholder(IntArrayRef sizes, Dtype dtype, std::string_view op = "empty");
+/// A placeholder with the shape and kind of `tensor`.
+Tensor placeholder_like(const Tensor& tensor);
+Tensor placeholder_like(const Tensor& tensor, Dtype dtype);
+
+/// Gives a placeholder uninitialised row-major memory.
+void allocate(const Tensor& tensor);
+/// Gives a placeholder uninitialised memory with these strides.
+void allocate(const Tensor& tensor, IntArrayRef strides);
+/// Makes a placeholder a window on the memory of `source`, starting `offset` elements after its first.
+void share_memory(const Tensor& tensor, const Tensor& source, IntArrayRef strides, int64_t offset = 0);
+
+/// An uninitialised row-major tensor.
+Tensor new_tensor(IntArrayRef sizes, Dtype dtype);
+/// A header of its own, without history, for the memory of `tensor`.
+Tensor alias(const Tensor& tensor);
+/// As `alias`, with another geometry. Nothing is checked.
+Tensor alias(const Tensor& tensor, IntArrayRef sizes, IntArrayRef strides, int64_t offset = 0);
+/// Points `tensor` at the memory, shape and dtype of `source`, and leaves its history alone.
+void adopt_memory(const Tensor& tensor, const Tensor& source);
+/// Whether overwriting the memory of `tensor` is invisible to every other handle.
+bool is_sole_owner(const Tensor& tensor);
+
+/// A 0-d tensor.
+Tensor constant(Scalar value, Dtype dtype);
+/// The element at `address`.
+Scalar read_element(const std::byte* address, Dtype dtype);
+
+/// Integers that an op binds at run time, so that their values stay out of plan keys.
+Tensor ints(IntArrayRef values);
+inline IntArrayRef ints_of(const Tensor& value) { return impl(value).sizes; }
+
+Tensor box(std::shared_ptr<void> object);
+template <class T>
+T& unbox(const Tensor& value) {
+  return *data<T>(value);
+}
+
+}  // namespace eagre::core

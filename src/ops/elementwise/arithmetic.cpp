@@ -1,0 +1,217 @@
+// The four operations and negation, as functions, operators and in-place methods.
+#include "ops/elementwise/arithmetic.hpp"
+
+#define EAGRE_SIMD_SOURCE "ops/elementwise/arithmetic.cpp"
+#include "ops/elementwise/define.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::ops)
+
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
+// Integers wrap around, as in PyTorch, which signed arithmetic does not promise.
+constexpr uint64_t wrapping(std::integral auto value) { return static_cast<uint64_t>(value); }
+
+struct Add : Elementwise<Add> {
+  static constexpr std::string_view kName = "add";
+  template <class V>
+  static V compute(V a, V b) {
+    return a + b;
+  }
+  template <std::integral T>
+  static T element(T a, T b) {
+    return static_cast<T>(wrapping(a) + wrapping(b));
+  }
+  static Tensor gradient(size_t /*input*/, const Tensor& dy, const Tensor& /*a*/, const Tensor& /*b*/,
+                         const Tensor& /*y*/) {
+    return dy;
+  }
+};
+
+struct Sub : Elementwise<Sub> {
+  static constexpr std::string_view kName = "sub";
+  template <class V>
+  static V compute(V a, V b) {
+    return a - b;
+  }
+  template <Integer T>
+  static T element(T a, T b) {
+    return static_cast<T>(wrapping(a) - wrapping(b));
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& /*a*/, const Tensor& /*b*/,
+                         const Tensor& /*y*/) {
+    return input == 0 ? dy : -dy;
+  }
+};
+
+struct Mul : Elementwise<Mul> {
+  static constexpr std::string_view kName = "mul";
+  template <class V>
+  static V compute(V a, V b) {
+    return a * b;
+  }
+  template <std::integral T>
+  static T element(T a, T b) {
+    const uint64_t product = wrapping(a) * wrapping(b);
+    return static_cast<T>(product);
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
+                         const Tensor& /*y*/) {
+    return dy * (input == 0 ? b : a);
+  }
+};
+
+struct Div : Elementwise<Div> {
+  static constexpr std::string_view kName = "div";
+  template <class V>
+  static V compute(V a, V b) {
+    return a / b;
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
+                         const Tensor& /*y*/) {
+    return input == 0 ? dy / b : -dy * (a / b / b);
+  }
+};
+
+struct Neg : Elementwise<Neg> {
+  static constexpr std::string_view kName = "neg";
+  template <class V>
+  static V compute(V x) {
+    return -x;
+  }
+  template <Integer T>
+  static T element(T x) {
+    return static_cast<T>(0 - wrapping(x));
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& /*y*/) { return -dy; }
+};
+
+// `a + alpha * b` in one pass, which is what hand-written parameter updates spend their time in.
+struct AddScaled : Elementwise<AddScaled> {
+  static constexpr std::string_view kName = "add_scaled";
+  template <class V>
+  static V compute(V a, V b, V alpha) {
+    return multiply_add(alpha, b, a);
+  }
+  template <std::integral T>
+  static T element(T a, T b, T alpha) {
+    return static_cast<T>(wrapping(a) + wrapping(alpha) * wrapping(b));
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& /*a*/, const Tensor& /*b*/,
+                         const Tensor& alpha, const Tensor& /*y*/) {
+    return input == 0 ? dy : dy * alpha;
+  }
+};
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre {
+namespace ops {
+
+const Primitive& add_primitive() { return EAGRE_ELEMENTWISE(Add); }
+const Primitive& sub_primitive() { return EAGRE_ELEMENTWISE(Sub); }
+const Primitive& mul_primitive() { return EAGRE_ELEMENTWISE(Mul); }
+const Primitive& div_primitive() { return EAGRE_ELEMENTWISE(Div); }
+const Primitive& neg_primitive() { return EAGRE_ELEMENTWISE(Neg); }
+
+namespace {
+
+enum class Sign : uint8_t { Plus, Minus };
+enum class Into : uint8_t { NewTensor, FirstOperand };
+
+bool is_bool(const Operand& operand) {
+  return (operand.tensor != nullptr ? operand.tensor->dtype() : operand.number.dtype()) == kBool;
+}
+
+// `a + alpha * b` or `a - alpha * b`.
+Tensor combine(const Operand& a, Sign sign, const Operand& b, Scalar alpha = 1, Into into = Into::NewTensor) {
+  const std::string_view op = sign == Sign::Plus ? "add" : "sub";
+  const auto run = [&](const Primitive& primitive, std::initializer_list<Operand> operands) {
+    return into == Into::NewTensor ? map(primitive, operands)
+                                   : map_in_place(sign == Sign::Plus ? "add_" : "sub_", primitive, operands);
+  };
+  if (sign == Sign::Minus && (is_bool(a) || is_bool(b)))
+    fail(op, "cannot subtract bools; use logical_xor or logical_not");
+  if (alpha.is_floating_point() && !is_floating_point(common_dtype({a, b}))) {
+    fail(op, "alpha must be an integer for ", common_dtype({a, b}), " operands, got ", alpha);
+  }
+  if (alpha.to<double>() == 1) return run(sign == Sign::Plus ? add_primitive() : sub_primitive(), {a, b});
+  if (sign == Sign::Minus)
+    alpha = alpha.is_floating_point() ? Scalar(-alpha.to<double>()) : Scalar(-alpha.to<int64_t>());
+  return run(EAGRE_ELEMENTWISE(AddScaled),
+             {a, b, common_dtype({a, b}) == kBool ? Scalar(alpha.to<bool>()) : alpha});
+}
+
+}  // namespace
+}  // namespace ops
+
+using ops::combine, ops::Into, ops::map, ops::map_in_place, ops::Sign;
+
+Tensor add(const Tensor& self, const Tensor& other, Scalar alpha) {
+  return combine(self, Sign::Plus, other, alpha);
+}
+Tensor add(const Tensor& self, Scalar other, Scalar alpha) { return combine(self, Sign::Plus, other, alpha); }
+Tensor sub(const Tensor& self, const Tensor& other, Scalar alpha) {
+  return combine(self, Sign::Minus, other, alpha);
+}
+Tensor sub(const Tensor& self, Scalar other, Scalar alpha) {
+  return combine(self, Sign::Minus, other, alpha);
+}
+Tensor rsub(const Tensor& self, const Tensor& other, Scalar alpha) {
+  return combine(other, Sign::Minus, self, alpha);
+}
+Tensor rsub(const Tensor& self, Scalar other, Scalar alpha) {
+  return combine(other, Sign::Minus, self, alpha);
+}
+Tensor mul(const Tensor& self, const Tensor& other) { return map(ops::mul_primitive(), {self, other}); }
+Tensor mul(const Tensor& self, Scalar other) { return map(ops::mul_primitive(), {self, other}); }
+Tensor div(const Tensor& self, const Tensor& other) { return map(ops::div_primitive(), {self, other}); }
+Tensor div(const Tensor& self, Scalar other) { return map(ops::div_primitive(), {self, other}); }
+Tensor neg(const Tensor& self) { return map(ops::neg_primitive(), {self}); }
+
+Tensor operator+(Tensor a, Tensor b) { return map(ops::add_primitive(), {std::move(a), std::move(b)}); }
+Tensor operator+(Tensor a, Scalar b) { return map(ops::add_primitive(), {std::move(a), b}); }
+Tensor operator+(Scalar a, Tensor b) { return std::move(b) + a; }
+Tensor operator-(Tensor a, Tensor b) { return combine(std::move(a), Sign::Minus, std::move(b)); }
+Tensor operator-(Tensor a, Scalar b) { return combine(std::move(a), Sign::Minus, b); }
+Tensor operator-(Scalar a, Tensor b) { return combine(a, Sign::Minus, std::move(b)); }
+Tensor operator*(Tensor a, Tensor b) { return map(ops::mul_primitive(), {std::move(a), std::move(b)}); }
+Tensor operator*(Tensor a, Scalar b) { return map(ops::mul_primitive(), {std::move(a), b}); }
+Tensor operator*(Scalar a, Tensor b) { return std::move(b) * a; }
+Tensor operator/(Tensor a, Tensor b) { return map(ops::div_primitive(), {std::move(a), std::move(b)}); }
+Tensor operator/(Tensor a, Scalar b) { return map(ops::div_primitive(), {std::move(a), b}); }
+Tensor operator/(Scalar a, Tensor b) { return map(ops::div_primitive(), {a, std::move(b)}); }
+Tensor operator-(Tensor a) { return map(ops::neg_primitive(), {std::move(a)}); }
+
+const Tensor& Tensor::add_(const Tensor& other, Scalar alpha) const {
+  combine(*this, Sign::Plus, other, alpha, Into::FirstOperand);
+  return *this;
+}
+const Tensor& Tensor::add_(Scalar other, Scalar alpha) const {
+  combine(*this, Sign::Plus, other, alpha, Into::FirstOperand);
+  return *this;
+}
+const Tensor& Tensor::sub_(const Tensor& other, Scalar alpha) const {
+  combine(*this, Sign::Minus, other, alpha, Into::FirstOperand);
+  return *this;
+}
+const Tensor& Tensor::sub_(Scalar other, Scalar alpha) const {
+  combine(*this, Sign::Minus, other, alpha, Into::FirstOperand);
+  return *this;
+}
+const Tensor& Tensor::mul_(const Tensor& other) const {
+  return map_in_place("mul_", ops::mul_primitive(), {*this, other});
+}
+const Tensor& Tensor::mul_(Scalar other) const {
+  return map_in_place("mul_", ops::mul_primitive(), {*this, other});
+}
+const Tensor& Tensor::div_(const Tensor& other) const {
+  return map_in_place("div_", ops::div_primitive(), {*this, other});
+}
+const Tensor& Tensor::div_(Scalar other) const {
+  return map_in_place("div_", ops::div_primitive(), {*this, other});
+}
+
+}  // namespace eagre
+#endif

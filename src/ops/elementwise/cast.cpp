@@ -1,0 +1,50 @@
+#include "core/dispatch.hpp"
+
+#define EAGRE_SIMD_SOURCE "ops/elementwise/cast.cpp"
+#include "ops/elementwise/define.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::ops)
+
+template <class To, class From>
+void cast_loop(void* output, const void* const* inputs, int64_t count) {
+  const auto* source = static_cast<const From*>(inputs[0]);
+  for (int64_t i = 0; i < count; ++i) static_cast<To*>(output)[i] = core::convert<To>(source[i]);
+}
+
+ir::ElementKernel cast_kernel(Dtype from, Dtype to) {
+  return core::visit_any(from, [to]<class From>() {
+    return core::visit_any(to, []<class To>() -> ir::ElementKernel { return &cast_loop<To, From>; });
+  });
+}
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre {
+namespace ops {
+namespace {
+
+// Attributes: the new dtype.
+struct Cast final : ElementwisePrimitive {
+  constexpr Cast() : ElementwisePrimitive("cast", Rule::Traced) {}
+
+  Dtype result_dtype(Dtype /*input*/, IntArrayRef attributes) const override {
+    return static_cast<Dtype>(attributes[0]);
+  }
+  ir::ElementKernel element_kernel(Dtype input, IntArrayRef attributes) const override {
+    return EAGRE_SIMD_BEST(cast_kernel)(input, result_dtype(input, attributes));
+  }
+  Tensor derivative(size_t /*input*/, const Backward& backward) const override {
+    return to(backward.dy(), backward.inputs[0].dtype());
+  }
+};
+
+}  // namespace
+}  // namespace ops
+
+Tensor to(const Tensor& self, Dtype dtype) {
+  return self.dtype() == dtype ? self : ops::apply<ops::Cast>(static_cast<int64_t>(dtype), self);
+}
+
+}  // namespace eagre
+#endif

@@ -1,0 +1,155 @@
+#include "ops/in_place.hpp"
+
+#include "eagre/ops.hpp"
+#include "ir/recorder.hpp"
+#include "ops/apply.hpp"
+#include "ops/kernels/copy.hpp"
+#include "ops/reduction/sum.hpp"
+
+namespace eagre {
+namespace ops {
+namespace {
+
+using core::impl;
+
+void require_writable(std::string_view op, const Tensor& target) {
+  const core::TensorImpl& header = impl(target);
+  if (!header.storage) fail(op, "cannot write to a tensor that holds a shape but no values");
+  if (header.storage->is_frozen) {
+    fail(op,
+         "cannot write to this tensor, because view() had to copy it from channels-last memory that other "
+         "views "
+         "share; call contiguous() before view(), or use the op's out-of-place form");
+  }
+}
+
+void require_distinct_elements(std::string_view op, const Tensor& target) {
+  const core::TensorImpl& header = impl(target);
+  if (!header.contiguous && kernels::overlaps_itself(header.sizes, header.strides)) {
+    fail(op, "several elements of the target (shape ", header.sizes, ", strides ", header.strides,
+         ") share one memory location; clone() it first");
+  }
+}
+
+void require_rebasable(std::string_view op, const Tensor& target, const Tensor& result) {
+  const core::TensorImpl& header = impl(target);
+  const Tensor& owner = header.base.defined() ? header.base : target;
+  if (owner.requires_grad() && owner.is_leaf()) {
+    fail(op, "cannot change ", header.base.defined() ? "a view of " : "",
+         "a leaf that requires a gradient; use NoGradGuard, or work on a clone()");
+  }
+  if (header.is_untracked_view && (owner.requires_grad() || result.requires_grad())) {
+    fail(op,
+         "this view was made with recording off and cannot be changed with recording on; make and change it "
+         "in one mode");
+  }
+}
+
+bool can_cast(Dtype from, Dtype to) {
+  return (!is_floating_point(from) || is_floating_point(to)) && (from == kBool || to != kBool);
+}
+
+// The value of `copy_`. The old contents get a gradient of zeros, as in PyTorch, rather than none.
+struct Replace final : Primitive {
+  constexpr Replace() : Primitive("replace", {.broadcasts = true}) {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    outputs[0] = core::placeholder_like(call.inputs[0]);
+  }
+  void compute(const Call& call, Outputs outputs) const override {
+    core::allocate(outputs[0]);
+    kernels::copy(outputs[0], call.inputs[1]);
+  }
+  void gradient(const Backward& backward) const override {
+    if (backward.wants(0)) backward.set(0, zeros_like(backward.dy()));
+    if (backward.wants(1))
+      backward.set(1, unbroadcast(backward.dy(), backward.broadcast_dims[1], backward.inputs[1].dim()));
+  }
+};
+
+const Tensor& assign(std::string_view op, const Tensor& target, const Tensor& source) {
+  if (!core::broadcasts_to(impl(source).sizes, impl(target).sizes)) {
+    fail(op, "cannot broadcast ", impl(source).sizes, " to the target's shape ", impl(target).sizes);
+  }
+  const Tensor converted = to(source, target.dtype());
+  if (core::thread_state().interpreter != nullptr || is_tracked(target) || is_tracked(converted) ||
+      !core::has_data(converted) || !core::has_data(target) || may_overlap(target, converted)) {
+    return overwrite(op, target, [&] { return apply<Replace>({}, target, converted); });
+  }
+  // Elements that share memory can all take one value.
+  if (impl(converted).numel > 1) require_distinct_elements(op, target);
+  require_writable(op, target);
+  impl(target).storage->bump_version();
+  kernels::copy(target, converted);
+  return target;
+}
+
+}  // namespace
+
+void begin_write(std::string_view op, const Tensor& target) {
+  require_writable(op, target);
+  require_distinct_elements(op, target);
+  impl(target).storage->bump_version();
+}
+
+bool may_overlap(const Tensor& a, const Tensor& b) {
+  const auto end_of = [](const core::TensorImpl& header) {
+    return header.data +
+           core::span_of(header.sizes, header.strides) * static_cast<int64_t>(element_size(header.dtype));
+  };
+  return std::less()(impl(a).data, end_of(impl(b))) && std::less()(impl(b).data, end_of(impl(a)));
+}
+
+const Tensor& overwrite(std::string_view op, const Tensor& self, core::FunctionRef<Tensor()> compute) {
+  const uint64_t mark = ir::record_mark();
+  Tensor result = compute();
+  if (result.is_same(self)) return self;
+  if (!(impl(result).sizes == impl(self).sizes)) {
+    fail(op, "the result has shape ", impl(result).sizes, ", which does not fit the target's ",
+         impl(self).sizes);
+  }
+  if (!can_cast(result.dtype(), self.dtype()))
+    fail(op, "a ", result.dtype(), " result cannot be stored in a ", self.dtype(), " tensor");
+  result = to(result, self.dtype());
+
+  if (ir::Interpreter* interpreter = core::thread_state().interpreter) {
+    interpreter->overwrite(op, self, result);
+    return self;
+  }
+  const bool is_recorded = is_tracked(self) || is_tracked(result);
+  if (is_recorded) require_rebasable(op, self, result);
+  if (may_overlap(self, result) || !impl(result).has_one_owner()) result = clone(result);
+  begin_write(op, self);
+  if (is_recorded) ir::record_overwrite(self, result, mark);
+  kernels::copy(self, result);
+  return self;
+}
+
+}  // namespace ops
+
+const Tensor& Tensor::copy_(const Tensor& source) const { return ops::assign("copy_", *this, source); }
+const Tensor& Tensor::fill_(Scalar value) const {
+  return ops::assign("fill_", *this, core::constant(value, dtype()));
+}
+const Tensor& Tensor::zero_() const { return ops::assign("zero_", *this, core::constant(0, dtype())); }
+
+const Tensor& Tensor::fill_(const Tensor& value) const {
+  if (value.dim() != 0) fail("fill_", "expected a 0-d value, got shape ", value.sizes());
+  return ops::assign("fill_", *this, value);
+}
+
+// Generic code assigns through temporaries too, so an undefined target just takes the handle.
+Tensor& Tensor::operator=(const Tensor& source) && {
+  if (!defined()) return *this = source;
+  copy_(source);
+  return *this;
+}
+
+Tensor& Tensor::operator=(Tensor&& source) && { return std::move(*this) = std::as_const(source); }
+
+Tensor& Tensor::operator=(Scalar value) && {
+  fill_(value);
+  return *this;
+}
+
+}  // namespace eagre

@@ -1,0 +1,70 @@
+// Turns a function of single vectors or single numbers into an `ElementKernel`. Include it after `simd.hpp`.
+#if defined(EAGRE_SIMD_LOOP) == defined(HWY_TARGET_TOGGLE)
+#ifdef EAGRE_SIMD_LOOP
+#undef EAGRE_SIMD_LOOP
+#else
+#define EAGRE_SIMD_LOOP
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace eagre::kernels::HWY_NAMESPACE {
+
+// The tail runs through the same vector code, so an element's result does not depend on where it lies.
+template <auto Function, class T, size_t... Index>
+void vector_loop(void* output, const void* const* inputs, int64_t count) {
+  using V = Vec<T>;
+  const T* const sources[] = {static_cast<const T*>(inputs[Index])...};
+  T* const destination = static_cast<T*>(output);
+  int64_t i = 0;
+  for (; i + V::kLanes <= count; i += V::kLanes)
+    Function(V::load(sources[Index] + i)...).store(destination + i);
+  if (i < count) Function(V::load(sources[Index] + i, count - i)...).store(destination + i, count - i);
+}
+
+// bool is read as a byte, which the compiler vectorises more willingly.
+template <class T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
+template <auto Function, class Result, class... Argument>
+struct PlainLoop {
+  template <size_t... Index>
+  static void run(void* output, const void* const* inputs, int64_t count) {
+    const void* const sources[] = {inputs[Index]...};
+    auto* const destination = static_cast<Stored<Result>*>(output);
+    // An output is either apart from an input or the very same memory, so no iteration depends on another.
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+    for (int64_t i = 0; i < count; ++i) {
+      destination[i] =
+          Function(static_cast<Argument>(static_cast<const Stored<Argument>*>(sources[Index])[i])...);
+    }
+  }
+};
+
+template <auto Function, class T, class... Argument, size_t... Index>
+constexpr ir::ElementKernel loop_for(Vec<T> (* /*function*/)(Argument...),
+                                     std::index_sequence<Index...> /*inputs*/) {
+  return &vector_loop<Function, T, Index...>;
+}
+
+template <auto Function, class Result, class... Argument, size_t... Index>
+constexpr ir::ElementKernel loop_for(Result (* /*function*/)(Argument...),
+                                     std::index_sequence<Index...> /*inputs*/) {
+  return &PlainLoop<Function, Result, Argument...>::template run<Index...>;
+}
+
+template <class Result, class... Argument>
+constexpr size_t arity_of(Result (* /*function*/)(Argument...)) {
+  return sizeof...(Argument);
+}
+
+template <auto Function>
+constexpr ir::ElementKernel loop_of() {
+  return loop_for<Function>(Function, std::make_index_sequence<arity_of(Function)>());
+}
+
+}  // namespace eagre::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,23 @@
+// Sums whose order of additions depends on the sizes alone: not on threads, and not on whether they are
+// fused.
+#pragma once
+
+#include "eagre/tensor.hpp"
+
+namespace eagre::kernels {
+
+/// Columns are summed down blocks of this many rows, and the blocks' sums likewise, so that error grows
+/// slowly.
+inline constexpr int64_t kSumBlockRows = 64;
+/// Fewer columns than this fill no vector, so several rows are summed side by side first.
+inline constexpr int64_t kNarrowestColumnSum = 8;
+
+/// Sums the dense `input`, taken as [outer, length, inner] in memory, over its middle into the dense
+/// `output`.
+void sum_middle(const Tensor& output, const Tensor& input, int64_t outer, int64_t length, int64_t inner);
+
+/// Adds `count` values, which lie at `position` of a row-major matrix, to the [blocks, columns] sums of its
+/// blocks.
+void add_to_block_sums(const Tensor& sums, const void* values, int64_t position, int64_t count);
+
+}  // namespace eagre::kernels

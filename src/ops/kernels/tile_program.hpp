@@ -1,0 +1,46 @@
+// Runs a list of vector loops over one index space, a cache-sized tile at a time.
+// An eager elementwise op is a program of one instruction; a fused chain is a longer one.
+#pragma once
+
+#include <array>
+
+#include "ir/primitive.hpp"
+
+namespace eagre::kernels {
+
+inline constexpr size_t kMaxOperands = 4;
+
+/// Operands and results are registers: first the inputs, then the outputs, then the temporaries.
+struct Instruction {
+  ir::ElementKernel kernel = nullptr;
+  std::array<uint16_t, kMaxOperands> operands{};
+  uint16_t result = 0;
+};
+
+struct TileOutput {
+  /// Dense, with the shape and the order of the index space. Null if the value is only summed.
+  const Tensor* tensor = nullptr;
+  /// If not null, a row-major tensor that receives the sum of the value over the leading dimensions.
+  const Tensor* column_sums = nullptr;
+};
+
+struct TileRun {
+  ArrayRef<Instruction> instructions;
+  size_t temporaries = 0;
+  IntArrayRef sizes;
+  /// The strides of the outputs, or none for row-major.
+  IntArrayRef strides;
+  /// Each broadcasts to `sizes`, and has any strides.
+  ir::Inputs inputs;
+  ArrayRef<TileOutput> outputs;
+};
+
+void run_tiles(const TileRun& run);
+
+/// Whether `run_tiles` can take column sums over this space at no loss of parallelism.
+bool sums_columns_well(int64_t rows, int64_t columns);
+
+/// Runs one loop over broadcast `inputs` into the dense `output`.
+void run_element_kernel(ir::ElementKernel kernel, ir::Inputs inputs, const Tensor& output);
+
+}  // namespace eagre::kernels

@@ -1,0 +1,162 @@
+// Tensors and memory: blank and filled tensors, copies, detached aliases, and the way in from and out to C++
+// data.
+#include "eagre/ops.hpp"
+#include "ops/apply.hpp"
+#include "ops/kernels/copy.hpp"
+#include "ops/layout.hpp"
+#include "ops/shape/shape.hpp"
+
+namespace eagre {
+namespace ops {
+namespace {
+
+// Inputs: the sizes, and a 0-d value.
+struct Full final : Primitive {
+  constexpr Full() : Primitive("full", {.rule = Rule::None}) {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    outputs[0] = core::placeholder(core::ints_of(call.inputs[0]), call.inputs[1].dtype(), name());
+  }
+  void compute(const Call& call, Outputs outputs) const override {
+    core::allocate(outputs[0]);
+    kernels::copy(outputs[0], call.inputs[1]);
+  }
+};
+
+// Attributes: whether the copy is row-major rather than in the order of the input.
+struct Clone final : Primitive {
+  constexpr Clone() : Primitive("clone") {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    outputs[0] = core::placeholder_like(call.inputs[0]);
+  }
+  void compute(const Call& call, Outputs outputs) const override {
+    allocate_like(outputs[0], call.attributes[0] != 0 ? nullptr : layout_model(call.inputs, outputs[0]));
+    kernels::copy(outputs[0], call.inputs[0]);
+  }
+  void gradient(const Backward& backward) const override { backward.set(0, backward.dy()); }
+};
+
+struct Detach final : Primitive {
+  constexpr Detach() : Primitive("stop_gradient", {.rule = Rule::None, .view = true}) {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    outputs[0] = core::placeholder_like(call.inputs[0]);
+  }
+  void compute(const Call& call, Outputs outputs) const override {
+    core::share_memory(outputs[0], call.inputs[0], call.inputs[0].strides());
+  }
+};
+
+Tensor with_options(Tensor tensor, TensorOptions options) {
+  if (options.requires_grad()) tensor.requires_grad_();
+  return tensor;
+}
+
+void require_values(std::string_view op, const Tensor& tensor) {
+  if (!core::has_data(tensor) || core::thread_state().interpreter != nullptr) {
+    fail(op,
+         "the value of a traced tensor is not known yet; branch and loop on it with cond, switch_layer, "
+         "while_loop or scan");
+  }
+}
+
+}  // namespace
+
+Tensor full_of(const Tensor& shape, Scalar value, Dtype dtype) {
+  return apply<Full>({}, shape, core::constant(value, dtype));
+}
+
+}  // namespace ops
+
+Tensor empty(IntArrayRef size, TensorOptions options) {
+  return ops::with_options(core::new_tensor(size, options.dtype()), options);
+}
+
+Tensor empty_strided(IntArrayRef size, IntArrayRef stride, TensorOptions options) {
+  core::checked_span("empty_strided", size, stride);
+  Tensor tensor = core::placeholder(size, options.dtype());
+  core::allocate(tensor, stride);
+  return ops::with_options(std::move(tensor), options);
+}
+
+Tensor full(IntArrayRef size, Scalar fill_value, TensorOptions options) {
+  const Dtype dtype = options.dtype_or(fill_value.is_floating_point() ? kFloat32 : fill_value.dtype());
+  return ops::with_options(ops::full_of(core::ints(size), fill_value, dtype), options);
+}
+
+Tensor full_like(const Tensor& self, Scalar fill_value, TensorOptions options) {
+  return ops::with_options(ops::full_of(ops::shape_of(self), fill_value, options.dtype_or(self.dtype())),
+                           options);
+}
+
+Tensor zeros(IntArrayRef size, TensorOptions options) { return full(size, 0.0, options); }
+Tensor ones(IntArrayRef size, TensorOptions options) { return full(size, 1.0, options); }
+Tensor zeros_like(const Tensor& self, TensorOptions options) { return full_like(self, 0, options); }
+Tensor ones_like(const Tensor& self, TensorOptions options) { return full_like(self, 1, options); }
+Tensor empty_like(const Tensor& self, TensorOptions options) {
+  return empty(self.sizes(), options.dtype(options.dtype_or(self.dtype())));
+}
+Tensor scalar_tensor(Scalar value, TensorOptions options) {
+  return ops::with_options(core::constant(value, options.dtype()), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, Deleter deleter, TensorOptions options) {
+  const size_t width = element_size(options.dtype());
+  const size_t bytes = static_cast<size_t>(core::checked_span("from_blob", sizes, strides)) * width;
+  if (data == nullptr && bytes > 0) fail("from_blob", "the pointer is null");
+  if (reinterpret_cast<uintptr_t>(data) % width != 0)
+    fail("from_blob", "the pointer is not aligned for ", options.dtype());
+  const Tensor memory = core::placeholder({}, options.dtype());
+  core::impl(memory).storage =
+      core::Storage::borrow(data, bytes, deleter ? std::shared_ptr<void>(data, std::move(deleter)) : nullptr);
+  core::impl(memory).data = static_cast<std::byte*>(data);
+  return ops::with_options(core::alias(memory, sizes, strides), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, Deleter deleter, TensorOptions options) {
+  core::checked_product("from_blob", sizes);
+  return from_blob(data, sizes, core::contiguous_strides(sizes), std::move(deleter), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, TensorOptions options) {
+  return from_blob(data, sizes, strides, Deleter(), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, TensorOptions options) {
+  return from_blob(data, sizes, Deleter(), options);
+}
+
+Tensor clone(const Tensor& self) { return ops::apply<ops::Clone>(int64_t{0}, self); }
+Tensor contiguous(const Tensor& self) {
+  return self.is_contiguous() ? self : ops::apply<ops::Clone>(int64_t{1}, self);
+}
+Tensor Tensor::detach() const { return ops::apply<ops::Detach>({}, *this); }
+
+Scalar Tensor::item() const {
+  ops::require_values("item", *this);
+  if (numel() != 1) fail("item", "expected a tensor of one element, got shape ", sizes());
+  return core::read_element(impl_->data, impl_->dtype);
+}
+
+void* Tensor::data_ptr() const {
+  if (!core::has_data(*this)) ops::require_values("data_ptr", *this);
+  if (ops::has_library_layout(*this) && !ops::try_settle_layout(*this)) {
+    fail("data_ptr", "this tensor of shape ", sizes(),
+         " lies in channels-last memory that other views share; call contiguous() first");
+  }
+  return impl_->data;
+}
+
+void* Tensor::checked_data(Dtype expected) const {
+  if (dtype() != expected)
+    fail("data_ptr", "the tensor holds ", dtype(), ", not ", expected, "; convert it with to()");
+  return data_ptr();
+}
+
+void Tensor::export_to(void* destination, Dtype dtype) const {
+  ops::require_values("to_vector", *this);
+  kernels::copy(from_blob(destination, sizes(), dtype), eagre::to(core::alias(*this), dtype));
+}
+
+}  // namespace eagre

@@ -1,0 +1,59 @@
+#include "ops/reduction/reduce.hpp"
+
+#include <algorithm>
+
+#include "core/tensor_impl.hpp"
+#include "ops/kernels/copy.hpp"
+#include "ops/layout.hpp"
+
+namespace eagre::ops {
+
+using core::impl;
+
+core::Shape reduced_sizes(IntArrayRef sizes, core::DimSet reduced, core::DimSet dropped) {
+  core::Shape result;
+  for (int64_t dim = 0; dim < std::ssize(sizes); ++dim) {
+    if (!core::contains(dropped, dim)) result.push_back(core::contains(reduced, dim) ? 1 : sizes[dim]);
+  }
+  return result;
+}
+
+void reduce(const Tensor& result, const Tensor& input, core::DimSet dims, MiddleKernel kernel) {
+  Tensor values = impl(input).contiguous || core::is_dense(impl(input).sizes, impl(input).strides)
+                      ? input
+                      : row_major(input);
+  const core::Shape& sizes = impl(input).sizes;
+  const core::Shape order = core::memory_order(sizes, impl(values).strides);
+
+  // Runs of kept and reduced dimensions alternate in memory, starting and ending with a kept one.
+  core::Shape runs{1};
+  core::Shape kept;
+  for (const int64_t dim : order) {
+    if (sizes[dim] == 1) continue;
+    if (core::contains(dims, dim) != (runs.size() % 2 == 0)) runs.push_back(1);
+    runs.back() *= sizes[dim];
+    if (!core::contains(dims, dim)) kept.push_back(dim);
+  }
+  if (runs.size() % 2 == 0) runs.push_back(1);
+
+  core::allocate(result);
+  const bool ends_in_order = std::ranges::is_sorted(kept);
+  const bool writes_result = ends_in_order && runs.size() > 1;
+  while (runs.size() > 1) {
+    const int64_t inner = runs.back();
+    const int64_t length = runs[runs.size() - 2];
+    runs.resize(runs.size() - 2);
+    const int64_t outer = core::product(runs);
+    Tensor next =
+        writes_result && runs.size() == 1 ? result : core::new_tensor(outer * inner, impl(result).dtype);
+    kernel(next, values, outer, length, inner);
+    values = std::move(next);
+    runs.back() *= inner;
+  }
+  if (writes_result) return;
+  const core::Shape full_rank = reduced_sizes(sizes, dims, 0);
+  kernels::copy(core::alias(result, full_rank, core::contiguous_strides(full_rank)),
+                core::alias(values, full_rank, core::strides_in_order(full_rank, order)));
+}
+
+}  // namespace eagre::ops
