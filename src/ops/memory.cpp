@@ -4,6 +4,7 @@
 #include "ops/apply.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
+#include "ops/options.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre {
@@ -47,11 +48,6 @@ struct Detach final : Primitive {
     core::share_memory(outputs[0], call.inputs[0], call.inputs[0].strides());
   }
 };
-
-Tensor with_options(Tensor tensor, TensorOptions options) {
-  if (options.requires_grad()) tensor.requires_grad_();
-  return tensor;
-}
 
 void require_values(std::string_view op, const Tensor& tensor) {
   if (!core::has_data(tensor) || core::thread_state().interpreter != nullptr) {
