@@ -14,16 +14,20 @@ namespace eagre::core {
 /// Advances the stream, and returns the draw that the calling op now owns.
 RandomState next_draw();
 
+inline constexpr uint32_t kPhiloxRounds = 10;
+inline constexpr std::array<uint32_t, 2> kPhiloxFactors = {0xD2511F53U, 0xCD9E8D57U};
+inline constexpr std::array<uint32_t, 2> kPhiloxKeySteps = {0x9E3779B9U, 0xBB67AE85U};
+
 /// 128 random bits, by Philox 4x32-10 (Salmon et al., 2011).
 constexpr std::array<uint32_t, 4> random_block(RandomState draw, uint64_t index) {
   const auto low = [](uint64_t word) { return static_cast<uint32_t>(word); };
   const auto high = [](uint64_t word) { return static_cast<uint32_t>(word >> 32U); };
   std::array<uint32_t, 4> words = {low(index), high(index), low(draw.counter), high(draw.counter)};
-  for (uint32_t round = 0; round < 10; ++round) {
-    const uint64_t first = uint64_t{0xD2511F53U} * words[0];
-    const uint64_t second = uint64_t{0xCD9E8D57U} * words[2];
-    words = {high(second) ^ words[1] ^ (low(draw.seed) + round * 0x9E3779B9U), low(second),
-             high(first) ^ words[3] ^ (high(draw.seed) + round * 0xBB67AE85U), low(first)};
+  for (uint32_t round = 0; round < kPhiloxRounds; ++round) {
+    const uint64_t first = uint64_t{kPhiloxFactors[0]} * words[0];
+    const uint64_t second = uint64_t{kPhiloxFactors[1]} * words[2];
+    words = {high(second) ^ words[1] ^ (low(draw.seed) + round * kPhiloxKeySteps[0]), low(second),
+             high(first) ^ words[3] ^ (high(draw.seed) + round * kPhiloxKeySteps[1]), low(first)};
   }
   return words;
 }

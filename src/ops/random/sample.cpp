@@ -1,0 +1,75 @@
+#include "ops/random/sample.hpp"
+
+#include "core/dispatch.hpp"
+#include "core/random.hpp"
+#include "ops/apply.hpp"
+#include "ops/kernels/copy.hpp"
+#include "ops/kernels/random.hpp"
+#include "ops/layout.hpp"
+
+namespace eagre::ops {
+namespace {
+
+// Attributes: the dtype. Inputs: the shape, and two 0-d parameters.
+class Sample final : public Primitive {
+ public:
+  using Fill = void (*)(const Tensor&, RandomState, Scalar, Scalar);
+
+  constexpr Sample(std::string_view name, Fill fill)
+      : Primitive(name, {.rule = Rule::None, .random = true}), fill_(fill) {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    outputs[0] =
+        core::placeholder(core::impl(call.inputs[0]).sizes, static_cast<Dtype>(call.attributes[0]), name());
+  }
+
+  void compute(const Call& call, Outputs outputs) const override {
+    const bool has_model = core::impl(call.inputs[0]).kind == core::ValueKind::Array;
+    allocate_like(outputs[0], has_model ? layout_model(call.inputs, outputs[0]) : nullptr);
+    // The values follow the row-major order, so that they do not depend on a layout that the library chose.
+    const Tensor& result = outputs[0];
+    const Tensor values = result.is_contiguous() ? result : core::new_tensor(result.sizes(), result.dtype());
+    fill_(values, core::next_draw(), parameter(call.inputs[1]), parameter(call.inputs[2]));
+    if (!values.is_same(result)) kernels::copy(result, values);
+  }
+
+ private:
+  static Scalar parameter(const Tensor& value) {
+    return core::read_element(core::impl(value).data, value.dtype());
+  }
+
+  Fill fill_;
+};
+
+// In the order of `Distribution`.
+constexpr std::array kSamples = {
+    Sample("uniform", kernels::fill_uniform), Sample("normal", kernels::fill_normal),
+    Sample("bernoulli", kernels::fill_bernoulli), Sample("randint", kernels::fill_integers),
+    Sample("randperm", kernels::fill_permutation)};
+
+}  // namespace
+
+Tensor sample(std::string_view op, Distribution distribution, const Tensor& shape, Dtype dtype, Scalar first,
+              Scalar second) {
+  const bool is_real = distribution != Distribution::Integers && distribution != Distribution::Permutation;
+  if (is_real && dtype != kFloat32 && dtype != kFloat64) core::fail_dtype(op, dtype);
+  const Dtype exact = is_real ? kFloat64 : kInt64;
+  return apply(kSamples[static_cast<size_t>(distribution)], static_cast<int64_t>(dtype), shape,
+               core::constant(first, exact), core::constant(second, exact));
+}
+
+void require_probability(std::string_view op, double p) {
+  if (!(p >= 0 && p <= 1)) fail(op, "expected a probability between 0 and 1, got ", p);
+}
+
+void require_within(std::string_view op, std::string_view what, const Tensor& values, double low,
+                    double high) {
+  if (core::thread_state().interpreter != nullptr || !core::has_data(values) || values.numel() == 0) return;
+  const Tensor untracked = values.detach();
+  for (const auto extreme : {untracked.min().item<double>(), untracked.max().item<double>()}) {
+    if (!(extreme >= low && extreme <= high))
+      fail(op, "expected ", what, " in [", low, ", ", high, "], got ", extreme);
+  }
+}
+
+}  // namespace eagre::ops
