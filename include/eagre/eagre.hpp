@@ -5,6 +5,7 @@
 #include "eagre/autograd.hpp"
 #include "eagre/cell.hpp"
 #include "eagre/ops.hpp"
+#include "eagre/optim.hpp"
 #include "eagre/print.hpp"
 #include "eagre/runtime.hpp"
 #include "eagre/tensor.hpp"

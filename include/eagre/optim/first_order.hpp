@@ -1,0 +1,127 @@
+// The optimisers that need only a gradient. Each has the options, defaults and results of its PyTorch
+// namesake, and takes a step in one pass over memory.
+#pragma once
+
+#include <array>
+
+#include "eagre/optim/optimizer.hpp"
+
+namespace eagre::optim {
+
+/// The options of `SGD`.
+struct SGDOptions {
+  double lr = 1e-3;
+  double momentum = 0;
+  double dampening = 0;
+  double weight_decay = 0;
+  bool nesterov = false;
+  bool maximize = false;
+
+  std::vector<Setting> settings();
+};
+
+/// Stochastic gradient descent, with optional momentum.
+class SGD : public BasicOptimizer<SGDOptions> {
+ public:
+  explicit SGD(const std::vector<Tensor>& parameters, SGDOptions options = {})
+      : SGD(std::vector{ParamGroup<SGDOptions>{parameters, options}}) {}
+  explicit SGD(const std::vector<ParamGroup<SGDOptions>>& groups);
+
+ private:
+  void update(const SGDOptions& options, ArrayRef<Update> updates) override;
+};
+
+/// The options of `Adam`.
+struct AdamOptions {
+  double lr = 1e-3;
+  std::array<double, 2> betas = {0.9, 0.999};
+  double eps = 1e-8;
+  double weight_decay = 0;
+  bool amsgrad = false;
+  bool maximize = false;
+
+  std::vector<Setting> settings();
+};
+
+/// Adam (Kingma and Ba, 2015). Weight decay is added to the gradient.
+class Adam : public BasicOptimizer<AdamOptions> {
+ public:
+  explicit Adam(const std::vector<Tensor>& parameters, AdamOptions options = {})
+      : Adam(std::vector{ParamGroup<AdamOptions>{parameters, options}}) {}
+  explicit Adam(const std::vector<ParamGroup<AdamOptions>>& groups);
+
+ private:
+  void update(const AdamOptions& options, ArrayRef<Update> updates) override;
+};
+
+/// The options of `AdamW`.
+struct AdamWOptions {
+  double lr = 1e-3;
+  std::array<double, 2> betas = {0.9, 0.999};
+  double eps = 1e-8;
+  double weight_decay = 1e-2;
+  bool amsgrad = false;
+  bool maximize = false;
+
+  std::vector<Setting> settings();
+};
+
+/// Adam with weight decay that shrinks the parameters directly (Loshchilov and Hutter, 2019).
+class AdamW : public BasicOptimizer<AdamWOptions> {
+ public:
+  explicit AdamW(const std::vector<Tensor>& parameters, AdamWOptions options = {})
+      : AdamW(std::vector{ParamGroup<AdamWOptions>{parameters, options}}) {}
+  explicit AdamW(const std::vector<ParamGroup<AdamWOptions>>& groups);
+
+ private:
+  void update(const AdamWOptions& options, ArrayRef<Update> updates) override;
+};
+
+/// The options of `RMSprop`.
+struct RMSpropOptions {
+  double lr = 1e-2;
+  double alpha = 0.99;
+  double eps = 1e-8;
+  double weight_decay = 0;
+  double momentum = 0;
+  bool centered = false;
+  bool maximize = false;
+
+  std::vector<Setting> settings();
+};
+
+/// Divides each gradient by the root of a running mean of its squares.
+class RMSprop : public BasicOptimizer<RMSpropOptions> {
+ public:
+  explicit RMSprop(const std::vector<Tensor>& parameters, RMSpropOptions options = {})
+      : RMSprop(std::vector{ParamGroup<RMSpropOptions>{parameters, options}}) {}
+  explicit RMSprop(const std::vector<ParamGroup<RMSpropOptions>>& groups);
+
+ private:
+  void update(const RMSpropOptions& options, ArrayRef<Update> updates) override;
+};
+
+/// The options of `Adagrad`.
+struct AdagradOptions {
+  double lr = 1e-2;
+  double lr_decay = 0;
+  double weight_decay = 0;
+  double initial_accumulator_value = 0;
+  double eps = 1e-10;
+  bool maximize = false;
+
+  std::vector<Setting> settings();
+};
+
+/// Divides each gradient by the root of the sum of its squares so far.
+class Adagrad : public BasicOptimizer<AdagradOptions> {
+ public:
+  explicit Adagrad(const std::vector<Tensor>& parameters, AdagradOptions options = {})
+      : Adagrad(std::vector{ParamGroup<AdagradOptions>{parameters, options}}) {}
+  explicit Adagrad(const std::vector<ParamGroup<AdagradOptions>>& groups);
+
+ private:
+  void update(const AdagradOptions& options, ArrayRef<Update> updates) override;
+};
+
+}  // namespace eagre::optim

@@ -1,0 +1,209 @@
+#include "ops/kernels/parameter_update.hpp"
+
+#include <algorithm>
+
+#include "core/dispatch.hpp"
+#include "core/parallel.hpp"
+#include "core/tensor_impl.hpp"
+#include "ops/in_place.hpp"
+#include "ops/kernels/copy.hpp"
+
+#define EAGRE_SIMD_SOURCE "ops/kernels/parameter_update.cpp"
+#include "ops/kernels/simd.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::kernels)
+
+// One vector's worth of a parameter and of its buffers. The tail runs through the same formula as the rest,
+// so that an element's result does not depend on where threads divide the work.
+template <class T, bool IsTail>
+struct Lanes {
+  using V = Vec<T>;
+
+  HWY_INLINE V load(const void* array) const {
+    const T* source = static_cast<const T*>(array) + offset;
+    return IsTail ? V::load(source, arrays.count - offset) : V::load(source);
+  }
+  HWY_INLINE V store(void* array, V value) const {
+    T* destination = static_cast<T*>(array) + offset;
+    IsTail ? value.store(destination, arrays.count - offset) : value.store(destination);
+    return value;
+  }
+
+  HWY_INLINE bool has(size_t buffer) const { return arrays.buffers[buffer] != nullptr; }
+  HWY_INLINE V get(size_t buffer) const { return load(arrays.buffers[buffer]); }
+  HWY_INLINE V set(size_t buffer, V value) const { return store(arrays.buffers[buffer], value); }
+
+  // The average for a weight whose gradient has become zero would decay into the subnormal numbers and stay
+  // there, where many CPUs compute a hundred times more slowly.
+  HWY_INLINE V set_decaying(size_t buffer, V value) const {
+    return set(buffer, choose(abs(value) < std::numeric_limits<T>::min(), 0.0, value));
+  }
+
+  const UpdateArrays& arrays;
+  int64_t offset;
+};
+
+// Each returns the new value of the parameter `p`, given its gradient `g`.
+
+template <class V, class At>
+HWY_INLINE V updated(const SgdRule& rule, V p, V g, const At& at) {
+  if (at.has(0)) {
+    const V velocity = at.set_decaying(0, rule.momentum * at.get(0) + rule.gradient_share * g);
+    g = rule.nesterov ? g + rule.momentum * velocity : velocity;
+  }
+  return p - rule.lr * g;
+}
+
+template <class V, class At>
+HWY_INLINE V updated(const AdamRule& rule, V p, V g, const At& at) {
+  const V mean = at.set_decaying(0, rule.beta1 * at.get(0) + (1 - rule.beta1) * g);
+  V square = at.set(1, rule.beta2 * at.get(1) + (1 - rule.beta2) * g * g);
+  if (at.has(2)) square = at.set(2, choose(at.get(2) > square, at.get(2), square));
+  return rule.shrink * p - rule.step_size * mean / (sqrt(square) * rule.root_correction + rule.eps);
+}
+
+template <class V, class At>
+HWY_INLINE V updated(const RmspropRule& rule, V p, V g, const At& at) {
+  V variance = at.set(0, rule.alpha * at.get(0) + (1 - rule.alpha) * g * g);
+  if (at.has(1)) {
+    const V mean = at.set_decaying(1, at.get(1) + (1 - rule.alpha) * (g - at.get(1)));
+    variance = variance - mean * mean;
+  }
+  const V scaled = g / (sqrt(variance) + rule.eps);
+  return p - rule.lr * (at.has(2) ? at.set_decaying(2, rule.momentum * at.get(2) + scaled) : scaled);
+}
+
+template <class V, class At>
+HWY_INLINE V updated(const AdagradRule& rule, V p, V g, const At& at) {
+  return p - rule.lr * g / (sqrt(at.set(0, at.get(0) + g * g)) + rule.eps);
+}
+
+template <class Rule, class At>
+HWY_INLINE void update_lanes(const Rule& rule, const At& at) {
+  const auto p = at.load(at.arrays.parameter);
+  auto g = rule.gradient.sign * at.load(at.arrays.gradient);
+  if (rule.gradient.weight_decay != 0) g = g + rule.gradient.weight_decay * p;
+  at.store(at.arrays.parameter, updated(rule, p, g, at));
+}
+
+// The copies cannot alias the arrays, which lets the compiler keep them in registers.
+template <class Rule, class T>
+void update_range(const Rule& shared_rule, const UpdateArrays& shared_arrays, int64_t begin, int64_t end) {
+  const Rule rule = shared_rule;
+  UpdateArrays arrays = shared_arrays;
+  arrays.count = end;
+  for (; begin + Vec<T>::kLanes <= end; begin += Vec<T>::kLanes)
+    update_lanes(rule, Lanes<T, false>{arrays, begin});
+  if (begin < end) update_lanes(rule, Lanes<T, true>{arrays, begin});
+}
+
+template <class Rule>
+void update_part(const Rule& rule, const UpdateArrays& arrays, int64_t begin, int64_t end) {
+  (arrays.dtype == kFloat32 ? update_range<Rule, float> : update_range<Rule, double>)(rule, arrays, begin,
+                                                                                      end);
+}
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre::kernels {
+namespace {
+
+using core::impl;
+using core::TensorImpl;
+
+bool is_laid_out_like(const TensorImpl& tensor, const TensorImpl& model) {
+  if (tensor.dtype != model.dtype) return false;
+  if (tensor.contiguous && model.contiguous) return true;
+  for (size_t dim = 0; dim < model.sizes.size(); ++dim) {
+    if (model.sizes[dim] > 1 && tensor.strides[dim] != model.strides[dim]) return false;
+  }
+  return true;
+}
+
+Tensor copy_like(const Tensor& values, const TensorImpl& model, IntArrayRef strides) {
+  Tensor result = core::placeholder(model.sizes, model.dtype);
+  core::allocate(result, strides);
+  result.copy_(values);
+  return result;
+}
+
+void* prepare_buffer(std::string_view op, Tensor& buffer, const TensorImpl& model) {
+  if (!buffer.defined()) {
+    buffer = copy_like(core::constant(0, model.dtype), model, model.strides);
+  } else if (!(impl(buffer).sizes == model.sizes)) {
+    fail(op, "a parameter's shape has changed from ", impl(buffer).sizes, " to ", model.sizes,
+         " since its last step; make a new optimiser");
+  } else if (!is_laid_out_like(impl(buffer), model)) {
+    buffer = copy_like(buffer, model, model.strides);
+  }
+  return impl(buffer).data;
+}
+
+}  // namespace
+
+template <class Rule>
+void ParameterUpdates<Rule>::add(const Rule& rule, const Tensor& parameter, const Tensor& gradient,
+                                 std::array<Tensor*, kMostUpdateBuffers> buffers) {
+  const TensorImpl* target = &impl(parameter);
+  if (target->dtype != kFloat32 && target->dtype != kFloat64) core::fail_dtype(op_, target->dtype);
+  ops::begin_write(op_, parameter);
+  if (!target->contiguous && !core::is_dense(target->sizes, target->strides)) {
+    stand_ins_.emplace_back(parameter,
+                            copy_like(parameter, *target, core::contiguous_strides(target->sizes)));
+    target = &impl(stand_ins_.back().second);
+  }
+  UpdateArrays arrays{target->data, impl(gradient).data, {}, target->numel, target->dtype};
+  if (!is_laid_out_like(impl(gradient), *target))
+    arrays.gradient = impl(gradient_copies_.emplace_back(copy_like(gradient, *target, target->strides))).data;
+  for (size_t i = 0; i < kMostUpdateBuffers; ++i) {
+    if (buffers[i] != nullptr) arrays.buffers[i] = prepare_buffer(op_, *buffers[i], *target);
+  }
+  jobs_.push_back({rule, arrays});
+  elements_ += arrays.count;
+}
+
+template <class Rule>
+bool ParameterUpdates<Rule>::are_disjoint() const {
+  std::vector<std::pair<uintptr_t, uintptr_t>> spans;
+  spans.reserve(jobs_.size());
+  for (const auto& [rule, arrays] : jobs_) {
+    const auto first = reinterpret_cast<uintptr_t>(arrays.parameter);
+    spans.emplace_back(first, first + static_cast<size_t>(arrays.count) * element_size(arrays.dtype));
+  }
+  std::sort(spans.begin(), spans.end());
+  const auto overlap = [](const auto& lower, const auto& upper) { return upper.first < lower.second; };
+  return std::adjacent_find(spans.begin(), spans.end(), overlap) == spans.end();
+}
+
+// The range counts the elements of all jobs, laid end to end.
+template <class Rule>
+void ParameterUpdates<Rule>::run_range(int64_t begin, int64_t end) const {
+  const auto update = EAGRE_SIMD_BEST(update_part<Rule>);
+  for (const auto& [rule, arrays] : jobs_) {
+    if (begin < arrays.count && end > 0)
+      update(rule, arrays, std::max<int64_t>(begin, 0), std::min(end, arrays.count));
+    begin -= arrays.count;
+    end -= arrays.count;
+  }
+}
+
+template <class Rule>
+void ParameterUpdates<Rule>::run() {
+  // Parameters that share memory are updated one after the other.
+  if (elements_ < 2 * core::kTaskElements || !are_disjoint()) {
+    run_range(0, elements_);
+  } else {
+    core::parallel_for(elements_, core::kTaskElements,
+                       [&](int64_t begin, int64_t end) { run_range(begin, end); });
+  }
+  for (const auto& [parameter, stand_in] : stand_ins_) copy(parameter, stand_in);
+}
+
+template class ParameterUpdates<SgdRule>;
+template class ParameterUpdates<AdamRule>;
+template class ParameterUpdates<RmspropRule>;
+template class ParameterUpdates<AdagradRule>;
+
+}  // namespace eagre::kernels
+#endif

@@ -1,0 +1,187 @@
+#include "eagre/optim/optimizer.hpp"
+
+#include <algorithm>
+
+#include "core/failure.hpp"
+#include "eagre/autograd.hpp"
+#include "eagre/ops/creation.hpp"
+
+namespace eagre::optim {
+namespace {
+
+std::string setting_key(size_t group, const Setting& setting) {
+  return core::text("param_groups.", group, ".", setting.name());
+}
+
+std::string state_key(size_t parameter, std::string_view name) {
+  return core::text("state.", parameter, ".", name);
+}
+
+bool holds(const std::vector<Tensor>& tensors, const Tensor& wanted) {
+  return std::any_of(tensors.begin(), tensors.end(),
+                     [&](const Tensor& held) { return held.is_same(wanted); });
+}
+
+void check_update(std::string_view op, const Tensor& parameter, const Tensor& gradient) {
+  if (gradient.sizes() == parameter.sizes() && gradient.dtype() == parameter.dtype()) return;
+  fail(op, "a ", parameter.dtype(), " parameter of shape ", parameter.sizes(), " has a ", gradient.dtype(),
+       " gradient of shape ", gradient.sizes());
+}
+
+}  // namespace
+
+double Setting::get() const {
+  if (real_ != nullptr) return *real_;
+  return integer_ != nullptr ? static_cast<double>(*integer_) : static_cast<double>(*flag_);
+}
+
+void Setting::set(double value) const {
+  if (real_ != nullptr) *real_ = value;
+  if (integer_ != nullptr) *integer_ = static_cast<int64_t>(value);
+  if (flag_ != nullptr) *flag_ = value != 0;
+}
+
+std::string Setting::fault(double value) const {
+  if (value >= 0 && value < limit_) return {};
+  return core::text("expected ", name_, " in [0, ", limit_, "), got ", value);
+}
+
+size_t Optimizer::checked(size_t group) const {
+  if (group >= groups_.size()) fail(name_, "there is no group ", group, " among ", groups_.size());
+  return group;
+}
+
+void Optimizer::add_group(const std::vector<Tensor>& parameters, const std::vector<Setting>& settings) {
+  if (parameters.empty()) fail(name_, "expected at least one parameter, got none");
+  for (const Setting& setting : settings) {
+    if (const std::string fault = setting.fault(setting.get()); !fault.empty()) fail(name_, fault);
+  }
+  Group added;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const Tensor& parameter = parameters[i];
+    if (!parameter.defined()) fail(name_, "parameter ", i, " is an undefined tensor");
+    if (!parameter.is_leaf())
+      fail(name_, "parameter ", i, " is the result of an op; optimise a leaf, such as its detach()");
+    for (size_t group = 0; group < groups_.size(); ++group) {
+      if (holds(groups_[group].parameters, parameter))
+        fail(name_, "parameter ", i, " is in group ", group, " already");
+    }
+    if (holds(added.parameters, parameter)) continue;
+    added.parameters.push_back(parameter);
+    added.states.push_back({.buffers = std::vector<Tensor>(buffer_names_.size())});
+  }
+  groups_.push_back(std::move(added));
+}
+
+void Optimizer::step() {
+  const NoGradGuard no_grad;
+  std::vector<Update> updates;
+  for (size_t index = 0; index < groups_.size(); ++index) {
+    Group& group = groups_[index];
+    updates.clear();
+    updates.reserve(group.parameters.size());
+    for (size_t i = 0; i < group.parameters.size(); ++i) {
+      Tensor gradient = group.parameters[i].grad();
+      if (!gradient.defined()) continue;
+      check_update(name_, group.parameters[i], gradient);
+      updates.push_back({group.parameters[i], std::move(gradient), group.states[i]});
+    }
+    for (const Update& update : updates) ++update.state.step;
+    try {
+      update_group(index, updates);
+    } catch (...) {
+      for (const Update& update : updates) --update.state.step;
+      throw;
+    }
+  }
+}
+
+Tensor Optimizer::step(const Closure& closure) {
+  const AutoGradMode recording(true);
+  Tensor loss = closure();
+  step();
+  return loss;
+}
+
+void Optimizer::zero_grad(bool set_to_none) const {
+  for (const Group& group : groups_) {
+    for (const Tensor& parameter : group.parameters) {
+      Tensor& gradient = parameter.mutable_grad();
+      if (gradient.defined()) gradient = set_to_none ? Tensor() : zeros_like(gradient);
+    }
+  }
+}
+
+double Optimizer::lr(size_t group) const { return lr_of(checked(group)); }
+
+void Optimizer::set_lr(double lr) {
+  for (size_t group = 0; group < groups_.size(); ++group) set_lr(lr, group);
+}
+
+void Optimizer::set_lr(double lr, size_t group) {
+  const Setting setting("lr", lr_of(checked(group)));
+  if (const std::string fault = setting.fault(lr); !fault.empty()) fail(name_, fault);
+  setting.set(lr);
+}
+
+StateDict Optimizer::state_view() const {
+  StateDict state;
+  size_t index = 0;
+  for (size_t group = 0; group < groups_.size(); ++group) {
+    for (const Setting& setting : settings_of(group))
+      state[setting_key(group, setting)] = scalar_tensor(setting.get(), kFloat64);
+    for (const auto& [step, buffers] : groups_[group].states) {
+      state[state_key(index, "step")] = scalar_tensor(step, kInt64);
+      for (size_t i = 0; i < buffers.size(); ++i) {
+        if (buffers[i].defined()) state[state_key(index, buffer_names_[i].name)] = buffers[i];
+      }
+      ++index;
+    }
+  }
+  return state;
+}
+
+void Optimizer::check_parameter_state(StateCheck& check, size_t index, const Tensor& parameter) const {
+  const bool was_updated = check.expect_count(state_key(index, "step")).value_or(0) > 0;
+  for (const BufferName& buffer : buffer_names_) {
+    const std::string key = state_key(index, buffer.name);
+    if (check.has(key) || (was_updated && buffer.required))
+      check.expect(key, parameter.sizes(), parameter.dtype());
+  }
+}
+
+void Optimizer::check_state(StateCheck& check) const {
+  size_t index = 0;
+  for (size_t group = 0; group < groups_.size(); ++group) {
+    for (const Setting& setting : settings_of(group)) {
+      const Tensor value = check.expect(setting_key(group, setting), {}, kFloat64);
+      const std::string fault = value.defined() ? setting.fault(value.item<double>()) : "";
+      if (!fault.empty()) check.reject(setting_key(group, setting), fault);
+    }
+    for (const Tensor& parameter : groups_[group].parameters)
+      check_parameter_state(check, index++, parameter);
+  }
+}
+
+void Optimizer::restore_state(const StateDict& state) {
+  // Everything that allocates comes before the first change.
+  std::vector<Group> restored = groups_;
+  size_t index = 0;
+  for (auto& [parameters, states] : restored) {
+    for (size_t i = 0; i < parameters.size(); ++i, ++index) {
+      states[i].step = state.at(state_key(index, "step")).item<int64_t>();
+      for (size_t k = 0; k < buffer_names_.size(); ++k) {
+        const auto saved = state.find(state_key(index, buffer_names_[k].name));
+        states[i].buffers[k] =
+            saved == state.end() ? Tensor() : empty_like(parameters[i]).copy_(saved->second);
+      }
+    }
+  }
+  for (size_t group = 0; group < groups_.size(); ++group) {
+    groups_[group].states = std::move(restored[group].states);
+    for (const Setting& setting : settings_of(group))
+      setting.set(state.at(setting_key(group, setting)).item<double>());
+  }
+}
+
+}  // namespace eagre::optim
