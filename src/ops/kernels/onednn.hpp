@@ -1,0 +1,86 @@
+// oneDNN on Eagre's threads, and the differences between its versions 2 and 3. Nothing here runs, and oneDNN
+// is not initialised, until a kernel asks.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <oneapi/dnnl/dnnl.hpp>
+#include <string_view>
+#include <typeinfo>
+
+#include "core/function_ref.hpp"
+#include "eagre/array_ref.hpp"
+
+namespace eagre::kernels::onednn {
+
+const dnnl::engine& engine();
+
+/// What every primitive is made with: a scratchpad of ours, full precision, and results that repeat.
+dnnl::primitive_attr attributes();
+
+/// float32 memory with these strides, or in the layout that a primitive prefers.
+dnnl::memory::desc strided(IntArrayRef sizes, IntArrayRef strides);
+dnnl::memory::desc any_layout(IntArrayRef sizes);
+
+/// Describes a forward primitive, from the arguments that stand between the engine and the attributes in
+/// oneDNN 3.
+template <class Op, class... Arguments>
+typename Op::primitive_desc describe(const dnnl::primitive_attr& options, const Arguments&... arguments) {
+#if DNNL_VERSION_MAJOR >= 3
+  return {engine(), arguments..., options};
+#else
+  return {typename Op::desc(arguments...), options, engine()};
+#endif
+}
+
+/// As `describe`, for a backward primitive.
+template <class Op, class Forward, class... Arguments>
+typename Op::primitive_desc describe_backward(const Forward& forward, const Arguments&... arguments) {
+#if DNNL_VERSION_MAJOR >= 3
+  return {engine(), arguments..., forward, attributes()};
+#else
+  return {typename Op::desc(arguments...), attributes(), engine(), forward};
+#endif
+}
+
+/// The memory for one of a primitive's `DNNL_ARG_` slots, laid out as the primitive expects. Null is skipped.
+struct Argument {
+  int slot;
+  const void* data;
+};
+
+/// A primitive that is ready to run, on any thread and on several at once. Make it inside `cached`.
+class Kernel {
+ public:
+  explicit Kernel(const dnnl::primitive_desc_base& description);
+  /// A copy from one layout to another, with the slots `DNNL_ARG_FROM` and `DNNL_ARG_TO`.
+  static Kernel reorder(const dnnl::memory::desc& from, const dnnl::memory::desc& to);
+
+  /// The layout that the primitive expects in a slot.
+  dnnl::memory::desc layout(int slot) const;
+  /// The name of the implementation, and whether that is one of oneDNN's slow reference loops.
+  std::string_view implementation() const { return description_.impl_info_str(); }
+  bool is_reference() const { return implementation().starts_with("ref"); }
+
+  /// Returns when the work is done. No tensor may be empty.
+  void run(std::initializer_list<Argument> arguments) const;
+
+ private:
+  dnnl::primitive_desc_base description_;
+  dnnl::primitive primitive_;
+};
+
+std::shared_ptr<const void> find_or_make(const std::type_info& type, IntArrayRef key,
+                                         core::FunctionRef<std::shared_ptr<const void>()> make);
+
+/// What `make()` returns, a `Kernel` or a struct of them, from a bounded cache. `key` holds every number that
+/// `make` depends on; the call site and the thread count are added to it. oneDNN's exceptions become
+/// `Error`s.
+template <class Make>
+auto cached(IntArrayRef key, const Make& make) {
+  using Made = decltype(make());
+  return std::static_pointer_cast<const Made>(
+      find_or_make(typeid(Make), key, [&] { return std::make_shared<const Made>(make()); }));
+}
+
+}  // namespace eagre::kernels::onednn

@@ -1,0 +1,23 @@
+// Products in the forms that gradient rules use. Transposes are flags, so no rule makes or records a view.
+#pragma once
+
+#include "ir/primitive.hpp"
+
+namespace eagre::ops {
+
+/// Inputs: x of shape [..., in], a matrix, and an optional bias of shape [out]. Attributes: whether the
+/// matrix is [out, in], as in `linear`, rather than [in, out], as in `matmul`. The gradient of the matrix is
+/// exactly one application of `contract_rows`.
+const ir::Primitive& linear_primitive();
+
+/// The sum over all leading dimensions of `outer(a[..., :], b[..., :])`: for matrices, `a.T @ b`.
+/// So the sum of several calls is one call on their concatenated rows.
+Tensor contract_rows(const Tensor& a, const Tensor& b);
+
+/// Inputs: a and b, with equal leading sizes. It has no attributes, and it implements `accumulate`.
+const ir::Primitive& contract_rows_primitive();
+
+/// `a @ b` for equal batches of matrices, either of which may be read transposed.
+Tensor batched_product(const Tensor& a, bool transpose_a, const Tensor& b, bool transpose_b);
+
+}  // namespace eagre::ops
