@@ -24,6 +24,7 @@ const OpTable& op_table() {
     bind_layers(table);
     bind_in_place(table);
     bind_actions(table);
+    bind_optimizers(table);
     return table;
   }();
   return kTable;

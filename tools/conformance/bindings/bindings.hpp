@@ -23,5 +23,6 @@ void bind_linear_algebra(OpTable& table);
 void bind_layers(OpTable& table);
 void bind_in_place(OpTable& table);
 void bind_actions(OpTable& table);
+void bind_optimizers(OpTable& table);
 
 }  // namespace conformance
