@@ -3,6 +3,7 @@
 #include "eagre/ops.hpp"
 #include "ir/recorder.hpp"
 #include "ops/apply.hpp"
+#include "ops/fill_value.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/reduction/sum.hpp"
 
@@ -18,8 +19,7 @@ void require_writable(std::string_view op, const Tensor& target) {
   if (header.storage->is_frozen) {
     fail(op,
          "cannot write to this tensor, because view() had to copy it from channels-last memory that other "
-         "views "
-         "share; call contiguous() before view(), or use the op's out-of-place form");
+         "views share; call contiguous() before view(), or use the op's out-of-place form");
   }
 }
 
@@ -129,7 +129,7 @@ const Tensor& overwrite(std::string_view op, const Tensor& self, core::FunctionR
 
 const Tensor& Tensor::copy_(const Tensor& source) const { return ops::assign("copy_", *this, source); }
 const Tensor& Tensor::fill_(Scalar value) const {
-  return ops::assign("fill_", *this, core::constant(value, dtype()));
+  return ops::assign("fill_", *this, ops::checked_constant("fill_", value, dtype()));
 }
 const Tensor& Tensor::zero_() const { return ops::assign("zero_", *this, core::constant(0, dtype())); }
 

@@ -2,6 +2,7 @@
 // data.
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/fill_value.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/options.hpp"
@@ -60,7 +61,7 @@ void require_values(std::string_view op, const Tensor& tensor) {
 }  // namespace
 
 Tensor full_of(const Tensor& shape, Scalar value, Dtype dtype) {
-  return apply<Full>({}, shape, core::constant(value, dtype));
+  return apply<Full>({}, shape, checked_constant("full", value, dtype));
 }
 
 }  // namespace ops
@@ -94,7 +95,7 @@ Tensor empty_like(const Tensor& self, TensorOptions options) {
   return empty(self.sizes(), options.dtype(options.dtype_or(self.dtype())));
 }
 Tensor scalar_tensor(Scalar value, TensorOptions options) {
-  return ops::with_options(core::constant(value, options.dtype()), options);
+  return ops::with_options(ops::checked_constant("scalar_tensor", value, options.dtype()), options);
 }
 
 Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, Deleter deleter, TensorOptions options) {

@@ -28,18 +28,22 @@ Tensor tabulate(std::string_view op, int64_t count, TensorOptions options, const
   return result;
 }
 
+[[noreturn]] void fail_direction(Scalar start, Scalar end, Scalar step) {
+  fail("arange", "a step of ", step, " does not lead from ", start, " to ", end);
+}
+
 void require_progress(Scalar start, Scalar end, Scalar step) {
   const double distance = end.to<double>() - start.to<double>();
   const auto stride = step.to<double>();
-  if (!std::isfinite(distance) || stride == 0 || !(distance / stride >= 0)) {
-    fail("arange", "a step of ", step, " does not lead from ", start, " to ", end);
-  }
+  if (!std::isfinite(distance) || stride == 0 || !(distance / stride >= 0)) fail_direction(start, end, step);
   if (distance / stride >= kTooManySteps)
     fail("arange", "too many steps of ", step, " from ", start, " to ", end);
 }
 
 // Unsigned arithmetic is exact here even where the distance between the bounds overflows int64.
 Tensor integer_range(int64_t start, int64_t end, int64_t step, TensorOptions options) {
+  // Bounds that differ as integers may be equal as doubles.
+  if (step > 0 ? end < start : end > start) fail_direction(start, end, step);
   const auto first = static_cast<uint64_t>(start);
   const auto stride = static_cast<uint64_t>(step);
   const uint64_t distance =

@@ -19,9 +19,12 @@ const Tensor& become(std::string_view op, const Tensor& self, const Tensor& view
   core::TensorImpl& header = core::impl(self);
   // A record that saved this handle would find another shape.
   header.storage->bump_version();
-  core::adopt_memory(self, view);
-  header.history = core::impl(view).history;
-  header.history_output = core::impl(view).history_output;
+  const core::TensorImpl& wanted = core::impl(view);
+  header.sizes = wanted.sizes;
+  header.strides = wanted.strides;
+  header.contiguous = wanted.contiguous;
+  header.history = wanted.history;
+  header.history_output = wanted.history_output;
   return self;
 }
 

@@ -1,0 +1,35 @@
+#include "ops/fill_value.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "core/failure.hpp"
+#include "core/tensor_impl.hpp"
+
+namespace eagre::ops {
+namespace {
+
+constexpr double kLargestFloat16 = 65504;
+
+bool fits(Scalar value, Dtype dtype) {
+  const auto number = value.to<double>();
+  switch (dtype) {
+    // As in PyTorch, a small negative integer wraps around.
+    case kUInt8: return number >= (value.is_floating_point() ? 0 : -UINT8_MAX) && number <= UINT8_MAX;
+    case kInt32: return number >= INT32_MIN && number <= INT32_MAX;
+    case kInt64: return !value.is_floating_point() || (number >= -0x1p63 && number < 0x1p63);
+    case kFloat16: return !std::isfinite(number) || std::abs(number) <= kLargestFloat16;
+    case kBFloat16:
+    case kFloat32: return !std::isfinite(number) || std::abs(number) <= std::numeric_limits<float>::max();
+    default: return true;
+  }
+}
+
+}  // namespace
+
+Tensor checked_constant(std::string_view op, Scalar value, Dtype dtype) {
+  if (!fits(value, dtype)) fail(op, "the value ", value, " is out of the range of ", dtype);
+  return core::constant(value, dtype);
+}
+
+}  // namespace eagre::ops

@@ -1,0 +1,13 @@
+// The number that a tensor is filled with.
+#pragma once
+
+#include <string_view>
+
+#include "eagre/tensor.hpp"
+
+namespace eagre::ops {
+
+/// `value` as a 0-d tensor. Refuses a number that `dtype` cannot hold even approximately.
+Tensor checked_constant(std::string_view op, Scalar value, Dtype dtype);
+
+}  // namespace eagre::ops
