@@ -18,7 +18,7 @@ TEST_CASE("sizes that overflow are refused at once") {
   CHECK_THROWS_WITH(one.as_strided(kHuge, kHuge), too_many);
   CHECK_THROWS_WITH(empty_strided(2, INT64_MAX), too_many);
   CHECK_THROWS_WITH(zeros({2, -3}), ContainsSubstring("sizes cannot be negative, got [2, -3]"));
-  CHECK_THROWS_WITH(empty(Sizes(33, 1)), ContainsSubstring("at most 32 dimensions"));
+  CHECK_THROWS_WITH(eagre::empty(Sizes(33, 1)), ContainsSubstring("at most 32 dimensions"));
 }
 
 TEST_CASE("a tensor that cannot be allocated is an error, after which others can be") {
