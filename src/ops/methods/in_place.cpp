@@ -174,35 +174,8 @@ const Tensor& Tensor::masked_fill_(const Tensor& mask, Scalar value) const {
 const Tensor& Tensor::masked_scatter_(const Tensor& mask, const Tensor& source) const {
   return ops::overwrite("masked_scatter_", *this, [&] { return eagre::masked_scatter(*this, mask, source); });
 }
-const Tensor& Tensor::index_put_(ArrayRef<indexing::TensorIndex> indices, const Tensor& values,
-                                 bool accumulate) const {
-  return ops::overwrite("index_put_", *this,
-                        [&] { return eagre::index_put(*this, indices, values, accumulate); });
-}
-const Tensor& Tensor::index_put_(ArrayRef<indexing::TensorIndex> indices, Scalar value) const {
-  return ops::overwrite("index_put_", *this, [&] { return eagre::index_put(*this, indices, value); });
-}
-const Tensor& Tensor::index_add_(int64_t dim, const Tensor& index, const Tensor& source, Scalar alpha) const {
-  return ops::overwrite("index_add_", *this,
-                        [&] { return eagre::index_add(*this, dim, index, source, alpha); });
-}
-const Tensor& Tensor::index_copy_(int64_t dim, const Tensor& index, const Tensor& source) const {
-  return ops::overwrite("index_copy_", *this, [&] { return eagre::index_copy(*this, dim, index, source); });
-}
 const Tensor& Tensor::index_fill_(int64_t dim, const Tensor& index, const Tensor& value) const {
   return ops::overwrite("index_fill_", *this, [&] { return eagre::index_fill(*this, dim, index, value); });
-}
-const Tensor& Tensor::index_fill_(int64_t dim, const Tensor& index, Scalar value) const {
-  return ops::overwrite("index_fill_", *this, [&] { return eagre::index_fill(*this, dim, index, value); });
-}
-const Tensor& Tensor::scatter_(int64_t dim, const Tensor& index, const Tensor& src) const {
-  return ops::overwrite("scatter_", *this, [&] { return eagre::scatter(*this, dim, index, src); });
-}
-const Tensor& Tensor::scatter_(int64_t dim, const Tensor& index, Scalar value) const {
-  return ops::overwrite("scatter_", *this, [&] { return eagre::scatter(*this, dim, index, value); });
-}
-const Tensor& Tensor::scatter_add_(int64_t dim, const Tensor& index, const Tensor& src) const {
-  return ops::overwrite("scatter_add_", *this, [&] { return eagre::scatter_add(*this, dim, index, src); });
 }
 const Tensor& Tensor::scatter_reduce_(int64_t dim, const Tensor& index, const Tensor& src,
                                       std::string_view reduce, bool include_self) const {
