@@ -70,6 +70,8 @@ def layer_fault(file: str, header: str) -> str | None:
 
 
 def fault(file: str, header: str) -> str | None:
+    if file == "include/eagre/eigen.hpp" and header.startswith("Eigen/"):
+        return None  # A program opts in to this header, and supplies Eigen itself.
     if file.startswith("include/"):
         return public_fault(header)
     return dependency_fault(file, header) or layer_fault(file, header)
