@@ -7,6 +7,7 @@
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
+#include "ops/shape/zero_dim.hpp"
 
 namespace eagre {
 namespace ops {
@@ -168,6 +169,21 @@ Tensor stack(TensorList tensors, int64_t dim) {
   std::vector<Tensor> columns;
   for (const Tensor& tensor : tensors) columns.push_back(unsqueeze(tensor, dim));
   return cat(columns, dim);
+}
+
+Tensor hstack(TensorList tensors) {
+  if (tensors.empty()) fail("hstack", "expected at least one tensor");
+  std::vector<Tensor> pieces;
+  for (const Tensor& tensor : tensors) pieces.push_back(ops::at_least_1d(tensor));
+  return cat(pieces, pieces[0].dim() == 1 ? 0 : 1);
+}
+
+Tensor vstack(TensorList tensors) {
+  if (tensors.empty()) fail("vstack", "expected at least one tensor");
+  std::vector<Tensor> pieces;
+  for (const Tensor& tensor : tensors)
+    pieces.push_back(tensor.dim() < 2 ? reshape(tensor, {1, tensor.numel()}) : tensor);
+  return cat(pieces, 0);
 }
 
 }  // namespace eagre
