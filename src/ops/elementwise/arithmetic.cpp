@@ -6,12 +6,6 @@
 
 EAGRE_SIMD_BEGIN(eagre::ops)
 
-template <class T>
-concept Integer = std::integral<T> && !std::same_as<T, bool>;
-
-// Integers wrap around, as in PyTorch, which signed arithmetic does not promise.
-constexpr uint64_t wrapping(std::integral auto value) { return static_cast<uint64_t>(value); }
-
 struct Add : Elementwise<Add> {
   static constexpr std::string_view kName = "add";
   template <class V>

@@ -5,7 +5,7 @@
 //   kName
 //   template <class V> V compute(V...)   on vectors of float32 and float64; and/or
 //   template <class T> R element(T...)   on single numbers, for the other dtypes that its constraints admit
-//   gradient(dy, x, y), or gradient(input, dy, a, b[, c], y); without one, the result needs no gradient.
+//   gradient(dy, x, y), or gradient(input, dy, a, b, ..., y); without one, the result needs no gradient.
 // The loops serve eager and fused runs alike.
 #include <concepts>
 #include <utility>
@@ -19,7 +19,11 @@
 
 #ifndef EAGRE_ELEMENTWISE
 /// The primitive of an op, with the loops that suit this CPU.
-#define EAGRE_ELEMENTWISE(Op) (EAGRE_SIMD_BEST(Op::primitive)())
+#define EAGRE_ELEMENTWISE(Op)                \
+  ([]() -> const ::eagre::ir::Primitive& {   \
+    using namespace ::eagre::ops;            \
+    return EAGRE_SIMD_BEST(Op::primitive)(); \
+  }())
 #endif
 
 #if defined(EAGRE_ELEMENTWISE_DEFINE) == defined(HWY_TARGET_TOGGLE)
@@ -30,6 +34,12 @@
 #endif
 
 EAGRE_SIMD_BEGIN(eagre::ops)
+
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
+// Integers wrap around, as in PyTorch, which signed arithmetic does not promise.
+constexpr uint64_t wrapping(std::integral auto value) { return static_cast<uint64_t>(value); }
 
 template <class Op>
 class Elementwise {
@@ -47,6 +57,9 @@ class Elementwise {
                                              derivative());
     return kTable;
   }
+
+  /// Applies the op from the rule of another in the same file.
+  static Tensor of(std::initializer_list<Operand> operands) { return map(primitive(), operands); }
 
  private:
   template <class Result, class... Argument>
@@ -67,7 +80,7 @@ class Elementwise {
   }
 
   template <size_t... Index>
-  static Tensor call_rule(size_t input, const Backward& backward) {
+  [[gnu::cold]] static Tensor call_rule(size_t input, const Backward& backward) {
     if constexpr (sizeof...(Index) == 0) {
       return Op::gradient(backward.dy(), backward.inputs[0], backward.y());
     } else {
@@ -82,11 +95,35 @@ class Elementwise {
       return &call_rule<0, 1>;
     } else if constexpr (requires(Tensor t) { Op::gradient(size_t{0}, t, t, t, t, t); }) {
       return &call_rule<0, 1, 2>;
+    } else if constexpr (requires(Tensor t) { Op::gradient(size_t{0}, t, t, t, t, t, t); }) {
+      return &call_rule<0, 1, 2, 3>;
     } else {
       static_assert(
           !requires { &Op::gradient; }, "gradient has none of the expected signatures");
       return nullptr;
     }
+  }
+};
+
+/// A function of one input whose gradient is one primitive too, so that it takes one pass also where nothing
+/// is fused. Instead of `gradient`, it has `kGradientName`, `V slope(V dy, V x)` and `Tensor curvature(x)`,
+/// its second derivative.
+template <class Op>
+struct Activation : Elementwise<Op> {
+  struct Gradient : Elementwise<Gradient> {
+    static constexpr std::string_view kName = Op::kGradientName;
+    template <class V>
+    static V compute(V dy, V x) {
+      return Op::slope(dy, x);
+    }
+    static Tensor gradient(size_t input, const Tensor& d, const Tensor& dy, const Tensor& x,
+                           const Tensor& /*dx*/) {
+      return input == 0 ? Gradient::of({d, x}) : d * dy * Op::curvature(x);
+    }
+  };
+
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    return Gradient::of({dy, x});
   }
 };
 

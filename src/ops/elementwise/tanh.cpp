@@ -1,22 +1,7 @@
 #define EAGRE_SIMD_SOURCE "ops/elementwise/tanh.cpp"
 #include "ops/elementwise/define.hpp"
 
-namespace eagre::ops {
-static Tensor tanh_gradient(const Tensor& dy, const Tensor& y);
-}
-
 EAGRE_SIMD_BEGIN(eagre::ops)
-
-struct Tanh : Elementwise<Tanh> {
-  static constexpr std::string_view kName = "tanh";
-  template <class V>
-  static V compute(V x) {
-    return tanh(x);
-  }
-  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) {
-    return tanh_gradient(dy, y);
-  }
-};
 
 // One primitive rather than three, so that it is one pass also where it is recorded for a higher order.
 struct TanhGradient : Elementwise<TanhGradient> {
@@ -27,7 +12,18 @@ struct TanhGradient : Elementwise<TanhGradient> {
   }
   static Tensor gradient(size_t input, const Tensor& d, const Tensor& dy, const Tensor& y,
                          const Tensor& /*dx*/) {
-    return input == 0 ? tanh_gradient(d, y) : d * dy * y * -2;
+    return input == 0 ? of({d, y}) : d * dy * y * -2;
+  }
+};
+
+struct Tanh : Elementwise<Tanh> {
+  static constexpr std::string_view kName = "tanh";
+  template <class V>
+  static V compute(V x) {
+    return tanh(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) {
+    return TanhGradient::of({dy, y});
   }
 };
 
@@ -35,18 +31,10 @@ EAGRE_SIMD_END
 
 #if EAGRE_SIMD_ONCE
 namespace eagre {
-namespace ops {
 
-static const Primitive& tanh_primitive() { return EAGRE_ELEMENTWISE(Tanh); }
-static Tensor tanh_gradient(const Tensor& dy, const Tensor& y) {
-  return map(EAGRE_ELEMENTWISE(TanhGradient), {dy, y});
-}
-
-}  // namespace ops
-
-Tensor tanh(const Tensor& self) { return ops::map(ops::tanh_primitive(), {self}); }
+Tensor tanh(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Tanh), {self}); }
 Tensor Tensor::tanh() const& { return eagre::tanh(*this); }
-Tensor Tensor::tanh() && { return ops::map(ops::tanh_primitive(), {Tensor(std::move(*this))}); }
+Tensor Tensor::tanh() && { return ops::map(EAGRE_ELEMENTWISE(Tanh), {Tensor(std::move(*this))}); }
 
 }  // namespace eagre
 #endif

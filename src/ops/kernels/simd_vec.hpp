@@ -142,6 +142,43 @@ HWY_INLINE Vec<T> smaller(Vec<T> a, Vec<T> b) {
   return {hn::Min(a.raw, b.raw)};
 }
 
+/// `x`, limited on one side. Where `x` or the limit is NaN, the result is `x`.
+template <class T>
+HWY_INLINE Vec<T> at_least(Vec<T> x, Vec<T> limit) {
+  // The x86 instructions return their second operand in that case.
+  return HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128 ? larger(limit, x) : choose(x < limit, limit, x);
+}
+template <class T>
+HWY_INLINE Vec<T> at_most(Vec<T> x, Vec<T> limit) {
+  return HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128 ? smaller(limit, x) : choose(x > limit, limit, x);
+}
+template <class T>
+HWY_INLINE Vec<T> limited(Vec<T> x, double low, double high) {
+  return at_most(at_least(x, Vec<T>::splat(low)), Vec<T>::splat(high));
+}
+
+template <class T>
+HWY_INLINE Vec<T> with_sign_of(Vec<T> magnitude, Vec<T> sign) {
+  return {hn::CopySign(magnitude.raw, sign.raw)};
+}
+template <class T>
+HWY_INLINE Vec<T> floor(Vec<T> x) {
+  return {hn::Floor(x.raw)};
+}
+template <class T>
+HWY_INLINE Vec<T> ceil(Vec<T> x) {
+  return {hn::Ceil(x.raw)};
+}
+template <class T>
+HWY_INLINE Vec<T> trunc(Vec<T> x) {
+  return {hn::Trunc(x.raw)};
+}
+/// Halves go to the even neighbour.
+template <class T>
+HWY_INLINE Vec<T> round(Vec<T> x) {
+  return {hn::Round(x.raw)};
+}
+
 template <class T>
 HWY_INLINE T sum_of_lanes(Vec<T> x) {
   return hn::GetLane(hn::SumOfLanes(typename Vec<T>::Tag(), x.raw));

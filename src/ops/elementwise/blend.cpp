@@ -1,0 +1,79 @@
+// Sums of products of several operands, in one pass.
+#include "core/half.hpp"
+
+#define EAGRE_SIMD_SOURCE "ops/elementwise/blend.cpp"
+#include "ops/elementwise/define.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::ops)
+
+struct Lerp : Elementwise<Lerp> {
+  static constexpr std::string_view kName = "lerp";
+  // Measuring from the nearer end makes both ends exact.
+  template <class V>
+  static V compute(V start, V end, V weight) {
+    const auto is_near_start = abs(weight) < 0.5;
+    return multiply_add(choose(is_near_start, weight, weight - 1), end - start,
+                        choose(is_near_start, start, end));
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& start, const Tensor& end,
+                         const Tensor& weight, const Tensor& /*y*/) {
+    if (input == 2) return dy * (end - start);
+    return dy * (input == 0 ? 1 - weight : weight);
+  }
+};
+
+struct AddProduct : Elementwise<AddProduct> {
+  static constexpr std::string_view kName = "addcmul";
+  template <class V>
+  static V compute(V base, V a, V b, V scale) {
+    return base + scale * a * b;
+  }
+  template <Integer T>
+  static T element(T base, T a, T b, T scale) {
+    return static_cast<T>(wrapping(base) + wrapping(scale) * wrapping(a) * wrapping(b));
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& /*base*/, const Tensor& a,
+                         const Tensor& b, const Tensor& scale, const Tensor& /*y*/) {
+    if (input == 0) return dy;
+    return dy * ((input == 1 ? b : a) * scale);
+  }
+};
+
+struct AddQuotient : Elementwise<AddQuotient> {
+  static constexpr std::string_view kName = "addcdiv";
+  template <class V>
+  static V compute(V base, V a, V b, V scale) {
+    return base + scale * a / b;
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& /*base*/, const Tensor& a,
+                         const Tensor& b, const Tensor& scale, const Tensor& /*y*/) {
+    if (input == 0) return dy;
+    return input == 1 ? dy * (scale / b) : -dy * (scale * a / (b * b));
+  }
+};
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre {
+
+Tensor lerp(const Tensor& self, const Tensor& end, const Tensor& weight) {
+  return ops::map(EAGRE_ELEMENTWISE(Lerp), {self, end, weight});
+}
+Tensor lerp(const Tensor& self, const Tensor& end, Scalar weight) {
+  return ops::map(EAGRE_ELEMENTWISE(Lerp), {self, end, weight});
+}
+
+Tensor addcmul(const Tensor& self, const Tensor& tensor1, const Tensor& tensor2, Scalar value) {
+  // The factor takes no part in promotion.
+  if (!is_floating_point(ops::common_dtype({self, tensor1, tensor2})))
+    value = core::convert<int64_t>(value.to<double>());
+  return ops::map(EAGRE_ELEMENTWISE(AddProduct), {self, tensor1, tensor2, value});
+}
+
+Tensor addcdiv(const Tensor& self, const Tensor& tensor1, const Tensor& tensor2, Scalar value) {
+  return ops::map(EAGRE_ELEMENTWISE(AddQuotient), {self, tensor1, tensor2, value});
+}
+
+}  // namespace eagre
+#endif

@@ -1,0 +1,125 @@
+// Comparisons, and tests of the class of a number.
+#define EAGRE_SIMD_SOURCE "ops/elementwise/comparison.cpp"
+#include "ops/elementwise/define.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::ops)
+
+struct Eq : Elementwise<Eq> {
+  static constexpr std::string_view kName = "eq";
+  template <class T>
+  static bool element(T a, T b) {
+    return a == b;
+  }
+};
+
+struct Ne : Elementwise<Ne> {
+  static constexpr std::string_view kName = "ne";
+  template <class T>
+  static bool element(T a, T b) {
+    return a != b;
+  }
+};
+
+struct Lt : Elementwise<Lt> {
+  static constexpr std::string_view kName = "lt";
+  template <class T>
+  static bool element(T a, T b) {
+    return a < b;
+  }
+};
+
+struct Le : Elementwise<Le> {
+  static constexpr std::string_view kName = "le";
+  template <class T>
+  static bool element(T a, T b) {
+    return a <= b;
+  }
+};
+
+struct Gt : Elementwise<Gt> {
+  static constexpr std::string_view kName = "gt";
+  template <class T>
+  static bool element(T a, T b) {
+    return a > b;
+  }
+};
+
+struct Ge : Elementwise<Ge> {
+  static constexpr std::string_view kName = "ge";
+  template <class T>
+  static bool element(T a, T b) {
+    return a >= b;
+  }
+};
+
+struct IsInf : Elementwise<IsInf> {
+  static constexpr std::string_view kName = "isinf";
+  template <std::floating_point T>
+  static bool element(T x) {
+    return std::abs(x) == std::numeric_limits<T>::infinity();
+  }
+};
+
+struct IsFinite : Elementwise<IsFinite> {
+  static constexpr std::string_view kName = "isfinite";
+  template <std::floating_point T>
+  static bool element(T x) {
+    return std::abs(x) < std::numeric_limits<T>::infinity();
+  }
+};
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre {
+
+// The 16-bit floats have no loops, and float32 holds them exactly.
+static Tensor widened(const Tensor& x) {
+  return x.dtype() == kFloat16 || x.dtype() == kBFloat16 ? to(x, kFloat32) : x;
+}
+
+Tensor eq(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Eq), {self, other}); }
+Tensor eq(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Eq), {self, other}); }
+Tensor ne(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Ne), {self, other}); }
+Tensor ne(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Ne), {self, other}); }
+Tensor lt(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Lt), {self, other}); }
+Tensor lt(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Lt), {self, other}); }
+Tensor le(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Le), {self, other}); }
+Tensor le(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Le), {self, other}); }
+Tensor gt(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Gt), {self, other}); }
+Tensor gt(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Gt), {self, other}); }
+Tensor ge(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Ge), {self, other}); }
+Tensor ge(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Ge), {self, other}); }
+
+Tensor isnan(const Tensor& self) {
+  const Tensor x = widened(self);
+  return ne(x, x);
+}
+Tensor isinf(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(IsInf), {widened(self)}); }
+Tensor isfinite(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(IsFinite), {widened(self)}); }
+
+Tensor isclose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan) {
+  if (self.dtype() != other.dtype())
+    fail("isclose", "expected one dtype, got ", self.dtype(), " and ", other.dtype());
+  if (rtol < 0 || atol < 0)
+    fail("isclose", "tolerances cannot be negative, got rtol ", rtol, " and atol ", atol);
+  core::broadcast_shapes("isclose", self.sizes(), other.sizes());
+  const core::Override no_recording(core::thread_state().grad_enabled, false);
+  const Dtype real = self.is_floating_point() ? promote_types(self.dtype(), kFloat32) : kFloat64;
+  const Tensor a = to(self, real);
+  const Tensor b = to(other, real);
+  const Tensor error = abs(a - b);
+  const Tensor close = (a == b) | (isfinite(error) & (error <= atol + rtol * abs(b)));
+  return equal_nan ? close | (isnan(a) & isnan(b)) : close;
+}
+
+bool allclose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan) {
+  return all(isclose(self, other, rtol, atol, equal_nan)).item<bool>();
+}
+
+bool equal(const Tensor& self, const Tensor& other) {
+  return self.sizes() == other.sizes() && all(eq(widened(self), widened(other))).item<bool>();
+}
+
+}  // namespace eagre
+#endif

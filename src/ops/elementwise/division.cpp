@@ -1,0 +1,126 @@
+// Division with a whole quotient, and what it leaves.
+#include "ops/elementwise/arithmetic.hpp"
+
+#define EAGRE_SIMD_SOURCE "ops/elementwise/division.cpp"
+#include "ops/elementwise/define.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::ops)
+
+// Whether the quotient that was rounded toward zero is one more than that rounded down.
+template <class T>
+bool is_overshot(T rest, T divisor) {
+  return rest != 0 && (rest > 0) != (divisor > 0);
+}
+
+struct Fmod : Elementwise<Fmod> {
+  static constexpr std::string_view kName = "fmod";
+  template <std::floating_point T>
+  static T element(T a, T b) {
+    if constexpr (std::is_same_v<T, float>) {
+      // Below this, the quotient and its product with `b` are exact in float64. `std::fmod` goes bit by bit.
+      constexpr double kExactQuotient = 1 << 24;
+      const double quotient = std::trunc(double{a} / b);
+      if (std::abs(quotient) < kExactQuotient && std::isfinite(b))
+        return std::copysign(static_cast<T>(a - quotient * b), a);
+    }
+    return std::fmod(a, b);
+  }
+  template <Integer T>
+  static T element(T a, T b) {
+    if (b == 0) fail("div", "integer division by zero");
+    // The lowest integer over minus one traps.
+    return std::cmp_equal(b, -1) ? 0 : a % b;
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
+                         const Tensor& /*y*/) {
+    return input == 0 ? dy : -dy * div(a, b, "trunc");
+  }
+};
+
+struct Remainder : Elementwise<Remainder> {
+  static constexpr std::string_view kName = "remainder";
+  template <class T>
+  requires(!std::same_as<T, bool>) static T element(T a, T b) {
+    const T rest = Fmod::element(a, b);
+    return is_overshot(rest, b) ? rest + b : rest;
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
+                         const Tensor& /*y*/) {
+    return input == 0 ? dy : -dy * div(a, b, "floor");
+  }
+};
+
+struct DivTrunc : Elementwise<DivTrunc> {
+  static constexpr std::string_view kName = "div_trunc";
+  template <class V>
+  static V compute(V a, V b) {
+    return trunc(a / b);
+  }
+  template <Integer T>
+  static T element(T a, T b) {
+    if (b == 0) fail("div", "integer division by zero");
+    return std::cmp_equal(b, -1) ? static_cast<T>(0 - wrapping(a)) : a / b;
+  }
+  static Tensor gradient(size_t /*input*/, const Tensor& dy, const Tensor& /*a*/, const Tensor& /*b*/,
+                         const Tensor& /*y*/) {
+    return zeros_like(dy);
+  }
+};
+
+struct DivFloor : Elementwise<DivFloor> {
+  static constexpr std::string_view kName = "div_floor";
+  // `floor(a / b)` would be one too many where the division rounds up to a whole number.
+  template <std::floating_point T>
+  static T element(T a, T b) {
+    if (b == 0) return a / b;
+    const T rest = Fmod::element(a, b);
+    return std::copysign(std::nearbyint((a - rest) / b - (is_overshot(rest, b) ? 1 : 0)), a / b);
+  }
+  template <Integer T>
+  static T element(T a, T b) {
+    return DivTrunc::element(a, b) - (is_overshot(Fmod::element(a, b), b) ? 1 : 0);
+  }
+  static Tensor gradient(size_t /*input*/, const Tensor& dy, const Tensor& /*a*/, const Tensor& /*b*/,
+                         const Tensor& /*y*/) {
+    return zeros_like(dy);
+  }
+};
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre {
+
+static const ir::Primitive& division(std::optional<std::string_view> rounding_mode) {
+  if (!rounding_mode) return ops::div_primitive();
+  if (rounding_mode == "trunc") return EAGRE_ELEMENTWISE(DivTrunc);
+  if (rounding_mode != "floor")
+    fail("div", R"(rounding_mode must be "trunc", "floor" or absent, got ")", *rounding_mode, "\"");
+  return EAGRE_ELEMENTWISE(DivFloor);
+}
+
+Tensor div(const Tensor& self, const Tensor& other, std::optional<std::string_view> rounding_mode) {
+  return ops::map(division(rounding_mode), {self, other});
+}
+Tensor div(const Tensor& self, Scalar other, std::optional<std::string_view> rounding_mode) {
+  return ops::map(division(rounding_mode), {self, other});
+}
+Tensor floor_divide(const Tensor& self, const Tensor& other) {
+  return ops::map(EAGRE_ELEMENTWISE(DivFloor), {self, other});
+}
+Tensor floor_divide(const Tensor& self, Scalar other) {
+  return ops::map(EAGRE_ELEMENTWISE(DivFloor), {self, other});
+}
+Tensor remainder(const Tensor& self, const Tensor& other) {
+  return ops::map(EAGRE_ELEMENTWISE(Remainder), {self, other});
+}
+Tensor remainder(const Tensor& self, Scalar other) {
+  return ops::map(EAGRE_ELEMENTWISE(Remainder), {self, other});
+}
+Tensor fmod(const Tensor& self, const Tensor& other) {
+  return ops::map(EAGRE_ELEMENTWISE(Fmod), {self, other});
+}
+Tensor fmod(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Fmod), {self, other}); }
+
+}  // namespace eagre
+#endif

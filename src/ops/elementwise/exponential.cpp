@@ -1,0 +1,126 @@
+// Exponentials and logarithms.
+#define EAGRE_SIMD_SOURCE "ops/elementwise/exponential.cpp"
+#include "ops/elementwise/define.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::ops)
+
+struct Exp : Elementwise<Exp> {
+  static constexpr std::string_view kName = "exp";
+  template <class V>
+  static V compute(V x) {
+    return exp(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return dy * y; }
+};
+
+struct Exp2 : Elementwise<Exp2> {
+  static constexpr std::string_view kName = "exp2";
+  template <class V>
+  static V compute(V x) {
+    return exp2(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) {
+    return dy * y * std::numbers::ln2;
+  }
+};
+
+struct Expm1 : Elementwise<Expm1> {
+  static constexpr std::string_view kName = "expm1";
+  template <class V>
+  static V compute(V x) {
+    return expm1(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return dy * (y + 1); }
+};
+
+struct Log : Elementwise<Log> {
+  static constexpr std::string_view kName = "log";
+  template <class V>
+  static V compute(V x) {
+    return log(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy / x; }
+};
+
+struct Log2 : Elementwise<Log2> {
+  static constexpr std::string_view kName = "log2";
+  template <class V>
+  static V compute(V x) {
+    return log2(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    return dy / (x * std::numbers::ln2);
+  }
+};
+
+struct Log10 : Elementwise<Log10> {
+  static constexpr std::string_view kName = "log10";
+  template <class V>
+  static V compute(V x) {
+    return log10(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    return dy / (x * std::numbers::ln10);
+  }
+};
+
+struct Log1p : Elementwise<Log1p> {
+  static constexpr std::string_view kName = "log1p";
+  template <class V>
+  static V compute(V x) {
+    return log1p(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy / (x + 1); }
+};
+
+struct LogAddExp : Elementwise<LogAddExp> {
+  static constexpr std::string_view kName = "logaddexp";
+  template <class V>
+  static V compute(V a, V b) {
+    const V gap = choose(a == b, 0, abs(a - b));
+    return at_least(a, b) + log1p(exp(-gap));
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
+                         const Tensor& /*y*/) {
+    return dy * sigmoid(input == 0 ? a - b : b - a);
+  }
+};
+
+struct XLogY : Elementwise<XLogY> {
+  static constexpr std::string_view kName = "xlogy";
+  template <class V>
+  static V compute(V a, V b) {
+    return choose((a == 0) & !is_nan(b), 0, a * log(b));
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
+                         const Tensor& /*y*/) {
+    return input == 0 ? where((a == 0) & (b <= 0), 0, of({dy, b})) : dy * a / b;
+  }
+};
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre {
+
+Tensor exp(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Exp), {self}); }
+Tensor Tensor::exp() const& { return eagre::exp(*this); }
+Tensor Tensor::exp() && { return ops::map(EAGRE_ELEMENTWISE(Exp), {Tensor(std::move(*this))}); }
+Tensor log(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Log), {self}); }
+Tensor Tensor::log() const& { return eagre::log(*this); }
+Tensor Tensor::log() && { return ops::map(EAGRE_ELEMENTWISE(Log), {Tensor(std::move(*this))}); }
+
+Tensor exp2(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Exp2), {self}); }
+Tensor expm1(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Expm1), {self}); }
+Tensor log2(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Log2), {self}); }
+Tensor log10(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Log10), {self}); }
+Tensor log1p(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Log1p), {self}); }
+Tensor logaddexp(const Tensor& self, const Tensor& other) {
+  return ops::map(EAGRE_ELEMENTWISE(LogAddExp), {self, other});
+}
+Tensor xlogy(const Tensor& self, const Tensor& other) {
+  return ops::map(EAGRE_ELEMENTWISE(XLogY), {self, other});
+}
+
+}  // namespace eagre
+#endif

@@ -1,0 +1,41 @@
+// The logarithm of the gamma function, and its derivatives.
+#include "ops/kernels/polygamma.hpp"
+
+#define EAGRE_SIMD_SOURCE "ops/elementwise/gamma.cpp"
+#include "ops/elementwise/define.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::ops)
+
+struct Polygamma : Elementwise<Polygamma> {
+  static constexpr std::string_view kName = "polygamma";
+  template <std::floating_point T>
+  static T element(T x, T order) {
+    return static_cast<T>(kernels::polygamma(static_cast<int>(order), x));
+  }
+  static Tensor gradient(size_t /*input*/, const Tensor& dy, const Tensor& x, const Tensor& order,
+                         const Tensor& /*y*/) {
+    return dy * of({x, order + 1});
+  }
+};
+
+struct Lgamma : Elementwise<Lgamma> {
+  static constexpr std::string_view kName = "lgamma";
+  template <std::floating_point T>
+  static T element(T x) {
+    // `std::lgamma` writes the sign to a global variable, on which threads would race.
+    int sign = 0;
+    return static_cast<T>(::lgamma_r(x, &sign));
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy * digamma(x); }
+};
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre {
+
+Tensor lgamma(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Lgamma), {self}); }
+Tensor digamma(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Polygamma), {self, 0}); }
+
+}  // namespace eagre
+#endif

@@ -1,0 +1,173 @@
+// Powers and roots.
+#include "ops/elementwise/power.hpp"
+
+#define EAGRE_SIMD_SOURCE "ops/elementwise/power.cpp"
+#include "ops/elementwise/define.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::ops)
+
+struct Sqrt : Elementwise<Sqrt> {
+  static constexpr std::string_view kName = "sqrt";
+  template <class V>
+  static V compute(V x) {
+    return sqrt(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return dy / (2 * y); }
+};
+
+struct NormRoot : Elementwise<NormRoot> {
+  static constexpr std::string_view kName = "norm_root";
+  template <class V>
+  static V compute(V x) {
+    return sqrt(x);
+  }
+  // The divisor is masked too, so that higher orders meet no division by zero.
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) {
+    const Tensor is_zero = y == 0;
+    return where(is_zero, 0, dy / where(is_zero, 1, 2 * y));
+  }
+};
+
+struct Rsqrt : Elementwise<Rsqrt> {
+  static constexpr std::string_view kName = "rsqrt";
+  template <class V>
+  static V compute(V x) {
+    return 1 / sqrt(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) {
+    return -0.5 * dy * (y * y * y);
+  }
+};
+
+struct Reciprocal : Elementwise<Reciprocal> {
+  static constexpr std::string_view kName = "reciprocal";
+  template <class V>
+  static V compute(V x) {
+    return 1 / x;
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return -dy * (y * y); }
+};
+
+struct SquaredDifference : Elementwise<SquaredDifference> {
+  static constexpr std::string_view kName = "squared_difference";
+  template <class V>
+  static V compute(V a, V b) {
+    return (a - b) * (a - b);
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
+                         const Tensor& /*y*/) {
+    return dy * (2 * (input == 0 ? a - b : b - a));
+  }
+};
+
+struct Hypot : Elementwise<Hypot> {
+  static constexpr std::string_view kName = "hypot";
+  template <std::floating_point T>
+  static T element(T a, T b) {
+    return std::hypot(a, b);
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b, const Tensor& y) {
+    return dy * (input == 0 ? a : b) / y;
+  }
+};
+
+struct Pow : Elementwise<Pow> {
+  static constexpr std::string_view kName = "pow";
+  template <std::floating_point T>
+  static T element(T base, T exponent) {
+    return std::pow(base, exponent);
+  }
+  template <Integer T>
+  static T element(T base, T exponent) {
+    // A fraction rounds to zero.
+    if (std::cmp_less(exponent, 0) && base != 1 && std::cmp_not_equal(base, -1)) return 0;
+    uint64_t result = 1;
+    for (uint64_t factor = wrapping(base), bits = wrapping(exponent); bits != 0;
+         factor *= factor, bits /= 2) {
+      if (bits % 2 != 0) result *= factor;
+    }
+    return static_cast<T>(result);
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& base, const Tensor& exponent,
+                         const Tensor& y) {
+    if (input == 0) return where(exponent == 0, 0, dy * (exponent * pow(base, exponent - 1)));
+    return dy * where((base == 0) & (exponent >= 0), 0, y * log(base));
+  }
+};
+
+// The common exponents, which need no logarithm. Unlike `sqrt` and `reciprocal`, they save their input.
+template <int Halves>
+struct FixedPower : Elementwise<FixedPower<Halves>> {
+  static constexpr double kExponent = Halves / 2.0;
+  static constexpr std::string_view kName =
+      std::array{"pow_minus_two", "", "pow_minus_one", "pow_minus_half", "", "pow_half", "", "", "square", "",
+                 "cube",          "", "pow_four"}[Halves + 4];
+
+  template <class V>
+  static V compute(V x) {
+    if constexpr (Halves < 0) {
+      return 1 / FixedPower<-Halves>::compute(x);
+    } else if constexpr (Halves <= 2) {
+      return Halves == 1 ? sqrt(x) : x;
+    } else {
+      return x * FixedPower<Halves - 2>::compute(x);
+    }
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    return dy * (kExponent * (kExponent == 2 ? x : pow(x, kExponent - 1)));
+  }
+};
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre {
+
+namespace ops {
+
+static const Primitive* fixed_power(double exponent) {
+  if (exponent == 2) return &EAGRE_ELEMENTWISE(FixedPower<4>);
+  if (exponent == 3) return &EAGRE_ELEMENTWISE(FixedPower<6>);
+  if (exponent == 4) return &EAGRE_ELEMENTWISE(FixedPower<8>);
+  if (exponent == 0.5) return &EAGRE_ELEMENTWISE(FixedPower<1>);
+  if (exponent == -0.5) return &EAGRE_ELEMENTWISE(FixedPower<-1>);
+  if (exponent == -1) return &EAGRE_ELEMENTWISE(FixedPower<-2>);
+  return exponent == -2 ? &EAGRE_ELEMENTWISE(FixedPower<-4>) : nullptr;
+}
+
+Tensor norm_root(const Tensor& x) { return map(EAGRE_ELEMENTWISE(NormRoot), {x}); }
+Tensor squared_difference(const Tensor& a, const Tensor& b) {
+  return map(EAGRE_ELEMENTWISE(SquaredDifference), {a, b});
+}
+
+}  // namespace ops
+
+Tensor sqrt(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Sqrt), {self}); }
+Tensor Tensor::sqrt() const& { return eagre::sqrt(*this); }
+Tensor Tensor::sqrt() && { return ops::map(EAGRE_ELEMENTWISE(Sqrt), {Tensor(std::move(*this))}); }
+
+Tensor rsqrt(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Rsqrt), {self}); }
+Tensor reciprocal(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Reciprocal), {self}); }
+Tensor hypot(const Tensor& self, const Tensor& other) {
+  return ops::map(EAGRE_ELEMENTWISE(Hypot), {self, other});
+}
+
+Tensor square(const Tensor& self) { return pow(self, 2); }
+
+Tensor pow(const Tensor& self, const Tensor& exponent) {
+  return ops::map(EAGRE_ELEMENTWISE(Pow), {self, exponent});
+}
+Tensor pow(Scalar self, const Tensor& exponent) { return ops::map(EAGRE_ELEMENTWISE(Pow), {self, exponent}); }
+
+Tensor pow(const Tensor& self, Scalar exponent) {
+  if (self.is_floating_point() || exponent.is_floating_point()) {
+    if (const ir::Primitive* fixed = ops::fixed_power(exponent.to<double>())) return ops::map(*fixed, {self});
+  } else if (exponent.to<int64_t>() < 0) {
+    fail("pow", "cannot raise ", self.dtype(), " values to the negative power ", exponent,
+         "; use a floating-point base or exponent");
+  }
+  return ops::map(EAGRE_ELEMENTWISE(Pow), {self, exponent});
+}
+
+}  // namespace eagre
+#endif

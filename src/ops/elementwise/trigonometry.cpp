@@ -1,0 +1,149 @@
+// Circular and hyperbolic functions, and their inverses.
+#define EAGRE_SIMD_SOURCE "ops/elementwise/trigonometry.cpp"
+#include "ops/elementwise/define.hpp"
+#include "ops/kernels/simd_trigonometry.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::ops)
+
+struct Sin : Elementwise<Sin> {
+  static constexpr std::string_view kName = "sin";
+  template <class V>
+  static V compute(V x) {
+    return sin(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy * cos(x); }
+};
+
+struct Cos : Elementwise<Cos> {
+  static constexpr std::string_view kName = "cos";
+  template <class V>
+  static V compute(V x) {
+    return cos(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy * -sin(x); }
+};
+
+struct Tan : Elementwise<Tan> {
+  static constexpr std::string_view kName = "tan";
+  template <class V>
+  static V compute(V x) {
+    return sin(x) / cos(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return dy * (1 + y * y); }
+};
+
+struct Asin : Elementwise<Asin> {
+  static constexpr std::string_view kName = "asin";
+  template <class V>
+  static V compute(V x) {
+    return asin(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    return dy * rsqrt(1 - x * x);
+  }
+};
+
+struct Acos : Elementwise<Acos> {
+  static constexpr std::string_view kName = "acos";
+  template <class V>
+  static V compute(V x) {
+    return acos(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    return dy * -rsqrt(1 - x * x);
+  }
+};
+
+struct Atan : Elementwise<Atan> {
+  static constexpr std::string_view kName = "atan";
+  template <class V>
+  static V compute(V x) {
+    return atan(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy / (x * x + 1); }
+};
+
+struct Atan2 : Elementwise<Atan2> {
+  static constexpr std::string_view kName = "atan2";
+  template <class V>
+  static V compute(V a, V b) {
+    return atan2(a, b);
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
+                         const Tensor& /*y*/) {
+    const Tensor squared_radius = a * a + b * b;
+    return dy * (input == 0 ? b : -a) * where(squared_radius == 0, 0, reciprocal(squared_radius));
+  }
+};
+
+struct Sinh : Elementwise<Sinh> {
+  static constexpr std::string_view kName = "sinh";
+  template <class V>
+  static V compute(V x) {
+    return sinh(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy * cosh(x); }
+};
+
+struct Cosh : Elementwise<Cosh> {
+  static constexpr std::string_view kName = "cosh";
+  template <class V>
+  static V compute(V x) {
+    return cosh(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy * sinh(x); }
+};
+
+struct Asinh : Elementwise<Asinh> {
+  static constexpr std::string_view kName = "asinh";
+  template <class V>
+  static V compute(V x) {
+    return asinh(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    return dy * rsqrt(x * x + 1);
+  }
+};
+
+struct Acosh : Elementwise<Acosh> {
+  static constexpr std::string_view kName = "acosh";
+  template <class V>
+  static V compute(V x) {
+    return acosh(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    return dy * rsqrt(x * x - 1);
+  }
+};
+
+struct Atanh : Elementwise<Atanh> {
+  static constexpr std::string_view kName = "atanh";
+  template <class V>
+  static V compute(V x) {
+    return atanh(x);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy / (1 - x * x); }
+};
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre {
+
+Tensor sin(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Sin), {self}); }
+Tensor cos(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Cos), {self}); }
+Tensor tan(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Tan), {self}); }
+Tensor asin(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Asin), {self}); }
+Tensor acos(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Acos), {self}); }
+Tensor atan(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Atan), {self}); }
+Tensor atan2(const Tensor& self, const Tensor& other) {
+  return ops::map(EAGRE_ELEMENTWISE(Atan2), {self, other});
+}
+Tensor sinh(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Sinh), {self}); }
+Tensor cosh(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Cosh), {self}); }
+Tensor asinh(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Asinh), {self}); }
+Tensor acosh(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Acosh), {self}); }
+Tensor atanh(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Atanh), {self}); }
+
+}  // namespace eagre
+#endif
