@@ -49,6 +49,17 @@ struct Gemm {
             result.from(row, column),
             addend.data == nullptr ? addend : addend.from(row, column)};
   }
+
+  /// The terms of the sum from `start` on. Unless it is the first, this part adds to the result.
+  Gemm terms(int64_t start, int64_t count) const {
+    return {rows,
+            columns,
+            count,
+            left.from(0, start),
+            right.from(start, 0),
+            result,
+            start == 0 ? addend : result};
+  }
 };
 
 // `T` is float, double, or one of the unsigned types of 8, 32 and 64 bits, in which integers wrap around.

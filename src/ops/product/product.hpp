@@ -10,6 +10,9 @@ namespace eagre::ops {
 /// exactly one application of `contract_rows`.
 const ir::Primitive& linear_primitive();
 
+/// Applies that primitive: `x @ matrix + bias`, with the matrix transposed if asked.
+Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, const Tensor& bias = {});
+
 /// The sum over all leading dimensions of `outer(a[..., :], b[..., :])`: for matrices, `a.T @ b`.
 /// So the sum of several calls is one call on their concatenated rows.
 Tensor contract_rows(const Tensor& a, const Tensor& b);
@@ -19,5 +22,8 @@ const ir::Primitive& contract_rows_primitive();
 
 /// `a @ b` for equal batches of matrices, either of which may be read transposed.
 Tensor batched_product(const Tensor& a, bool transpose_a, const Tensor& b, bool transpose_b);
+
+/// Repeats `matrices` so that the sizes before their last two are `batch`.
+Tensor expand_batch(const Tensor& matrices, IntArrayRef batch);
 
 }  // namespace eagre::ops

@@ -1,0 +1,49 @@
+// Attention for one head, a block of queries and a block of keys at a time, so that the scores never leave
+// the cache and memory is linear in the lengths.
+#pragma once
+
+#include "ops/kernels/gemm.hpp"
+
+namespace eagre::kernels {
+
+/// The queries that are computed together. Each key that is loaded serves all of them.
+inline constexpr int64_t kQueryBlock = 32;
+
+template <class T>
+struct AttentionHead {
+  int64_t queries;
+  int64_t keys;
+  int64_t key_width;
+  int64_t value_width;
+  T scale;
+  bool is_causal;
+  Matrix<const T> query;
+  Matrix<const T> key;
+  Matrix<const T> value;
+  Matrix<const T> mask;  ///< Optional: [queries, keys], added to the scores.
+  Matrix<T> output;      ///< Has a column stride of one.
+  /// [2, queries], with a column stride of one: what was subtracted from each query's scores, and what their
+  /// exponentials were multiplied by.
+  Matrix<T> statistics;
+};
+
+/// All but `output` have a column stride of one.
+template <class T>
+struct AttentionGradients {
+  Matrix<const T> output;
+  Matrix<T> query;
+  Matrix<T> key;
+  Matrix<T> value;
+};
+
+// Each divides the queries into `parts` parallel tasks. No size is zero.
+
+/// Fills the output and the statistics.
+template <class T>
+void attend(const AttentionHead<T>& head, int parts);
+
+/// Reads the output and the statistics, and fills the gradients of the query, the key and the value.
+template <class T>
+void attend_backward(const AttentionHead<T>& head, const AttentionGradients<T>& gradients, int parts);
+
+}  // namespace eagre::kernels

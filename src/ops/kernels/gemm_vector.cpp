@@ -1,0 +1,243 @@
+#include "ops/kernels/gemm_vector.hpp"
+
+#include <algorithm>
+
+#include "core/allocator.hpp"
+#include "core/machine.hpp"
+#include "core/shape.hpp"
+
+#define EAGRE_SIMD_SOURCE "ops/kernels/gemm_vector.cpp"
+#include "ops/kernels/simd.hpp"
+// The tiles need `Vec`.
+#include "ops/kernels/gemm_tiles.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::kernels)
+
+// The usual tile is two vectors wide. A product of very few rows has wider ones.
+constexpr int kTileRows = kTileSums / 2;
+constexpr int kFewRows = kTileSums / 4;
+template <class T>
+constexpr int64_t kPanelWidth = 2 * Vec<T>::kLanes;
+
+// The terms that a tile sums before it is stored: enough to hide the store, and few enough for a panel of
+// `right` to stay in the first-level cache.
+constexpr int64_t kPanelDepth = 256;
+// The rows of `right` that are read side by side when each is used only once: as many as a prefetcher
+// follows.
+constexpr int64_t kStreamedRows = 16;
+// Inner products are summed in pieces of this length, so that their error grows slowly.
+constexpr int64_t kInnerDepth = 2048;
+// A factor whose rows lie far apart crowds a few cache sets. A copy pays if this many tiles read it.
+constexpr int64_t kUsesThatRepayPacking = 8;
+
+template <class T>
+constexpr int64_t kLineElements = core::kAlignment / sizeof(T);
+
+constexpr int64_t round_up(int64_t count, int64_t multiple) {
+  return core::ceil_div(count, multiple) * multiple;
+}
+
+// The size of the fewest equal pieces of `count` that are at most about `limit`.
+constexpr int64_t even_piece(int64_t count, int64_t limit, int64_t multiple) {
+  return count <= limit ? count : round_up(core::ceil_div(count, core::ceil_div(count, limit)), multiple);
+}
+
+// How many rows of this length fill half of the second-level cache.
+template <class T>
+int64_t rows_in_cache(int64_t length) {
+  return std::max<int64_t>(core::level2_cache_bytes() / 2 / (length * int64_t{sizeof(T)}), kPanelWidth<T>);
+}
+
+// An odd number of cache lines, so that consecutive rows fall in different sets.
+template <class T>
+int64_t padded_stride(int64_t columns) {
+  return (core::ceil_div(columns, kLineElements<T>) | 1) * kLineElements<T>;
+}
+
+template <class T>
+Gemm<T> transposed(const Gemm<T>& product) {
+  return {product.columns,
+          product.rows,
+          product.depth,
+          product.right.transposed(),
+          product.left.transposed(),
+          product.result.transposed(),
+          product.addend.transposed()};
+}
+
+template <class T>
+bool is_scattered(const Matrix<const T>& matrix, int64_t rows, int64_t columns) {
+  const int64_t span = (rows - 1) * matrix.row_stride + (columns - 1) * matrix.column_stride;
+  return span * int64_t{sizeof(T)} > core::level1_cache_bytes();
+}
+
+// One panel of `right` at a time meets all of `left`.
+template <class T>
+void multiply_panels(const Gemm<T>& product) {
+  constexpr int64_t kWidth = kPanelWidth<T>;
+  const bool packs_all =
+      product.right.column_stride != 1 || (product.rows >= kUsesThatRepayPacking * kTileRows &&
+                                           is_scattered(product.right, product.depth, kWidth));
+  alignas(core::kAlignment) T packed[kPanelDepth * kWidth];
+  for (int64_t column = 0; column < product.columns; column += kWidth) {
+    Gemm<T> panel = product.block(0, column, product.rows, std::min(kWidth, product.columns - column));
+    const int64_t width = round_up(panel.columns, Vec<T>::kLanes);
+    if (packs_all || panel.columns < width) {
+      if (panel.columns < width) std::fill_n(packed, panel.depth * width, T{0});
+      pack<T>({packed, width}, panel.right, panel.depth, panel.columns);
+      panel.right = {packed, width};
+    }
+    if (width == kWidth) {
+      cover_with_outer_tiles<T, kTileRows, 2>(panel);
+    } else {
+      cover_with_outer_tiles<T, kTileRows, 1>(panel);
+    }
+  }
+}
+
+template <class T>
+void multiply_block(Gemm<T> block) {
+  const bool is_dense = block.left.column_stride == 1 && block.left.row_stride <= kPanelDepth;
+  if (is_dense || block.columns < kUsesThatRepayPacking * kPanelWidth<T> ||
+      !is_scattered(block.left, block.rows, block.depth)) {
+    return multiply_panels(block);
+  }
+  const int64_t stride = padded_stride<T>(block.depth);
+  const core::Scratch<T> packed(block.rows * stride);
+  pack<T>({packed.data(), stride}, block.left, block.rows, block.depth);
+  block.left = {packed.data(), stride};
+  multiply_panels(block);
+}
+
+template <class T>
+void multiply_in_blocks(const Gemm<T>& product) {
+  const int64_t depth = even_piece(product.depth, kPanelDepth, 8);
+  const int64_t rows = product.rows <= kPanelWidth<T>
+                           ? product.rows
+                           : even_piece(product.rows, rows_in_cache<T>(kPanelDepth), kTileRows);
+  for (int64_t row = 0; row < product.rows; row += rows) {
+    const Gemm<T> band = product.block(row, 0, std::min(rows, product.rows - row), product.columns);
+    for (int64_t k = 0; k < product.depth; k += depth)
+      multiply_block(band.terms(k, std::min(depth, product.depth - k)));
+  }
+}
+
+// Each element of `right` is used once, so it is read where it lies, and in order.
+template <class T>
+void multiply_few_rows(const Gemm<T>& product) {
+  const int64_t depth = product.columns <= 4 * kLineElements<T> ? kPanelDepth : kStreamedRows;
+  for (int64_t k = 0; k < product.depth; k += depth)
+    cover_with_outer_tiles<T, kFewRows, 4>(product.terms(k, std::min(depth, product.depth - k)));
+}
+
+template <class T>
+void multiply_outer(const Gemm<T>& product) {
+  const bool streams = product.rows <= kFewRows && product.right.column_stride == 1;
+  const int64_t wide = streams ? product.columns - product.columns % (4 * Vec<T>::kLanes) : 0;
+  if (wide > 0) multiply_few_rows(product.block(0, 0, product.rows, wide));
+  if (wide < product.columns)
+    multiply_in_blocks(product.block(0, wide, product.rows, product.columns - wide));
+}
+
+template <class T>
+void add_rows(Matrix<T> sums, Matrix<const T> addend, int64_t rows, int64_t columns) {
+  for (int64_t row = 0; row < rows; ++row, sums.data += sums.row_stride, addend.data += addend.row_stride) {
+    for (int64_t column = 0; column < columns; ++column) sums.data[column] += addend.data[column];
+  }
+}
+
+// Computes the transposed product, in which the vectors run down the columns of the result, and turns it
+// over.
+template <class T>
+void multiply_transposed(const Gemm<T>& product) {
+  const int64_t rows = std::min(product.rows, kPanelDepth);
+  const int64_t columns = std::min(product.columns, rows_in_cache<T>(kPanelDepth));
+  const bool accumulates = product.addend.data == product.result.data;
+  const core::Scratch<T> scratch(columns * padded_stride<T>(rows));
+  const Matrix<T> turned{scratch.data(), rows <= kPanelWidth<T> ? rows : padded_stride<T>(rows)};
+  for (int64_t row = 0; row < product.rows; row += rows) {
+    for (int64_t column = 0; column < product.columns; column += columns) {
+      const Gemm<T> block = product.block(row, column, std::min(rows, product.rows - row),
+                                          std::min(columns, product.columns - column));
+      if (accumulates) pack<T>(turned, block.addend.transposed(), block.columns, block.rows);
+      multiply_outer<T>({block.columns, block.rows, block.depth, block.right.transposed(),
+                         block.left.transposed(), turned, accumulates ? turned : Matrix<T>{}});
+      pack<T>(block.result, turned.transposed(), block.rows, block.columns);
+      if (!accumulates && block.addend.data != nullptr)
+        add_rows(block.result, block.addend, block.rows, block.columns);
+    }
+  }
+}
+
+// `product` has no more rows than columns.
+template <class T>
+void multiply_inner(const Gemm<T>& product) {
+  const int64_t columns =
+      product.rows <= kFewRows ? product.columns : round_up(rows_in_cache<T>(kInnerDepth), kInnerTileColumns);
+  for (int64_t k = 0, depth = 0; k < product.depth; k += depth) {
+    depth = product.depth - k < 2 * kInnerDepth ? product.depth - k : kInnerDepth;
+    for (int64_t column = 0; column < product.columns; column += columns) {
+      const Gemm<T> block =
+          product.terms(k, depth).block(0, column, product.rows, std::min(columns, product.columns - column));
+      int64_t row = 0;
+      for (; row + kFewRows <= block.rows; row += kFewRows) inner_tiles<T, kFewRows>(block, row);
+      if (block.rows - row == 2) inner_tiles<T, 2>(block, row);
+      if (block.rows - row == 1) inner_tiles<T, 1>(block, row);
+    }
+  }
+}
+
+// The costs below count vector multiply-adds, and weigh other work by what it takes in their place.
+constexpr double kTransposeCost = 0.75;  // One element, moved in vectors.
+constexpr double kGatherCost = 2.5;      // One element, moved alone.
+constexpr double kLaneSumCost = 8;       // One element of the result, summed across a vector.
+constexpr double kInnerPenalty = 1.15;   // An inner tile loads more than an outer one.
+
+template <class T>
+double packing_cost(int64_t rows, int64_t columns) {
+  return static_cast<double>(rows * columns) *
+         (columns >= Vec<T>::kLanes && rows >= kBlockLanes<T> ? kTransposeCost : kGatherCost);
+}
+
+template <class T>
+double outer_cost(int64_t rows, int64_t columns, int64_t depth, int64_t right_column_stride) {
+  const double steps =
+      static_cast<double>(rows * depth) * static_cast<double>(core::ceil_div(columns, Vec<T>::kLanes));
+  return steps +
+         (right_column_stride == 1 && columns >= Vec<T>::kLanes ? 0 : packing_cost<T>(depth, columns));
+}
+
+template <class T>
+double inner_cost(const Gemm<T>& product) {
+  if (product.left.column_stride != 1 || product.right.row_stride != 1 || product.depth < Vec<T>::kLanes)
+    return std::numeric_limits<double>::infinity();
+  const auto steps = static_cast<double>(core::ceil_div(product.depth, Vec<T>::kLanes));
+  return static_cast<double>(product.rows * product.columns) * (kInnerPenalty * steps + kLaneSumCost);
+}
+
+template <class T>
+void multiply(const Gemm<T>& product) {
+  const auto& [rows, columns, depth, left, right, result, addend] = product;
+  const double outer = outer_cost<T>(rows, columns, depth, right.column_stride);
+  const double turned = outer_cost<T>(columns, rows, depth, left.row_stride) + packing_cost<T>(rows, columns);
+  if (inner_cost(product) < std::min(outer, turned))
+    return multiply_inner(rows <= columns ? product : transposed(product));
+  if (turned < outer) return multiply_transposed(product);
+  multiply_outer(product);
+}
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre::kernels {
+
+template <class T>
+void vector_gemm(const Gemm<T>& product) {
+  EAGRE_SIMD_BEST(multiply<T>)(product);
+}
+
+template void vector_gemm(const Gemm<float>&);
+template void vector_gemm(const Gemm<double>&);
+
+}  // namespace eagre::kernels
+#endif

@@ -1,0 +1,227 @@
+#include "ops/kernels/softmax.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/parallel.hpp"
+#include "core/shape.hpp"
+
+#define EAGRE_SIMD_SOURCE "ops/kernels/softmax.cpp"
+#include "ops/kernels/simd.hpp"
+#include "ops/kernels/simd_math.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::kernels)
+
+constexpr double kLowest = -std::numeric_limits<double>::infinity();
+
+// A place in a run of elements: a whole vector, or the `count` elements that end the run.
+template <class T, bool IsWhole>
+struct Place {
+  HWY_INLINE Vec<T> load(const T* run) const {
+    return IsWhole ? Vec<T>::load(run + start) : Vec<T>::load(run + start, count);
+  }
+  HWY_INLINE void store(Vec<T> values, T* run) const {
+    IsWhole ? values.store(run + start) : values.store(run + start, count);
+  }
+  HWY_INLINE Vec<T> padded(Vec<T> values, double padding) const {
+    return IsWhole ? values : choose(first_lanes<T>(count), values, padding);
+  }
+
+  int64_t start;
+  int64_t count;
+};
+
+template <class T, class Body>
+HWY_INLINE void for_each_place(int64_t length, const Body& body) {
+  int64_t i = 0;
+  for (; i + Vec<T>::kLanes <= length; i += Vec<T>::kLanes) body(Place<T, true>{i, Vec<T>::kLanes});
+  if (i < length) body(Place<T, false>{i, length - i});
+}
+
+// NaN may be lost here. It still reaches every result, through the sum of the exponentials.
+template <class T>
+HWY_INLINE T largest_of(const T* row, int64_t length) {
+  Vec<T> largest = Vec<T>::splat(kLowest);
+  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
+    largest = larger(largest, place.padded(place.load(row), kLowest));
+  });
+  return largest_lane(largest);
+}
+
+template <class T>
+Normalizer<T> row_normalizer(const T* row, int64_t length) {
+  const T largest = largest_of(row, length);
+  Vec<T> sum = Vec<T>::splat(0);
+  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
+    sum = sum + place.padded(exp(place.load(row) - largest), 0);
+  });
+  return {largest, std::log(sum_of_lanes(sum))};
+}
+
+template <class T>
+void row_probabilities(T* result, const T* row, int64_t length, Normalizer<T> normalizer, T scale) {
+  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
+    place.store(exp(place.load(row) - normalizer.largest - normalizer.log_sum) * scale, result);
+  });
+}
+
+template <class T>
+void softmax_row(T* y, const T* x, int64_t length, bool is_log) {
+  if (is_log) {
+    const Normalizer<T> normalizer = row_normalizer(x, length);
+    return for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
+      place.store(place.load(x) - normalizer.largest - normalizer.log_sum, y);
+    });
+  }
+  const T largest = largest_of(x, length);
+  Vec<T> sum = Vec<T>::splat(0);
+  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
+    const Vec<T> power = exp(place.load(x) - largest);
+    place.store(power, y);
+    sum = sum + place.padded(power, 0);
+  });
+  const T scale = 1 / sum_of_lanes(sum);
+  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA { place.store(place.load(y) * scale, y); });
+}
+
+// The gradient takes one sum of these terms along each distribution.
+template <class T>
+HWY_INLINE Vec<T> gradient_term(Vec<T> dy, Vec<T> y, bool is_log) {
+  return is_log ? dy : dy * y;
+}
+
+template <class T>
+HWY_INLINE Vec<T> gradient_from_sum(Vec<T> dy, Vec<T> y, Vec<T> sum, bool is_log) {
+  return is_log ? dy - exp(y) * sum : y * (dy - sum);
+}
+
+template <class T>
+void gradient_row(T* dx, const T* dy, const T* y, int64_t length, bool is_log) {
+  Vec<T> sum = Vec<T>::splat(0);
+  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
+    sum = sum + gradient_term(place.load(dy), place.load(y), is_log);
+  });
+  sum = Vec<T>::splat(sum_of_lanes(sum));
+  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
+    place.store(gradient_from_sum(place.load(dy), place.load(y), sum, is_log), dx);
+  });
+}
+
+// Calls `body(place, offset, slot)` for each vector of each row of a band. `slot` numbers the vectors of a
+// row.
+template <class T, class Body>
+HWY_INLINE void for_each_in_band(const SoftmaxShape& shape, int64_t columns, const Body& body) {
+  for (int64_t offset = 0; offset < shape.length * shape.inner; offset += shape.inner)
+    for_each_place<T>(
+        columns, [&](auto place) EAGRE_SIMD_LAMBDA { body(place, offset, place.start / Vec<T>::kLanes); });
+}
+
+template <class T>
+void softmax_band(T* y, const T* x, const SoftmaxShape& shape, int64_t columns, bool is_log) {
+  using V = Vec<T>;
+  const int64_t slots = core::ceil_div(columns, V::kLanes);
+  V largest[kSoftmaxBand / V::kLanes];
+  V sums[kSoftmaxBand / V::kLanes];
+  for (int64_t slot = 0; slot < slots; ++slot) {
+    largest[slot] = V::splat(kLowest);
+    sums[slot] = V::splat(0);
+  }
+  for_each_in_band<T>(shape, columns, [&](auto place, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
+    largest[slot] = larger(largest[slot], place.load(x + offset));
+  });
+  for_each_in_band<T>(shape, columns, [&](auto place, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
+    const V shifted = place.load(x + offset) - largest[slot];
+    const V power = exp(shifted);
+    sums[slot] = sums[slot] + power;
+    place.store(is_log ? shifted : power, y + offset);
+  });
+  for (int64_t slot = 0; slot < slots; ++slot) sums[slot] = is_log ? log(sums[slot]) : 1 / sums[slot];
+  for_each_in_band<T>(shape, columns, [&](auto place, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
+    const V values = place.load(y + offset);
+    place.store(is_log ? values - sums[slot] : values * sums[slot], y + offset);
+  });
+}
+
+template <class T>
+void gradient_band(T* dx, const T* dy, const T* y, const SoftmaxShape& shape, int64_t columns, bool is_log) {
+  using V = Vec<T>;
+  V sums[kSoftmaxBand / V::kLanes];
+  for (V& sum : sums) sum = V::splat(0);
+  for_each_in_band<T>(shape, columns, [&](auto place, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
+    sums[slot] = sums[slot] + gradient_term(place.load(dy + offset), place.load(y + offset), is_log);
+  });
+  for_each_in_band<T>(shape, columns, [&](auto place, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
+    place.store(gradient_from_sum(place.load(dy + offset), place.load(y + offset), sums[slot], is_log),
+                dx + offset);
+  });
+}
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre::kernels {
+namespace {
+
+// Calls `body(offset, columns)` for each band of adjacent distributions.
+template <class Body>
+void for_each_band(const SoftmaxShape& shape, const Body& body) {
+  const int64_t bands = core::ceil_div(shape.inner, kSoftmaxBand);
+  const int64_t grain = softmax_grain(shape.length * std::min(shape.inner, kSoftmaxBand));
+  core::parallel_for(shape.outer * bands, grain, [&](int64_t begin, int64_t end) {
+    for (int64_t outer = begin / bands, band = begin % bands; begin < end; ++outer, band = 0) {
+      for (; band < bands && begin < end; ++band, ++begin) {
+        const int64_t column = band * kSoftmaxBand;
+        body(outer * shape.length * shape.inner + column, std::min(kSoftmaxBand, shape.inner - column));
+      }
+    }
+  });
+}
+
+}  // namespace
+
+int64_t softmax_grain(int64_t length) {
+  // An exponential takes about four simple passes, and the sums across a vector as long as 32 more elements.
+  return core::grain_for(4 * (length + 32));
+}
+
+template <class T>
+void softmax(T* y, const T* x, const SoftmaxShape& shape, bool is_log) {
+  const auto row = EAGRE_SIMD_BEST(softmax_row<T>);
+  const auto band = EAGRE_SIMD_BEST(softmax_band<T>);
+  for_each_band(shape, [&](int64_t at, int64_t columns) {
+    shape.inner == 1 ? row(y + at, x + at, shape.length, is_log)
+                     : band(y + at, x + at, shape, columns, is_log);
+  });
+}
+
+template <class T>
+void softmax_gradient(T* dx, const T* dy, const T* y, const SoftmaxShape& shape, bool is_log) {
+  const auto row = EAGRE_SIMD_BEST(gradient_row<T>);
+  const auto band = EAGRE_SIMD_BEST(gradient_band<T>);
+  for_each_band(shape, [&](int64_t at, int64_t columns) {
+    shape.inner == 1 ? row(dx + at, dy + at, y + at, shape.length, is_log)
+                     : band(dx + at, dy + at, y + at, shape, columns, is_log);
+  });
+}
+
+template <class T>
+Normalizer<T> normalizer_of(const T* row, int64_t length) {
+  return EAGRE_SIMD_BEST(row_normalizer<T>)(row, length);
+}
+
+template <class T>
+void scaled_probabilities(T* result, const T* row, int64_t length, Normalizer<T> normalizer, T scale) {
+  EAGRE_SIMD_BEST(row_probabilities<T>)(result, row, length, normalizer, scale);
+}
+
+#define EAGRE_INSTANTIATE_SOFTMAX(T)                                                 \
+  template void softmax(T*, const T*, const SoftmaxShape&, bool);                    \
+  template void softmax_gradient(T*, const T*, const T*, const SoftmaxShape&, bool); \
+  template Normalizer<T> normalizer_of(const T*, int64_t);                           \
+  template void scaled_probabilities(T*, const T*, int64_t, Normalizer<T>, T);
+EAGRE_INSTANTIATE_SOFTMAX(float)
+EAGRE_INSTANTIATE_SOFTMAX(double)
+#undef EAGRE_INSTANTIATE_SOFTMAX
+
+}  // namespace eagre::kernels
+#endif

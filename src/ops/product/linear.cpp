@@ -1,0 +1,188 @@
+// Products of rows with one matrix, and the contraction of rows that is that matrix's gradient.
+#include "eagre/ops.hpp"
+#include "ops/apply.hpp"
+#include "ops/layout.hpp"
+#include "ops/product/operands.hpp"
+#include "ops/product/product.hpp"
+#include "ops/reduction/sum.hpp"
+
+namespace eagre {
+namespace ops {
+namespace {
+
+using core::impl;
+
+int64_t row_count(const Tensor& x) { return core::product(leading_sizes(x, 1)); }
+int64_t row_length(const Tensor& x) { return impl(x).sizes.back(); }
+
+// A tensor read as a matrix with its last dimension for columns. It is copied if its rows are unevenly
+// spaced.
+class Rows {
+ public:
+  explicit Rows(const Tensor& x) : header_(&impl(x)), stride_(row_length(x)) {
+    if (header_->contiguous || find_stride()) return;
+    copy_ = row_major(x);
+    header_ = &impl(copy_);
+    stride_ = row_length(x);
+  }
+
+  template <class T>
+  kernels::Matrix<const T> matrix() const {
+    return {header_->data_as<T>(), stride_, header_->contiguous ? 1 : header_->strides.back()};
+  }
+
+ private:
+  bool find_stride() {
+    int64_t rows = 1;
+    for (size_t dim = header_->sizes.size() - 1; dim-- > 0; rows *= header_->sizes[dim]) {
+      if (header_->sizes[dim] == 1) continue;
+      if (rows == 1) stride_ = header_->strides[dim];
+      if (header_->strides[dim] != stride_ * rows) return false;
+    }
+    return true;
+  }
+
+  const core::TensorImpl* header_;
+  int64_t stride_;
+  Tensor copy_;
+};
+
+struct Linear final : Primitive {
+  constexpr Linear() : Primitive("linear") {}
+
+  static bool is_transposed(const Call& call) { return call.attributes[0] != 0; }
+  static int64_t output_size(const Call& call) {
+    return impl(call.inputs[1]).sizes[is_transposed(call) ? 0 : 1];
+  }
+
+  void infer(const Call& call, Outputs outputs) const override {
+    const std::string_view op = is_transposed(call) ? "linear" : "matmul";
+    const core::TensorImpl& x = impl(call.inputs[0]);
+    const core::TensorImpl& matrix = impl(call.inputs[1]);
+    const int64_t inner = matrix.sizes[is_transposed(call) ? 1 : 0];
+    if (x.sizes.back() != inner) {
+      fail(op, "cannot multiply ", x.sizes, is_transposed(call) ? " by the transpose of " : " by ",
+           matrix.sizes, ": inner sizes ", x.sizes.back(), " and ", inner, " differ");
+    }
+    check_factor_dtypes(op, x.dtype, matrix.dtype);
+    if (const Tensor& bias = call.inputs[2]; bias.defined()) {
+      check_factor_dtypes(op, x.dtype, impl(bias).dtype);
+      if (impl(bias).numel != output_size(call))
+        fail(op, "expected a bias of shape [", output_size(call), "], got ", impl(bias).sizes);
+    }
+    core::Shape sizes(x.sizes);
+    sizes.back() = output_size(call);
+    outputs[0] = core::placeholder(sizes, x.dtype, op);
+  }
+
+  void compute(const Call& call, Outputs outputs) const override {
+    const Tensor& x = call.inputs[0];
+    const Rows rows(x);
+    const Tensor bias = call.inputs[2].defined() ? row_major(call.inputs[2]) : Tensor();
+    core::allocate(outputs[0]);
+    visit_factor(impl(x).dtype, [&]<class T>() {
+      const auto matrix = matrix_at<const T>(call.inputs[1], 0);
+      kernels::gemm<T>({.rows = row_count(x),
+                        .columns = output_size(call),
+                        .depth = row_length(x),
+                        .left = rows.matrix<T>(),
+                        .right = is_transposed(call) ? matrix.transposed() : matrix,
+                        .result = {core::data<T>(outputs[0]), output_size(call)},
+                        .addend = {bias.defined() ? core::data<T>(bias) : nullptr}});
+    });
+  }
+
+  void gradient(const Backward& backward) const override {
+    const bool transposed = backward.attributes[0] != 0;
+    const Tensor& x = backward.inputs[0];
+    const Tensor& dy = backward.dy();
+    if (backward.wants(0)) backward.set(0, multiply_rows(dy, backward.inputs[1], !transposed));
+    if (backward.wants(1)) backward.set(1, transposed ? contract_rows(dy, x) : contract_rows(x, dy));
+    if (backward.wants(2)) backward.set(2, unbroadcast(dy, core::first_dims(dy.dim() - 1), 1));
+  }
+
+  int64_t flops(const Call& call) const override {
+    return 2 * impl(call.inputs[0]).numel * output_size(call);
+  }
+};
+
+struct ContractRows final : Primitive {
+  constexpr ContractRows() : Primitive("contract_rows") {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    const Tensor& a = call.inputs[0];
+    const Tensor& b = call.inputs[1];
+    if (leading_sizes(a, 1) != leading_sizes(b, 1))
+      fail(name(), "the leading sizes of ", impl(a).sizes, " and ", impl(b).sizes, " differ");
+    check_factor_dtypes(name(), impl(a).dtype, impl(b).dtype);
+    outputs[0] = core::placeholder({row_length(a), row_length(b)}, impl(a).dtype, name());
+  }
+
+  void compute(const Call& call, Outputs outputs) const override {
+    core::allocate(outputs[0]);
+    contract(call.inputs[0], call.inputs[1], outputs[0], false);
+  }
+
+  void accumulate(const Call& call, const Tensor& sum) const override {
+    // A dense matrix that is not row-major is the transpose of one.
+    const size_t first = impl(sum).contiguous ? 0 : 1;
+    contract(call.inputs[first], call.inputs[1 - first], sum, true);
+  }
+
+  void gradient(const Backward& backward) const override {
+    if (backward.wants(0)) backward.set(0, multiply_rows(backward.inputs[1], backward.dy(), true));
+    if (backward.wants(1)) backward.set(1, multiply_rows(backward.inputs[0], backward.dy(), false));
+  }
+
+  int64_t flops(const Call& call) const override {
+    return 2 * impl(call.inputs[0]).numel * row_length(call.inputs[1]);
+  }
+
+  static void contract(const Tensor& a, const Tensor& b, const Tensor& memory, bool accumulates) {
+    const Rows left(a);
+    const Rows right(b);
+    visit_factor(impl(a).dtype, [&]<class T>() {
+      const kernels::Matrix<T> result{core::data<T>(memory), row_length(b)};
+      kernels::gemm<T>({.rows = row_length(a),
+                        .columns = row_length(b),
+                        .depth = row_count(a),
+                        .left = left.matrix<T>().transposed(),
+                        .right = right.matrix<T>(),
+                        .result = result,
+                        .addend = accumulates ? result : kernels::Matrix<T>()});
+    });
+  }
+};
+
+}  // namespace
+
+const Primitive& linear_primitive() { return kPrimitive<Linear>; }
+const Primitive& contract_rows_primitive() { return kPrimitive<ContractRows>; }
+
+Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, const Tensor& bias) {
+  return apply<Linear>(int64_t{transposed}, x, matrix, bias);
+}
+
+Tensor contract_rows(const Tensor& a, const Tensor& b) { return apply<ContractRows>({}, a, b); }
+
+}  // namespace ops
+
+Tensor linear(const Tensor& input, const Tensor& weight, const Tensor& bias) {
+  const int64_t weight_rank = core::impl(weight).rank();
+  if (core::impl(input).rank() == 0 || weight_rank == 0 || weight_rank > 2) {
+    fail("linear", "expected an input of shape [..., in] and a weight of shape [out, in], got ",
+         input.sizes(), " and ", weight.sizes());
+  }
+  const bool is_row = !bias.defined() || (core::impl(bias).rank() == 1 &&
+                                          (core::impl(bias).numel != 1 || core::impl(weight).sizes[0] == 1));
+  if (weight_rank == 2 && is_row) return ops::multiply_rows(input, weight, true, bias);
+
+  Tensor product = weight_rank == 2 ? ops::multiply_rows(input, weight, true) : matmul(input, weight);
+  if (!bias.defined()) return product;
+  ops::check_factor_dtypes("linear", input.dtype(), bias.dtype());
+  if (!core::broadcasts_to(bias.sizes(), product.sizes()))
+    fail("linear", "a bias of shape ", bias.sizes(), " does not broadcast to the result's ", product.sizes());
+  return std::move(product) + bias;
+}
+
+}  // namespace eagre

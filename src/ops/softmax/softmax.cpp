@@ -1,0 +1,129 @@
+#include "ops/softmax/softmax.hpp"
+
+#include "core/dispatch.hpp"
+#include "eagre/ops.hpp"
+#include "ops/apply.hpp"
+#include "ops/kernels/copy.hpp"
+#include "ops/kernels/softmax.hpp"
+#include "ops/layout.hpp"
+#include "ops/reduction/sum.hpp"
+
+namespace eagre {
+namespace ops {
+namespace {
+
+using core::impl;
+
+Tensor sum_along(const Tensor& x, int64_t dim) {
+  return sum_dims(x, x.dim() == 0 ? 0 : core::dim_bit(dim), 0);
+}
+
+// Row-major, as in PyTorch, unless the library chose another order.
+void allocate_result(const Tensor& result, const Tensor& input) {
+  allocate_like(result, has_library_layout(input) ? &input : nullptr);
+}
+
+Tensor laid_out_as(const Tensor& tensor, const Tensor& result) {
+  if (impl(result).contiguous) return row_major(tensor);
+  if (impl(tensor).strides == impl(result).strides) return tensor;
+  Tensor copy = core::placeholder_like(tensor);
+  core::allocate(copy, impl(result).strides);
+  kernels::copy(copy, tensor);
+  return copy;
+}
+
+kernels::SoftmaxShape shape_around(const Tensor& dense, int64_t dim) {
+  const core::TensorImpl& header = impl(dense);
+  if (header.numel <= 1) return {header.numel, 1, 1};
+  return {header.numel / (header.sizes[dim] * header.strides[dim]), header.sizes[dim], header.strides[dim]};
+}
+
+// Inputs: dy and y. Attributes: those of `Softmax`.
+struct SoftmaxGradient final : Primitive {
+  constexpr SoftmaxGradient() : Primitive("softmax_gradient") {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    outputs[0] = core::placeholder_like(call.inputs[1]);
+  }
+
+  void compute(const Call& call, Outputs outputs) const override {
+    const Tensor& dx = outputs[0];
+    allocate_result(dx, call.inputs[1]);
+    const Tensor dy = laid_out_as(call.inputs[0], dx);
+    const Tensor y = laid_out_as(call.inputs[1], dx);
+    core::visit_float(name(), impl(dx).dtype, [&]<class T>() {
+      kernels::softmax_gradient(core::data<T>(dx), core::data<T>(dy), core::data<T>(y),
+                                shape_around(dx, call.attributes[0]), call.attributes[1] != 0);
+    });
+  }
+
+  void gradient(const Backward& backward) const override {
+    const int64_t dim = backward.attributes[0];
+    const Tensor& d = backward.dy();
+    const Tensor& dy = backward.inputs[0];
+    const Tensor& y = backward.inputs[1];
+    if (backward.attributes[1] != 0) {
+      const Tensor weighted = d * exp(y);
+      if (backward.wants(0)) backward.set(0, d - sum_along(weighted, dim));
+      if (backward.wants(1)) backward.set(1, weighted * -sum_along(dy, dim));
+    } else {
+      if (backward.wants(0)) backward.set(0, softmax_gradient(d, y, dim));
+      if (backward.wants(1)) backward.set(1, softmax_second_gradient(d, dy, y, dim));
+    }
+  }
+};
+
+// Attributes: the dimension, and whether the result is the logarithm.
+struct Softmax final : Primitive {
+  constexpr Softmax() : Primitive("softmax") {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    outputs[0] = core::placeholder_like(call.inputs[0]);
+  }
+
+  void compute(const Call& call, Outputs outputs) const override {
+    const Tensor& y = outputs[0];
+    allocate_result(y, call.inputs[0]);
+    const Tensor x = laid_out_as(call.inputs[0], y);
+    core::visit_float(name(), impl(y).dtype, [&]<class T>() {
+      kernels::softmax(core::data<T>(y), core::data<T>(x), shape_around(y, call.attributes[0]),
+                       call.attributes[1] != 0);
+    });
+  }
+
+  void gradient(const Backward& backward) const override {
+    backward.set(0, apply<SoftmaxGradient>(backward.attributes, backward.dy(), backward.y()));
+  }
+};
+
+Tensor normalize_along(std::string_view op, const Tensor& x, int64_t dim, std::optional<Dtype> dtype,
+                       bool is_log) {
+  check_softmax_dtype(op, dtype.value_or(x.dtype()));
+  return apply<Softmax>({core::wrap_dim(op, dim, x.dim()), int64_t{is_log}}, dtype ? to(x, *dtype) : x);
+}
+
+}  // namespace
+
+Tensor softmax_gradient(const Tensor& dy, const Tensor& y, int64_t dim) {
+  return apply<SoftmaxGradient>({dim, 0}, dy, y);
+}
+
+Tensor softmax_second_gradient(const Tensor& d, const Tensor& dy, const Tensor& y, int64_t dim) {
+  return d * (dy - sum_along(dy * y, dim)) - dy * sum_along(d * y, dim);
+}
+
+void check_softmax_dtype(std::string_view op, Dtype dtype) {
+  if (dtype != kFloat32 && dtype != kFloat64) core::fail_dtype(op, dtype);
+}
+
+}  // namespace ops
+
+Tensor softmax(const Tensor& self, int64_t dim, std::optional<Dtype> dtype) {
+  return ops::normalize_along("softmax", self, dim, dtype, false);
+}
+
+Tensor log_softmax(const Tensor& self, int64_t dim, std::optional<Dtype> dtype) {
+  return ops::normalize_along("log_softmax", self, dim, dtype, true);
+}
+
+}  // namespace eagre
