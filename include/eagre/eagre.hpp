@@ -4,6 +4,7 @@
 #include "eagre/accessor.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/cell.hpp"
+#include "eagre/io.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/optim.hpp"
 #include "eagre/print.hpp"

@@ -1,0 +1,95 @@
+#include "io/elements.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "eagre/ops/creation.hpp"
+#include "io/byte_order.hpp"
+
+namespace eagre::io {
+namespace {
+
+using Kind = ElementType::Kind;
+
+Dtype dtype_for(ElementType type) {
+  switch (type.kind) {
+    case Kind::Bool: return kBool;
+    case Kind::Unsigned: return type.size == 1 ? kUInt8 : type.size == 2 ? kInt32 : kInt64;
+    case Kind::Signed: return type.size == 8 ? kInt64 : kInt32;
+    case Kind::Float: return type.size == 2 ? kFloat16 : type.size == 4 ? kFloat32 : kFloat64;
+    default: return kBFloat16;
+  }
+}
+
+uint64_t byte_count(const ByteStream& stream, ElementType type, IntArrayRef sizes) {
+  int64_t bytes = type.size;
+  for (const int64_t size : sizes) {
+    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes))
+      stream.fail("the shape ", sizes, " is impossible");
+  }
+  return static_cast<uint64_t>(bytes);
+}
+
+Tensor allocate(const ByteStream& stream, IntArrayRef sizes, Dtype dtype) {
+  try {
+    return empty(sizes, dtype);
+  } catch (const Error& error) {
+    stream.fail("cannot hold its tensor: ", error.what());
+  }
+}
+
+// Spreads `count` narrow integers at the front of `memory` over all of it, from the last to the first.
+template <class Narrow, class Wide>
+void widen(uint8_t* memory, int64_t count) {
+  for (int64_t i = count - 1; i >= 0; --i) {
+    Narrow narrow = 0;
+    std::memcpy(&narrow, memory + i * sizeof(Narrow), sizeof(Narrow));
+    const Wide wide = narrow;  // NOLINT(bugprone-signed-char-misuse): these are numbers, not letters.
+    std::memcpy(memory + i * sizeof(Wide), &wide, sizeof(Wide));
+  }
+}
+
+// Turns elements as the file stores them into those of the tensor's dtype.
+void decode(const ByteStream& stream, const Tensor& tensor, ElementType type) {
+  auto* memory = static_cast<uint8_t*>(tensor.data_ptr());
+  const int64_t count = tensor.numel();
+  for (int64_t i = 0; type.is_big_endian && type.size > 1 && i < count; ++i)
+    std::reverse(memory + i * type.size, memory + (i + 1) * type.size);
+  if (type.kind == Kind::Bool)
+    std::replace_if(
+        memory, memory + count, [](uint8_t byte) { return byte > 1; }, 1);
+  if (type.kind == Kind::Signed && type.size == 1) widen<int8_t, int32_t>(memory, count);
+  if (type.kind == Kind::Signed && type.size == 2) widen<int16_t, int32_t>(memory, count);
+  if (type.kind != Kind::Unsigned) return;
+  if (type.size == 2) widen<uint16_t, int32_t>(memory, count);
+  if (type.size == 4) widen<uint32_t, int64_t>(memory, count);
+  if (type.size == 8) {
+    const int64_t* values = tensor.data_ptr<int64_t>();
+    if (std::any_of(values, values + count, [](int64_t value) { return value < 0; }))
+      stream.fail("it holds a uint64 value too large for int64");
+  }
+}
+
+}  // namespace
+
+ElementType ElementType::of(Dtype dtype) {
+  const auto size = static_cast<uint8_t>(element_size(dtype));
+  switch (dtype) {
+    case kBool: return {Kind::Bool, size};
+    case kUInt8: return {Kind::Unsigned, size};
+    case kBFloat16: return {Kind::BrainFloat, size};
+    default: return {is_floating_point(dtype) ? Kind::Float : Kind::Signed, size};
+  }
+}
+
+Tensor read_elements(ByteStream& stream, ElementType type, IntArrayRef sizes) {
+  const uint64_t bytes = byte_count(stream, type, sizes);
+  stream.require(bytes);
+  Tensor tensor = allocate(stream, sizes, dtype_for(type));
+  stream.read(tensor.data_ptr(), bytes);
+  stream.finish();
+  decode(stream, tensor, type);
+  return tensor;
+}
+
+}  // namespace eagre::io

@@ -1,0 +1,126 @@
+#include <png.h>
+
+#include <array>
+#include <csetjmp>
+
+#include "eagre/io/image.hpp"
+#include "eagre/ops.hpp"
+#include "io/atomic_file.hpp"
+#include "io/byte_stream.hpp"
+#include "io/image_decoders.hpp"
+
+namespace eagre::io {
+namespace {
+
+// libpng's simplified reader applies gamma, which changes the stored values, so this uses the full one.
+class PngDecoder {
+ public:
+  explicit PngDecoder(const InputFile& file)
+      : file_(file),
+        bytes_(file.read(0, file.size())),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error,
+                                    [](png_structp, png_const_charp) {})),
+        info_(png_create_info_struct(png_)) {}
+  PngDecoder(const PngDecoder&) = delete;
+  PngDecoder& operator=(const PngDecoder&) = delete;
+  ~PngDecoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  Tensor decode() {
+    if (info_ == nullptr) file_.fail("there is no memory to decode it");
+    png_set_read_fn(png_, this, supply);
+    guard([&] { png_read_info(png_, info_); });
+    const uint32_t width = png_get_image_width(png_, info_);
+    const uint32_t height = png_get_image_height(png_, info_);
+    check_pixel_count(file_, width, height, kMaxDeflateRatio * 8 / png_get_bit_depth(png_, info_));
+    guard([&] {
+      png_set_expand(png_);
+      png_set_scale_16(png_);
+      png_set_interlace_handling(png_);
+      png_read_update_info(png_, info_);
+    });
+    Tensor pixels = empty({height, width, png_get_channels(png_, info_)}, kUInt8);
+    std::vector<png_bytep> rows(height);
+    for (uint32_t row = 0; row < height; ++row)
+      rows[row] = pixels.data_ptr<uint8_t>() + row * pixels.stride(0);
+    guard([&] {
+      png_read_image(png_, rows.data());
+      png_read_end(png_, nullptr);
+    });
+    return pixels;
+  }
+
+ private:
+  // libpng reports a failure by jumping back here, so `calls` must own nothing.
+  template <class Calls>
+  void guard(const Calls& calls) {
+    if (setjmp(png_jmpbuf(png_)) != 0)
+      file_.fail("cannot decode the PNG: ", message_.data());  // NOLINT(modernize-avoid-setjmp-longjmp)
+    calls();
+  }
+
+  static void on_error(png_structp png, png_const_charp message) {
+    auto& kept = static_cast<PngDecoder*>(png_get_error_ptr(png))->message_;
+    std::string_view(message).copy(kept.data(), kept.size() - 1);
+    png_longjmp(png, 1);
+  }
+
+  static void supply(png_structp png, png_bytep destination, size_t count) {
+    auto& self = *static_cast<PngDecoder*>(png_get_io_ptr(png));
+    if (count > self.bytes_.size() - self.position_) png_error(png, "the file is cut short");
+    self.position_ += self.bytes_.copy(reinterpret_cast<char*>(destination), count, self.position_);
+  }
+
+  const InputFile& file_;
+  std::string bytes_;
+  size_t position_ = 0;
+  std::array<char, 200> message_{};
+  png_structp png_;
+  png_infop info_;
+};
+
+// Bytes of shape [height, width, channels].
+Tensor to_pixels(std::string_view op, const Tensor& image) {
+  Tensor planes = image.dim() == 2 ? image.detach().unsqueeze(0) : image.detach();
+  if (planes.dim() != 3 || planes.size(0) > 4 || planes.numel() == 0)
+    fail(op, "expected [height, width], or [channels, height, width] with 1 to 4 channels, got ",
+         image.sizes());
+  if (std::max(planes.size(1), planes.size(2)) > PNG_USER_WIDTH_MAX)
+    fail(op, "a side has at most ", PNG_USER_WIDTH_MAX, " pixels, got shape ", image.sizes());
+  if (planes.is_floating_point()) {
+    planes = (nan_to_num(planes.to(kFloat32)).clamp(0, 1) * UINT8_MAX + 0.5).to(kUInt8);
+  } else if (planes.dtype() != kUInt8) {
+    fail(op, "expected uint8, or floats from 0 to 1, got ", planes.dtype());
+  }
+  return planes.permute({1, 2, 0}).contiguous();
+}
+
+std::vector<uint8_t> encode(std::string_view op, const Tensor& image) {
+  constexpr std::array<png_uint_32, 4> kFormats{PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
+                                                PNG_FORMAT_RGBA};
+  const Tensor pixels = to_pixels(op, image);
+  png_image header{};
+  header.version = PNG_IMAGE_VERSION;
+  header.height = static_cast<png_uint_32>(pixels.size(0));
+  header.width = static_cast<png_uint_32>(pixels.size(1));
+  header.format = kFormats[pixels.size(2) - 1];
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
+  std::vector<uint8_t> bytes(size);
+  if (png_image_write_to_memory(&header, bytes.data(), &size, 0, pixels.data_ptr(), 0, nullptr) == 0)
+    fail(op, "cannot encode an image of shape ", image.sizes(), ": ", std::string_view(header.message));
+  return {bytes.begin(), bytes.begin() + static_cast<ptrdiff_t>(size)};
+}
+
+}  // namespace
+
+Tensor decode_png(const InputFile& file) { return PngDecoder(file).decode(); }
+
+std::vector<uint8_t> encode_png(const Tensor& image) { return encode("encode_png", image); }
+
+void write_png(const std::string& path, const Tensor& image) {
+  const std::vector<uint8_t> bytes = encode("write_png", image);
+  AtomicFile output("write_png", path);
+  output.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  output.commit();
+}
+
+}  // namespace eagre::io
