@@ -1,5 +1,6 @@
 // Ops whose result is one of their operands.
 #include "core/dispatch.hpp"
+#include "ops/fill_value.hpp"
 
 #define EAGRE_SIMD_SOURCE "ops/elementwise/selection.cpp"
 #include "ops/elementwise/define.hpp"
@@ -118,25 +119,13 @@ Tensor select_by(std::string_view op, const Tensor& condition, const ops::Operan
   return ops::map(EAGRE_ELEMENTWISE(Where), {yes, no}, to(condition, kBool));
 }
 
-// A number that an op stores is refused where it would wrap around or overflow.
-void require_representable(std::string_view op, Scalar number, Dtype dtype) {
-  const auto value = number.to<double>();
-  const bool fits = core::visit_number(op, dtype, [&]<class T>() {
-    using Limits = std::numeric_limits<T>;
-    if (!std::isfinite(value)) return Limits::has_infinity;
-    return value >= static_cast<double>(Limits::lowest()) && value <= static_cast<double>(Limits::max());
-  });
-  if (!fits && dtype != kBool) fail(op, "cannot represent ", number, " as ", dtype);
-}
-
-Tensor clamp_integers(Tensor x, std::optional<Scalar> min, std::optional<Scalar> max) {
-  for (const auto& [bound, primitive] :
-       {std::pair(min, &EAGRE_ELEMENTWISE(Maximum)), std::pair(max, &EAGRE_ELEMENTWISE(Minimum))}) {
-    if (!bound) continue;
-    require_representable("clamp", *bound, ops::common_dtype({x, *bound}));
-    x = ops::map(*primitive, {std::move(x), *bound});
-  }
-  return x;
+Tensor clamp_integers(const Tensor& x, Dtype dtype, std::optional<Scalar> min, std::optional<Scalar> max) {
+  // A negative bound would wrap around.
+  const auto bound = [dtype](Scalar value) {
+    return ops::checked_constant("clamp", dtype == kUInt8 && value.to<int64_t>() < 0 ? 0 : value, dtype);
+  };
+  const Tensor raised = min ? maximum(x, bound(*min)) : x;
+  return max ? minimum(raised, bound(*max)) : raised;
 }
 
 }  // namespace
@@ -162,8 +151,7 @@ Tensor masked_fill(const Tensor& self, const Tensor& mask, const Tensor& value) 
 }
 
 Tensor masked_fill(const Tensor& self, const Tensor& mask, Scalar value) {
-  require_representable("masked_fill", value, self.dtype());
-  return masked_fill(self, mask, core::constant(value, self.dtype()));
+  return masked_fill(self, mask, ops::checked_constant("masked_fill", value, self.dtype()));
 }
 
 Tensor maximum(const Tensor& self, const Tensor& other) {
@@ -175,8 +163,8 @@ Tensor minimum(const Tensor& self, const Tensor& other) {
 
 Tensor clamp(const Tensor& self, std::optional<Scalar> min, std::optional<Scalar> max) {
   if (!min && !max) fail("clamp", "expected min, max or both");
-  if (!is_floating_point(ops::common_dtype({self, min.value_or(0), max.value_or(0)})))
-    return clamp_integers(self, min, max);
+  const Dtype dtype = ops::common_dtype({self, min.value_or(0), max.value_or(0)});
+  if (!is_floating_point(dtype)) return clamp_integers(self, dtype, min, max);
   constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
   if (std::isnan(min.value_or(0).to<double>()) || std::isnan(max.value_or(0).to<double>()))
     return where(core::constant(true, kBool), kNan, self);

@@ -5,6 +5,7 @@
 #include "core/tensor_impl.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
+#include "ops/shape/shape.hpp"
 
 namespace eagre::ops {
 
@@ -18,10 +19,19 @@ core::Shape reduced_sizes(IntArrayRef sizes, core::DimSet reduced, core::DimSet 
   return result;
 }
 
+int64_t reduced_count(IntArrayRef sizes, core::DimSet dims) {
+  int64_t count = 1;
+  for (int64_t dim = 0; dim < std::ssize(sizes); ++dim) count *= core::contains(dims, dim) ? sizes[dim] : 1;
+  return count;
+}
+
+Tensor dense(const Tensor& input) {
+  const core::TensorImpl& header = impl(input);
+  return header.contiguous || core::is_dense(header.sizes, header.strides) ? input : row_major(input);
+}
+
 void reduce(const Tensor& result, const Tensor& input, core::DimSet dims, MiddleKernel kernel) {
-  Tensor values = impl(input).contiguous || core::is_dense(impl(input).sizes, impl(input).strides)
-                      ? input
-                      : row_major(input);
+  Tensor values = dense(input);
   const core::Shape& sizes = impl(input).sizes;
   const core::Shape order = core::memory_order(sizes, impl(values).strides);
 
@@ -54,6 +64,30 @@ void reduce(const Tensor& result, const Tensor& input, core::DimSet dims, Middle
   const core::Shape full_rank = reduced_sizes(sizes, dims, 0);
   kernels::copy(core::alias(result, full_rank, core::contiguous_strides(full_rank)),
                 core::alias(values, full_rank, core::strides_in_order(full_rank, order)));
+}
+
+void Reducer::infer(const ir::Call& call, ir::Outputs outputs) const {
+  const core::TensorImpl& x = impl(call.inputs[0]);
+  outputs[0] = core::placeholder(reduced_sizes(x.sizes, call.attributes[0], call.attributes[1]), x.dtype);
+}
+
+void Reducer::compute_fold(const ir::Call& call, const Tensor& result, kernels::Fold fold, Scalar neutral) {
+  if (impl(call.inputs[0]).numel == 0) {
+    core::allocate(result);
+    return kernels::copy(result, core::constant(neutral, result.dtype()));
+  }
+  reduce(result, call.inputs[0], call.attributes[0],
+         [&](const Tensor& output, const Tensor& input, int64_t outer, int64_t length, int64_t inner) {
+           kernels::fold_middle(fold, output, input, outer, length, inner);
+           // Squares are taken once, and then only added up.
+           if (fold == kernels::Fold::SumOfSquares) fold = kernels::Fold::Sum;
+         });
+}
+
+Tensor Reducer::kept(const Tensor& reduced, const ir::Backward& backward) {
+  const auto dropped = static_cast<core::DimSet>(backward.attributes[1]);
+  // Broadcasting restores leading dimensions by itself.
+  return (dropped & (dropped + 1)) == 0 ? reduced : insert_dims(reduced, dropped);
 }
 
 }  // namespace eagre::ops

@@ -4,12 +4,24 @@
 
 #include "core/function_ref.hpp"
 #include "core/shape.hpp"
-#include "eagre/tensor.hpp"
+#include "ir/primitive.hpp"
+#include "ops/kernels/fold.hpp"
 
 namespace eagre::ops {
 
 /// `sizes` with the `reduced` dimensions set to 1, and the `dropped` ones among them removed.
 core::Shape reduced_sizes(IntArrayRef sizes, core::DimSet reduced, core::DimSet dropped);
+
+/// How many elements each result of a reduction over `dims` is made of.
+int64_t reduced_count(IntArrayRef sizes, core::DimSet dims);
+
+/// The dtype in which sums and products of `dtype` are taken.
+inline Dtype accumulator_for(Dtype dtype) {
+  return is_floating_point(dtype) ? promote_types(dtype, kFloat32) : kInt64;
+}
+
+/// `input` if it is dense in some order, or else an unrecorded row-major copy.
+Tensor dense(const Tensor& input);
 
 /// Reduces the dense `input`, taken as [outer, length, inner] in memory, over its middle into the dense
 /// `output`.
@@ -19,5 +31,21 @@ using MiddleKernel = core::FunctionRef<void(const Tensor& output, const Tensor& 
 /// Gives the placeholder `result` row-major memory and reduces `input`, which is not empty, into it. The
 /// reduction must be associative, since dimensions that are apart in memory are reduced in turn.
 void reduce(const Tensor& result, const Tensor& input, core::DimSet dims, MiddleKernel kernel);
+
+/// The shape rule of a reduction of one input. Attributes: the set of dimensions that are reduced, and the
+/// set of those that are removed from the shape.
+class Reducer : public ir::Primitive {
+ public:
+  void infer(const ir::Call& call, ir::Outputs outputs) const override;
+
+ protected:
+  using Primitive::Primitive;
+  ~Reducer() = default;
+
+  /// The kernel of a plain fold, which gives `neutral` for no elements.
+  static void compute_fold(const ir::Call& call, const Tensor& result, kernels::Fold fold, Scalar neutral);
+  /// A result or its gradient in a shape that broadcasts against the input.
+  static Tensor kept(const Tensor& reduced, const ir::Backward& backward);
+};
 
 }  // namespace eagre::ops

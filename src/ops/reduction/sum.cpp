@@ -2,8 +2,6 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
-#include "ops/kernels/copy.hpp"
-#include "ops/kernels/sum.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "ops/shape/shape.hpp"
 
@@ -11,19 +9,11 @@ namespace eagre {
 namespace ops {
 namespace {
 
-struct Sum final : Primitive {
-  constexpr Sum() : Primitive("sum") {}
+struct Sum final : Reducer {
+  constexpr Sum() : Reducer("sum") {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    const Tensor& x = call.inputs[0];
-    outputs[0] =
-        core::placeholder(reduced_sizes(x.sizes(), call.attributes[0], call.attributes[1]), x.dtype());
-  }
   void compute(const Call& call, Outputs outputs) const override {
-    if (call.inputs[0].numel() > 0)
-      return reduce(outputs[0], call.inputs[0], call.attributes[0], &kernels::sum_middle);
-    core::allocate(outputs[0]);
-    kernels::clear(outputs[0]);
+    compute_fold(call, outputs[0], kernels::Fold::Sum, 0);
   }
   void gradient(const Backward& backward) const override {
     backward.set(0, spread(backward.dy(), backward.attributes[1], shape_of(backward.inputs[0])));
@@ -31,8 +21,7 @@ struct Sum final : Primitive {
 };
 
 Tensor sum_as(const Tensor& self, core::DimSet dims, bool keepdim, Dtype dtype) {
-  const Dtype accumulator = dtype == kFloat64 ? kFloat64 : is_floating_point(dtype) ? kFloat32 : kInt64;
-  return to(apply<Sum>({dims, keepdim ? 0 : dims}, to(to(self, dtype), accumulator)), dtype);
+  return to(apply<Sum>({dims, keepdim ? 0 : dims}, to(to(self, dtype), accumulator_for(dtype))), dtype);
 }
 
 }  // namespace
@@ -63,9 +52,28 @@ Tensor mean(const Tensor& self, IntArrayRef dim, bool keepdim, std::optional<Dty
   if (!is_floating_point(result))
     fail("mean", "expected a floating-point dtype, got ", result, "; pass one or convert the input");
   const core::DimSet dims = core::dim_set("mean", dim, self.dim());
-  int64_t count = 1;
-  for (int64_t d = 0; d < self.dim(); ++d) count *= core::contains(dims, d) ? self.sizes()[d] : 1;
+  const int64_t count = ops::reduced_count(self.sizes(), dims);
   return to(ops::sum_as(self, dims, keepdim, promote_types(result, kFloat32)) / count, result);
+}
+
+Tensor nansum(const Tensor& self, IntArrayRef dim, bool keepdim, std::optional<Dtype> dtype) {
+  core::dim_set("nansum", dim, self.dim());
+  return sum(self.is_floating_point() ? where(isnan(self), 0, self) : self, dim, keepdim, dtype);
+}
+
+Tensor count_nonzero(const Tensor& self, IntArrayRef dim) {
+  return ops::sum_as(ne(self, false), core::dim_set("count_nonzero", dim, self.dim()), false, kInt64);
+}
+
+Tensor logsumexp(const Tensor& self, IntArrayRef dim, bool keepdim) {
+  const core::DimSet dims = core::dim_set("logsumexp", dim, self.dim());
+  const Tensor x = self.is_floating_point() ? self : to(self, kFloat32);
+  if (x.numel() == 0) return log(sum(x, dim, keepdim));
+  // The result does not depend on the shift, so no gradient goes through it.
+  const Tensor largest = amax(x.detach(), dim, true);
+  const Tensor shift = where(isinf(largest), 0, largest);
+  const Tensor result = sum((x - shift).exp(), dim, true).log() + shift;
+  return keepdim || dims == 0 ? result : ops::remove_dims(result, dims);
 }
 
 Tensor sum_to_size(const Tensor& self, IntArrayRef size) {
