@@ -64,6 +64,8 @@ Cases comparison_cases() {
        {real(), between(-1, 0, {kM}), positive()},
        [](In x, In low, In high) { return clamp(x, low, high); },
        [](double x, double low, double high) { return std::fmin(std::fmax(x, low), high); }},
+      {"clamp_min", {real()}, [](In x) { return clamp_min(x, 1); }, [](double x) { return std::fmax(x, 1); }},
+      {"clamp_max", {real()}, [](In x) { return clamp_max(x, 1); }, [](double x) { return std::fmin(x, 1); }},
       {"where",
        {mask(), real(), real({kM})},
        [](In m, In x, In y) { return where(m, x, y); },
