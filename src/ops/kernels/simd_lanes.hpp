@@ -1,0 +1,43 @@
+// Walks a run of elements by vectors, with one body for the whole vectors and the tail.
+// Include it after `simd.hpp`.
+#if defined(EAGRE_SIMD_LANES) == defined(HWY_TARGET_TOGGLE)
+#ifdef EAGRE_SIMD_LANES
+#undef EAGRE_SIMD_LANES
+#else
+#define EAGRE_SIMD_LANES
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace eagre::kernels::HWY_NAMESPACE {
+
+/// The elements from `start` that fill a vector.
+template <class T>
+struct AllLanes {
+  static constexpr int64_t count = Vec<T>::kLanes;
+  HWY_INLINE Vec<T> load(const T* run) const { return Vec<T>::load(run + start); }
+  HWY_INLINE void store(T* run, Vec<T> value) const { value.store(run + start); }
+  HWY_INLINE Vec<T> clear_rest(Vec<T> value) const { return value; }
+  int64_t start;
+};
+
+/// The last `count` elements of a run. The other lanes load as zero and are not stored.
+template <class T>
+struct SomeLanes {
+  HWY_INLINE Vec<T> load(const T* run) const { return Vec<T>::load(run + start, count); }
+  HWY_INLINE void store(T* run, Vec<T> value) const { value.store(run + start, count); }
+  HWY_INLINE Vec<T> clear_rest(Vec<T> value) const { return choose(first_lanes<T>(count), value, 0); }
+  int64_t start;
+  int64_t count;
+};
+
+/// Calls `body(lanes)` for each vector of the elements from `begin` to `end`.
+template <class T, class Body>
+HWY_INLINE void for_each_vector(int64_t begin, int64_t end, const Body& body) {
+  for (; begin + Vec<T>::kLanes <= end; begin += Vec<T>::kLanes) body(AllLanes<T>{begin});
+  if (begin < end) body(SomeLanes<T>{begin, end - begin});
+}
+
+}  // namespace eagre::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
