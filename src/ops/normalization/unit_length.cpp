@@ -1,0 +1,41 @@
+// Ops that scale vectors to a length of one.
+#include "core/failure.hpp"
+#include "core/shape.hpp"
+#include "eagre/ops.hpp"
+
+namespace eagre {
+namespace {
+
+// As in PyTorch, the floor changes a short vector's length but not the gradient of that length.
+Tensor unit_vectors(const Tensor& x, int64_t dim, double shortest) {
+  const Tensor length = linalg_vector_norm(x, 2, dim, true);
+  return x / (length + clamp_min(shortest - length.detach(), 0));
+}
+
+}  // namespace
+
+Tensor normalize(const Tensor& input, double p, int64_t dim, double eps) {
+  core::wrap_dim("normalize", dim, input.dim());
+  return input / clamp_min(linalg_vector_norm(input, p, dim, true), eps);
+}
+
+Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim, double eps) {
+  constexpr std::string_view kOp = "cosine_similarity";
+  const Dtype dtype = promote_types(x1.dtype(), x2.dtype());
+  if (!is_floating_point(dtype))
+    fail(kOp, "expected floating-point inputs, got ", x1.dtype(), " and ", x2.dtype());
+  if (eps < 0) fail(kOp, "eps must not be negative, got ", eps);
+  const core::Shape sizes = core::broadcast_shapes(kOp, x1.sizes(), x2.sizes());
+  const int64_t rank = std::ssize(sizes);
+  const int64_t along = core::wrap_dim(kOp, dim, rank);
+  // An operand is repeated along `dim` alone, so that all pairs of two sets cost one length for each vector.
+  const auto unit = [&](const Tensor& x) {
+    core::Shape own(rank - x.dim(), 1);
+    own.append(x.sizes());
+    if (rank > 0) own[along] = sizes[along];
+    return unit_vectors(expand(to(x, dtype), own), along, eps);
+  };
+  return sum(unit(x1) * unit(x2), along);
+}
+
+}  // namespace eagre
