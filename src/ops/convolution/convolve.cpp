@@ -1,0 +1,117 @@
+// A convolution and its two gradients are the three derivatives of one number, `sum(y * conv(x, weight))`,
+// which is linear in each of x, weight and y. So each is computed from the other two operands, and they are
+// each other's gradient rules, to any order.
+#include "ops/convolution/convolve.hpp"
+
+#include "eagre/ops.hpp"
+#include "ops/apply.hpp"
+#include "ops/kernels/convolution/convolution.hpp"
+#include "ops/layout.hpp"
+#include "ops/reduction/sum.hpp"
+#include "ops/shape/shape.hpp"
+#include "ops/spatial.hpp"
+#include "ops/working_dtype.hpp"
+
+namespace eagre::ops {
+namespace {
+
+using kernels::ConvolutionPass;
+
+// The operand that is to be computed is given as its shape. The options are the groups, and then the stride,
+// the padding in front and the dilation of each spatial dimension. The bias is optional.
+enum Input : uint8_t { kX, kWeight, kY, kOptions, kBias };
+using Operands = std::array<Tensor, 3>;
+
+Tensor compute_operand(size_t result, const Operands& operands, const Tensor& options, const Tensor& bias);
+
+kernels::ConvolutionShape describe(ir::Inputs inputs) {
+  const core::Shape& x = core::impl(inputs[kX]).sizes;
+  const core::Shape& weight = core::impl(inputs[kWeight]).sizes;
+  const core::Shape& y = core::impl(inputs[kY]).sizes;
+  const int64_t* option = core::ints_of(inputs[kOptions]).data();
+  const int64_t groups = *option++;
+  kernels::ConvolutionShape shape{x[0], groups, weight[1], weight[0] / groups, {}};
+  for (size_t dim = kFirstSpatialDim; dim < x.size(); ++dim, option += 3)
+    shape.axes[shape.axes.size() + dim - x.size()] = {x[dim],    y[dim],    weight[dim],
+                                                      option[0], option[1], option[2]};
+  return shape;
+}
+
+class Convolution : public Primitive {
+ public:
+  void infer(const Call& call, Outputs outputs) const override {
+    const Dtype dtype = call.inputs[result_ == kX ? kY : kX].dtype();
+    outputs[0] = core::placeholder(core::ints_of(call.inputs[result_]), dtype, name());
+  }
+
+  void compute(const Call& call, Outputs outputs) const override {
+    if (result_ == kWeight) {
+      core::allocate(outputs[0]);
+    } else {
+      allocate_channels_last(outputs[0]);
+    }
+    const auto operand = [&](Input input) { return input == result_ ? outputs[0] : call.inputs[input]; };
+    const Tensor& bias = call.inputs[kBias];
+    kernels::convolve({pass_, describe(call.inputs), channels_last(operand(kX)), row_major(operand(kWeight)),
+                       channels_last(operand(kY)), bias.defined() ? row_major(bias) : bias});
+  }
+
+  void gradient(const Backward& backward) const override {
+    for (const Input input : {kX, kWeight, kY}) {
+      if (input == result_ || !backward.wants(input)) continue;
+      Operands operands{backward.inputs[kX], backward.inputs[kWeight], backward.inputs[kY]};
+      operands[result_] = backward.dy();
+      operands[input] = shape_of(backward.inputs[input]);
+      backward.set(input, compute_operand(input, operands, backward.inputs[kOptions], {}));
+    }
+    const core::DimSet all_but_channels = core::first_dims(backward.dy().dim()) & ~core::dim_bit(1);
+    if (backward.wants(kBias))
+      backward.set(kBias, sum_dims(backward.dy(), all_but_channels, all_but_channels));
+  }
+
+  int64_t flops(const Call& call) const override { return describe(call.inputs).flops(); }
+
+ protected:
+  constexpr Convolution(std::string_view name, Input result, ConvolutionPass pass)
+      : Primitive(name), result_(result), pass_(pass) {}
+  ~Convolution() = default;
+
+ private:
+  Input result_;
+  ConvolutionPass pass_;
+};
+
+struct Forward final : Convolution {
+  constexpr Forward() : Convolution("convolution", kY, ConvolutionPass::Forward) {}
+};
+struct InputGradient final : Convolution {
+  constexpr InputGradient() : Convolution("convolution_input_gradient", kX, ConvolutionPass::InputGradient) {}
+};
+struct WeightGradient final : Convolution {
+  constexpr WeightGradient()
+      : Convolution("convolution_weight_gradient", kWeight, ConvolutionPass::WeightGradient) {}
+};
+
+Tensor compute_operand(size_t result, const Operands& operands, const Tensor& options, const Tensor& bias) {
+  constexpr std::array<const Primitive*, 3> kByResult{&kPrimitive<InputGradient>, &kPrimitive<WeightGradient>,
+                                                      &kPrimitive<Forward>};
+  return apply(*kByResult[result], {}, operands[kX], operands[kWeight], operands[kY], options, bias);
+}
+
+}  // namespace
+
+Tensor convolve(std::string_view op, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                IntArrayRef result_sizes, const ConvolutionOptions& options) {
+  core::checked_product(op, result_sizes);
+  core::SmallVector<int64_t, 10> packed{options.groups};
+  for (size_t dim = 0; dim < options.stride.size(); ++dim)
+    packed.append({options.stride[dim], options.padding[dim], options.dilation[dim]});
+  const Dtype dtype = working_dtype(op, input.dtype());
+  Operands operands{to(input, dtype), to(weight, dtype), core::ints(result_sizes)};
+  if (options.transposed) std::swap(operands[kX], operands[kY]);
+  return to(compute_operand(options.transposed ? kX : kY, operands, core::ints(packed),
+                            bias.defined() ? to(bias, dtype) : bias),
+            input.dtype());
+}
+
+}  // namespace eagre::ops

@@ -1,0 +1,91 @@
+#include "ops/kernels/convolution/lattice.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/parallel.hpp"
+#include "core/tensor_impl.hpp"
+
+namespace eagre::kernels {
+namespace {
+
+Lattice dense_pixels(const std::array<int64_t, 4>& sizes, int64_t channels) {
+  const int64_t row = sizes[3] * channels;
+  return {sizes, {sizes[1] * sizes[2] * row, sizes[2] * row, row, channels}};
+}
+
+}  // namespace
+
+void Lattice::list(int64_t* offsets, int64_t first, int64_t length) const {
+  if (length == 0) return;
+  std::array<int64_t, 4> at{};
+  for (size_t dim = at.size(); dim-- > 0; first /= sizes[dim]) at[dim] = first % sizes[dim];
+  while (length > 0) {
+    const int64_t start = at[0] * steps[0] + at[1] * steps[1] + at[2] * steps[2] + at[3] * steps[3];
+    const int64_t step = steps[3];
+    const int64_t run = std::min(length, sizes[3] - at[3]);
+    for (int64_t i = 0; i < run; ++i) *offsets++ = start + i * step;
+    length -= run;
+    at[3] = 0;
+    for (size_t dim = 2; ++at[dim] == sizes[dim] && dim > 0; --dim) at[dim] = 0;
+  }
+}
+
+std::vector<int64_t> Lattice::list() const {
+  std::vector<int64_t> offsets(count());
+  list(offsets.data(), 0, count());
+  return offsets;
+}
+
+std::vector<int64_t> even_offsets(int64_t count, int64_t step) {
+  return Lattice{{1, 1, 1, count}, {0, 0, 0, step}}.list();
+}
+
+Images images_of(const Tensor& tensor, const ConvolutionShape& shape, int64_t ConvolutionAxis::*size) {
+  const auto& [depth, height, width] = shape.axes;
+  return {tensor, dense_pixels({shape.batch, depth.*size, height.*size, width.*size}, tensor.size(1))};
+}
+
+Images padded(const Images& images, const std::array<int64_t, 3>& before,
+              const std::array<int64_t, 3>& after) {
+  const std::array<int64_t, 4>& inner = images.pixels.sizes;
+  std::array<int64_t, 4> outer = inner;
+  std::array<int64_t, 4> front{};
+  for (size_t dim = 1; dim < outer.size(); ++dim) {
+    front[dim] = std::max<int64_t>(before[dim - 1], 0);
+    outer[dim] += front[dim] + std::max<int64_t>(after[dim - 1], 0);
+  }
+  if (outer == inner) return images;
+
+  const int64_t channels = images.pixels.steps[3];
+  const Tensor memory =
+      core::new_tensor({outer[0], outer[1], outer[2], outer[3], channels}, images.memory.dtype());
+  const size_t pixel_bytes = channels * element_size(memory.dtype());
+  core::parallel_for(
+      outer[0] * outer[1], core::grain_for(outer[2] * outer[3] * channels), [&](int64_t begin, int64_t end) {
+        // `filled` and `target` count pixels, and everything between two rows is cleared at once.
+        std::byte* const start = core::impl(memory).data;
+        int64_t filled = begin * outer[2] * outer[3];
+        const auto clear_to = [&](int64_t target) {
+          std::memset(start + filled * pixel_bytes, 0, (target - filled) * pixel_bytes);
+        };
+        for (int64_t plane = begin; plane < end; ++plane) {
+          const int64_t depth = plane % outer[1] - front[1];
+          if (depth < 0 || depth >= inner[1]) continue;
+          const int64_t first_row = (plane / outer[1] * inner[1] + depth) * inner[2];
+          for (int64_t row = 0; row < inner[2]; ++row) {
+            const int64_t target = (plane * outer[2] + front[2] + row) * outer[3] + front[3];
+            clear_to(target);
+            std::memcpy(start + target * pixel_bytes,
+                        core::impl(images.memory).data + (first_row + row) * inner[3] * pixel_bytes,
+                        inner[3] * pixel_bytes);
+            filled = target + inner[3];
+          }
+        }
+        clear_to(end * outer[2] * outer[3]);
+      });
+  const std::array<int64_t, 4> steps = dense_pixels(outer, channels).steps;
+  return {memory, {inner, steps}, front[1] * steps[1] + front[2] * steps[2] + front[3] * steps[3]};
+}
+
+}  // namespace eagre::kernels

@@ -1,0 +1,129 @@
+// Convolutions through oneDNN. Activations stay channels-last, and only the weight is reordered.
+#include <optional>
+
+#include "core/allocator.hpp"
+#include "core/tensor_impl.hpp"
+#include "ops/kernels/convolution/convolution.hpp"
+#include "ops/kernels/onednn.hpp"
+#include "ops/kernels/optional_data.hpp"
+
+namespace eagre::kernels {
+namespace {
+
+using Dims = dnnl::memory::dims;
+using onednn::Kernel;
+
+// oneDNN counts positions in 32 bits.
+constexpr int64_t kLargestOperand = INT32_MAX;
+
+struct Kernels {
+  Kernel convolution;
+  // Between the row-major weight and the layout that the convolution prefers, in the direction of the pass.
+  Kernel reorder;
+  int64_t weight_bytes;
+};
+
+dnnl::memory::desc channels_last_layout(const Dims& sizes) {
+  return onednn::strided(sizes, core::strides_in_order(sizes, core::channels_last_order(std::ssize(sizes))));
+}
+
+// The shape in oneDNN's terms. Images stand in for sequences, as they have more fast kernels.
+struct Description {
+  explicit Description(const ConvolutionShape& shape)
+      : x{shape.batch, shape.groups * shape.in_channels},
+        weight{shape.out_channels, shape.in_channels},
+        y{shape.batch, shape.groups * shape.out_channels} {
+    if (shape.groups > 1) weight.insert(weight.begin(), shape.groups);
+    for (size_t i = shape.axes[0].is_trivial() ? 1 : 0; i < shape.axes.size(); ++i) {
+      const ConvolutionAxis& axis = shape.axes[i];
+      x.push_back(axis.input);
+      weight.push_back(axis.kernel);
+      y.push_back(axis.output);
+      strides.push_back(axis.stride);
+      gaps.push_back(axis.dilation - 1);
+      front.push_back(axis.padding);
+      back.push_back(axis.overhang() > -axis.stride ? std::max<int64_t>(axis.overhang(), 0)
+                                                    : axis.overhang());
+    }
+  }
+
+  Kernel kernel(ConvolutionPass pass, bool has_bias) const {
+    constexpr auto kDirect = dnnl::algorithm::convolution_direct;
+    const auto source = channels_last_layout(x);
+    const auto filter = onednn::any_layout(weight);
+    const auto destination = channels_last_layout(y);
+    const auto forward = onednn::describe<dnnl::convolution_forward>(
+        onednn::attributes(), dnnl::prop_kind::forward_training, kDirect, source, filter,
+        has_bias ? onednn::strided(y[1], 1) : dnnl::memory::desc(), destination, strides, gaps, front, back);
+    if (pass == ConvolutionPass::Forward) return Kernel(forward);
+    if (pass == ConvolutionPass::InputGradient) {
+      return Kernel(onednn::describe_backward<dnnl::convolution_backward_data>(
+          forward, kDirect, source, filter, destination, strides, gaps, front, back));
+    }
+    return Kernel(onednn::describe_backward<dnnl::convolution_backward_weights>(
+        forward, kDirect, source, filter, destination, strides, gaps, front, back));
+  }
+
+  Dims x, weight, y;
+  Dims strides, gaps, front, back;
+};
+
+std::optional<Kernels> make_kernels(const ConvolutionShape& shape, ConvolutionPass pass, bool has_bias) try {
+  const Description description(shape);
+  const Kernel kernel = description.kernel(pass, has_bias);
+  if (kernel.is_reference()) return std::nullopt;
+  const bool writes_weight = pass == ConvolutionPass::WeightGradient;
+  const auto plain = onednn::strided(description.weight, core::contiguous_strides(description.weight));
+  const auto preferred = kernel.layout(writes_weight ? DNNL_ARG_DIFF_WEIGHTS : DNNL_ARG_WEIGHTS);
+  return Kernels{kernel,
+                 writes_weight ? Kernel::reorder(preferred, plain) : Kernel::reorder(plain, preferred),
+                 static_cast<int64_t>(preferred.get_size())};
+} catch (const dnnl::error& error) {
+  if (error.status != dnnl_unimplemented && error.status != dnnl_invalid_arguments) throw;
+  return std::nullopt;
+}
+
+std::shared_ptr<const std::optional<Kernels>> kernels_for(const Convolution& convolution) {
+  const ConvolutionShape& shape = convolution.shape;
+  const bool has_bias = convolution.pass == ConvolutionPass::Forward && convolution.bias.defined();
+  core::SmallVector<int64_t, 24> key{static_cast<int64_t>(convolution.pass),
+                                     has_bias ? 1 : 0,
+                                     shape.batch,
+                                     shape.groups,
+                                     shape.in_channels,
+                                     shape.out_channels};
+  for (const ConvolutionAxis& axis : shape.axes)
+    key.append({axis.input, axis.output, axis.kernel, axis.stride, axis.padding, axis.dilation});
+  return onednn::cached(key, [&] { return make_kernels(shape, convolution.pass, has_bias); });
+}
+
+}  // namespace
+
+bool convolve_with_onednn(const Convolution& convolution) {
+  if (std::max(convolution.x.numel(), convolution.y.numel()) > kLargestOperand) return false;
+  const auto found = kernels_for(convolution);
+  if (!found->has_value()) return false;
+  const auto& [kernel, reorder, weight_bytes] = **found;
+  const float* x = core::data<float>(convolution.x);
+  const float* weight = core::data<float>(convolution.weight);
+  const float* y = core::data<float>(convolution.y);
+  const core::Scratch<std::byte> blocked(weight_bytes);
+  if (convolution.pass == ConvolutionPass::WeightGradient) {
+    kernel.run({{DNNL_ARG_SRC, x}, {DNNL_ARG_DIFF_WEIGHTS, blocked.data()}, {DNNL_ARG_DIFF_DST, y}});
+    reorder.run({{DNNL_ARG_FROM, blocked.data()}, {DNNL_ARG_TO, weight}});
+    return true;
+  }
+  reorder.run({{DNNL_ARG_FROM, weight}, {DNNL_ARG_TO, blocked.data()}});
+  if (convolution.pass == ConvolutionPass::Forward) {
+    kernel.run({{DNNL_ARG_SRC, x},
+                {DNNL_ARG_WEIGHTS, blocked.data()},
+                {DNNL_ARG_DST, y},
+                {DNNL_ARG_BIAS, data_or_null<float>(convolution.bias)}});
+  } else {
+    kernel.run({{DNNL_ARG_DIFF_SRC, x}, {DNNL_ARG_WEIGHTS, blocked.data()}, {DNNL_ARG_DIFF_DST, y}});
+    convolution.add_bias();
+  }
+  return true;
+}
+
+}  // namespace eagre::kernels

@@ -1,0 +1,109 @@
+#include "ops/kernels/convolution/panel_product.hpp"
+
+#include <algorithm>
+
+#define EAGRE_SIMD_SOURCE "ops/kernels/convolution/panel_product.cpp"
+#include "ops/kernels/simd.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::kernels)
+
+template <class T>
+constexpr int64_t kPanelWidth = 2 * Vec<T>::kLanes;
+
+template <class T>
+int64_t lanes_in_panel() {
+  return kPanelWidth<T>;
+}
+
+// For a tile that the result does not fill.
+template <class T>
+HWY_NOINLINE void store_part(const PanelProduct<T>& product, const T* tile, int64_t first, int64_t rows) {
+  for (int64_t row = 0; row < rows; ++row, tile += kPanelWidth<T>) {
+    T* result = product.result + product.result_offsets[first + row];
+    const T* addend = product.accumulates ? result : product.bias;
+    for (int64_t i = 0; i < product.columns; ++i)
+      result[i] = addend == nullptr ? tile[i] : tile[i] + addend[i];
+  }
+}
+
+// Twelve sums, two vectors of the panel and one broadcast fill the sixteen registers of AVX2.
+template <int Rows, int Vectors, class T>
+HWY_INLINE void multiply_tile(const PanelProduct<T>& product, int64_t first, int64_t rows) {
+  using V = Vec<T>;
+  const T* left[Rows];
+  V sums[Rows][Vectors];
+  for (int row = 0; row < Rows; ++row) {
+    left[row] = product.left + product.row_offsets[first + std::min<int64_t>(row, rows - 1)];
+    for (V& sum : sums[row]) sum = V::splat(0);
+  }
+  const T* panel = product.panel;
+#pragma GCC unroll 2
+  for (int64_t k = 0; k < product.depth; ++k, panel += kPanelWidth<T>) {
+    const int64_t offset = product.depth_offsets[k];
+    V right[Vectors];
+    for (int i = 0; i < Vectors; ++i) right[i] = V::load(panel + i * V::kLanes);
+    for (int row = 0; row < Rows; ++row) {
+      const V factor = V::splat(left[row][offset]);
+      for (int i = 0; i < Vectors; ++i) sums[row][i] = multiply_add(factor, right[i], sums[row][i]);
+    }
+  }
+  const auto each_sum = [&](const auto& use) EAGRE_SIMD_LAMBDA {
+#pragma GCC unroll 12
+    for (int i = 0; i < Rows * Vectors; ++i)
+      use(sums[i / Vectors][i % Vectors], i / Vectors, i % Vectors * V::kLanes);
+  };
+  if (rows < Rows || product.columns < Vectors * V::kLanes) {
+    T tile[Rows * kPanelWidth<T>];
+    each_sum([&](V sum, int row, int64_t at)
+                 EAGRE_SIMD_LAMBDA { sum.store(tile + row * kPanelWidth<T> + at); });
+    return store_part(product, tile, first, rows);
+  }
+  T* result[Rows];
+  for (int row = 0; row < Rows; ++row) result[row] = product.result + product.result_offsets[first + row];
+  if (product.accumulates) {
+    each_sum([&](V& sum, int row, int64_t at) EAGRE_SIMD_LAMBDA { sum = sum + V::load(result[row] + at); });
+  } else if (product.bias != nullptr) {
+    each_sum([&](V& sum, int /*row*/, int64_t at)
+                 EAGRE_SIMD_LAMBDA { sum = sum + V::load(product.bias + at); });
+  }
+  each_sum([&](V sum, int row, int64_t at) EAGRE_SIMD_LAMBDA { sum.store(result[row] + at); });
+}
+
+template <int Vectors, class T>
+void multiply_tiles(const PanelProduct<T>& product) {
+  int64_t row = 0;
+  for (; row + kPanelTileRows <= product.rows; row += kPanelTileRows)
+    multiply_tile<kPanelTileRows, Vectors>(product, row, kPanelTileRows);
+  for (; row + 2 < product.rows; row += 4)
+    multiply_tile<4, Vectors>(product, row, std::min<int64_t>(4, product.rows - row));
+  if (row < product.rows) multiply_tile<2, Vectors>(product, row, product.rows - row);
+}
+
+template <class T>
+void multiply_rows(const PanelProduct<T>& product) {
+  if (product.columns > Vec<T>::kLanes) return multiply_tiles<2>(product);
+  multiply_tiles<1>(product);
+}
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre::kernels {
+
+template <class T>
+int64_t panel_width() {
+  return EAGRE_SIMD_BEST(lanes_in_panel<T>)();
+}
+
+template <class T>
+void multiply_panel(const PanelProduct<T>& product) {
+  EAGRE_SIMD_BEST(multiply_rows<T>)(product);
+}
+
+template int64_t panel_width<float>();
+template int64_t panel_width<double>();
+template void multiply_panel(const PanelProduct<float>&);
+template void multiply_panel(const PanelProduct<double>&);
+
+}  // namespace eagre::kernels
+#endif

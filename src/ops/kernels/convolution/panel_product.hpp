@@ -1,0 +1,40 @@
+// The matrix product at the heart of the direct and Winograd convolutions.
+#pragma once
+
+#include <cstdint>
+
+namespace eagre::kernels {
+
+/// `result = left @ panel`, where element (r, k) of `left` lies at `row_offsets[r] + depth_offsets[k]`.
+/// With pixels in one table and taps in the other, that reads an image as the matrix of its patches.
+template <class T>
+struct PanelProduct {
+  int64_t rows = 0;
+  int64_t depth = 0;
+  /// At most `panel_width<T>()`.
+  int64_t columns = 0;
+  const T* left = nullptr;
+  const int64_t* row_offsets = nullptr;
+  const int64_t* depth_offsets = nullptr;
+  /// Row-major [depth, panel_width<T>()].
+  const T* panel = nullptr;
+  /// Row `r` starts at `result_offsets[r]`.
+  T* result = nullptr;
+  const int64_t* result_offsets = nullptr;
+  /// Whether to add to what `result` holds. If not, the optional `bias` is added to each row.
+  bool accumulates = false;
+  const T* bias = nullptr;
+};
+
+/// The rows that are computed together, so that a multiple of this wastes nothing.
+inline constexpr int64_t kPanelTileRows = 6;
+
+/// Two vectors of this CPU. `T` is float or double.
+template <class T>
+int64_t panel_width();
+
+/// Runs on the calling thread.
+template <class T>
+void multiply_panel(const PanelProduct<T>& product);
+
+}  // namespace eagre::kernels

@@ -1,0 +1,112 @@
+#include "ops/kernels/convolution/panels.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/parallel.hpp"
+#include "core/tensor_impl.hpp"
+#include "eagre/runtime.hpp"
+#include "ops/kernels/convolution/panel_product.hpp"
+#include "ops/kernels/copy.hpp"
+
+namespace eagre::kernels {
+namespace {
+
+using core::ceil_div;
+using core::impl;
+
+// About ten microseconds of one core, against one or two for the hand-over.
+constexpr int64_t kTaskFlops = 500'000;
+
+// What an element of the sums costs a thread, in elements of x that it reads.
+constexpr int64_t kSumsPerInput = 4;
+
+// Calls `use(part of the filter, part of the panels)` for the whole panels, and for the rest.
+void match_parts(const Tensor& filter, const Tensor& panels,
+                 core::FunctionRef<void(const Tensor&, const Tensor&)> use) {
+  const int64_t width = impl(panels).sizes.back();
+  const int64_t columns = impl(filter).sizes.back();
+  core::Shape strides = impl(filter).strides;
+  strides.insert_at(1, width * strides.back());
+  const auto match = [&](int64_t first, int64_t count, int64_t lanes) {
+    if (count == 0 || lanes == 0) return;
+    core::Shape sizes = impl(panels).sizes;
+    sizes[1] = count;
+    sizes.back() = lanes;
+    use(core::alias(filter, sizes, strides, first * strides[1]),
+        core::alias(panels, sizes, impl(panels).strides, first * impl(panels).strides[1]));
+  };
+  match(0, columns / width, width);
+  match(columns / width, 1, columns % width);
+}
+
+core::Shape panel_sizes(const Tensor& filter) {
+  const int64_t width = filter.dtype() == kFloat32 ? panel_width<float>() : panel_width<double>();
+  core::Shape sizes = impl(filter).sizes;
+  sizes.insert_at(1, ceil_div(sizes.back(), width));
+  sizes.back() = width;
+  return sizes;
+}
+
+Range share(int64_t count, int64_t part, int64_t parts) {
+  return {count * part / parts, count * (part + 1) / parts};
+}
+
+}  // namespace
+
+Tensor filter_of(const Convolution& convolution) {
+  const auto& [batch, groups, in, out, axes] = convolution.shape;
+  const int64_t taps = convolution.shape.taps();
+  core::Shape sizes{groups, axes[0].kernel, axes[1].kernel, axes[2].kernel, in, out};
+  core::Shape strides{out * in * taps, axes[1].kernel * axes[2].kernel, axes[2].kernel, 1, taps, in * taps};
+  if (convolution.pass == ConvolutionPass::InputGradient) {
+    std::swap(sizes[4], sizes[5]);
+    std::swap(strides[4], strides[5]);
+  }
+  return core::alias(convolution.weight, sizes, strides);
+}
+
+Tensor pack_panels(const Tensor& filter) {
+  Tensor panels = core::new_tensor(panel_sizes(filter), filter.dtype());
+  if (panels.numel() != filter.numel()) clear(panels);
+  match_parts(filter, panels, [](const Tensor& plain, const Tensor& packed) { copy(packed, plain); });
+  return panels;
+}
+
+WorkSplit::WorkSplit(int64_t flops, int64_t items, int64_t least_items, int64_t panels)
+    : items_(items), panels_(panels) {
+  const int64_t threads = std::clamp<int64_t>(flops / kTaskFlops, 1, get_num_threads());
+  panel_parts_ = std::min(panels, threads / std::clamp<int64_t>(items / least_items, 1, threads));
+  item_parts_ = std::min(items, threads / panel_parts_);
+}
+
+void WorkSplit::run(core::FunctionRef<void(int64_t, Range, Range)> task) const {
+  core::parallel_tasks(static_cast<int>(item_parts_ * panel_parts_), [&](int index) {
+    const int64_t part = index / panel_parts_;
+    task(part, share(items_, part, item_parts_), share(panels_, index % panel_parts_, panel_parts_));
+  });
+}
+
+void sum_weight_gradient(const Convolution& convolution, int64_t items,
+                         core::FunctionRef<void(const Tensor&, Range, Range)> task) {
+  const Tensor filter = filter_of(convolution);
+  const core::Shape sizes = panel_sizes(filter);
+  const int64_t panels = sizes[0] * sizes[1];
+  // Dividing the items costs a copy of the sums for each thread, and dividing the panels a reading of x.
+  const int64_t least_items = ceil_div(items * kSumsPerInput * core::product(sizes), convolution.x.numel());
+  const WorkSplit split(convolution.shape.flops(), items, least_items, panels);
+  std::vector<Tensor> sums(split.item_parts());
+  for (Tensor& part : sums) part = core::new_tensor(sizes, filter.dtype());
+  split.run(
+      [&](int64_t part, Range own_items, Range own_panels) { task(sums[part], own_items, own_panels); });
+  for (size_t part = 1; part < sums.size(); ++part) add_into(sums[0], sums[part]);
+  match_parts(filter, sums[0], [](const Tensor& plain, const Tensor& packed) { copy(plain, packed); });
+}
+
+int64_t even_block(int64_t count, int64_t largest, int64_t unit) {
+  return std::max<int64_t>(ceil_div(ceil_div(count, std::max<int64_t>(ceil_div(count, largest), 1)), unit),
+                           1) *
+         unit;
+}
+
+}  // namespace eagre::kernels
