@@ -5,6 +5,7 @@
 #include "eagre/autograd.hpp"
 #include "eagre/cell.hpp"
 #include "eagre/io.hpp"
+#include "eagre/nn.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/optim.hpp"
 #include "eagre/print.hpp"

@@ -1,0 +1,179 @@
+#include "eagre/nn/module_base.hpp"
+
+#include <algorithm>
+
+#include "core/failure.hpp"
+#include "eagre/autograd.hpp"
+#include "nn/module_tree.hpp"
+
+namespace eagre::nn {
+namespace {
+
+using Kind = Member::Kind;
+
+// One tensor, and every member that holds it.
+using Tie = std::vector<Member>;
+
+// Handles of one tensor share its header, and the header holds the sizes.
+const void* identity_of(const Tensor& tensor) { return tensor.sizes().data(); }
+
+std::vector<Tie> ties_of(const ModuleBase& module, std::initializer_list<Kind> kinds) {
+  std::vector<Tie> ties;
+  std::map<const void*, size_t> positions;
+  for (Member& member : all_members(module)) {
+    if (std::find(kinds.begin(), kinds.end(), member.kind) == kinds.end()) continue;
+    const auto [position, is_new] = positions.try_emplace(identity_of(*member.tensor), ties.size());
+    if (is_new) ties.emplace_back();
+    ties[position->second].push_back(std::move(member));
+  }
+  return ties;
+}
+
+std::vector<Tie> saved_ties(const ModuleBase& module) {
+  return ties_of(module, {Kind::Parameter, Kind::Buffer});
+}
+
+std::vector<Tie> all_ties(const ModuleBase& module) {
+  return ties_of(module, {Kind::Parameter, Kind::Buffer, Kind::UnsavedBuffer});
+}
+
+Named<Tensor> first_names(const std::vector<Tie>& ties) {
+  Named<Tensor> named;
+  named.reserve(ties.size());
+  for (const Tie& tie : ties) named.emplace_back(tie[0].name, *tie[0].tensor);
+  return named;
+}
+
+std::vector<Tensor> without_names(const Named<Tensor>& named) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(named.size());
+  for (const auto& entry : named) tensors.push_back(entry.second);
+  return tensors;
+}
+
+void check_tie(StateCheck& check, const Tie& tie) {
+  const Tensor& own = *tie[0].tensor;
+  const bool is_given =
+      std::any_of(tie.begin(), tie.end(), [&](const Member& member) { return check.has(member.name); });
+  const Member* first = nullptr;
+  Tensor first_value;
+  for (const Member& member : tie) {
+    if (is_given && !check.has(member.name)) continue;
+    const Tensor value = check.expect(member.name, own.sizes(), own.dtype());
+    if (!value.defined()) continue;
+    if (first == nullptr) {
+      first = &member;
+      first_value = value;
+    } else if (!value.to(own.dtype()).allclose(first_value.to(own.dtype()), 0, 0, /*equal_nan=*/true)) {
+      check.reject(member.name, "it is tied to " + first->name + ", whose values differ");
+    }
+  }
+}
+
+}  // namespace
+
+ModuleBase& ModuleBase::operator=(const ModuleBase& other) {
+  if (this == &other) return *this;
+  training_ = other.training_;
+  hooks_ = other.hooks_;
+  forget_names();
+  return *this;
+}
+
+ModuleBase& ModuleBase::operator=(ModuleBase&& other) noexcept {
+  training_ = other.training_;
+  hooks_ = std::move(other.hooks_);
+  forget_names();
+  return *this;
+}
+
+Named<Tensor> ModuleBase::named_parameters() const { return first_names(ties_of(*this, {Kind::Parameter})); }
+std::vector<Tensor> ModuleBase::parameters() const { return without_names(named_parameters()); }
+
+Named<Tensor> ModuleBase::named_buffers() const {
+  return first_names(ties_of(*this, {Kind::Buffer, Kind::UnsavedBuffer}));
+}
+std::vector<Tensor> ModuleBase::buffers() const { return without_names(named_buffers()); }
+
+Named<ModuleBase*> ModuleBase::named_modules() {
+  Named<ModuleBase*> modules = {{"", this}};
+  for (const Member& member : all_members(*this)) {
+    if (member.module != nullptr) modules.emplace_back(member.name, member.module);
+  }
+  return modules;
+}
+
+void ModuleBase::apply(const std::function<void(ModuleBase&)>& visit) {
+  for (const Member& member : own_members(*this)) {
+    if (member.module != nullptr) member.module->apply(visit);
+  }
+  visit(*this);
+}
+
+void ModuleBase::train(bool on) {
+  for (const auto& entry : named_modules()) entry.second->training_ = on;
+}
+
+void ModuleBase::requires_grad_(bool required) const {
+  if (!required) zero_grad();
+  for (const Tensor& parameter : parameters()) parameter.requires_grad_(required);
+}
+
+void ModuleBase::zero_grad() const {
+  for (const Tensor& parameter : parameters()) {
+    if (parameter.grad().defined()) parameter.mutable_grad() = Tensor();
+  }
+}
+
+void ModuleBase::to(Dtype dtype) const {
+  if (!is_floating_point(dtype)) fail("to", "a module converts only to a floating-point dtype, got ", dtype);
+  const NoGradGuard no_grad;
+  for (const Tie& tie : all_ties(*this)) {
+    const Tensor& tensor = *tie[0].tensor;
+    if (!tensor.is_floating_point() || tensor.dtype() == dtype) continue;
+    const Tensor gradient = tensor.grad();
+    tensor.set_data(tensor.to(dtype));
+    if (gradient.defined()) tensor.mutable_grad() = gradient.to(dtype);
+  }
+}
+
+void ModuleBase::unshare_from(const ModuleBase& original) {
+  std::set<const Tensor*> original_slots;
+  for (const Member& member : all_members(original)) original_slots.insert(member.tensor);
+  const std::vector<Tie> ties = all_ties(*this);
+  for (const Tie& tie : ties) {
+    const Tensor& shared = *tie[0].tensor;
+    const Tensor own = shared.detach().clone().requires_grad_(shared.requires_grad() && shared.is_leaf());
+    for (const Member& member : tie) {
+      if (original_slots.contains(member.tensor))
+        fail("clone", "'", member.name, "' is held through a pointer or a reference; hold it by value");
+      *member.tensor = own;
+    }
+  }
+}
+
+StateDict ModuleBase::state_view() const {
+  StateDict state;
+  for (const Tie& tie : saved_ties(*this)) {
+    for (const Member& member : tie) {
+      if (!state.emplace(member.name, member.tensor->detach()).second)
+        fail(type_name(), "two members have the key '", member.name, "'");
+    }
+  }
+  return state;
+}
+
+void ModuleBase::check_state(StateCheck& check) const {
+  for (const Tie& tie : saved_ties(*this)) check_tie(check, tie);
+}
+
+void ModuleBase::restore_state(const StateDict& state) {
+  const NoGradGuard no_grad;
+  for (const Tie& tie : saved_ties(*this)) {
+    const auto given = std::find_if(tie.begin(), tie.end(),
+                                    [&](const Member& member) { return state.contains(member.name); });
+    if (given != tie.end()) given->tensor->copy_(state.at(given->name));
+  }
+}
+
+}  // namespace eagre::nn

@@ -1,0 +1,14 @@
+// Walks over a module's members.
+#pragma once
+
+#include "eagre/nn/module_base.hpp"
+
+namespace eagre::nn {
+
+/// The members of `module` itself that are present. Refuses names that would make keys ambiguous.
+Members own_members(const ModuleBase& module);
+
+/// Every member at any depth, named by its dotted path. A module's own tensors come before its children.
+Members all_members(const ModuleBase& module);
+
+}  // namespace eagre::nn
