@@ -4,6 +4,7 @@
 
 #include "core/failure.hpp"
 #include "core/thread_state.hpp"
+#include "eagre/random_stream.hpp"
 
 namespace eagre {
 namespace {
@@ -18,7 +19,16 @@ Stream& stream() {
   return instance;
 }
 
+thread_local RandomState* own_stream = nullptr;
+
+RandomState advance(RandomState& state) { return {.seed = state.seed, .counter = state.counter++}; }
+
 }  // namespace
+
+RandomStreamGuard::RandomStreamGuard(uint64_t seed)
+    : state_{.seed = seed}, outer_(std::exchange(own_stream, &state_)) {}
+
+RandomStreamGuard::~RandomStreamGuard() { own_stream = outer_; }
 
 void manual_seed(uint64_t seed) { set_rng_state({.seed = seed}); }
 
@@ -44,10 +54,11 @@ RandomState next_draw() {
   while (replay != nullptr && replay->mode_ == RandomTape::Mode::Record) replay = replay->outer_;
 
   RandomState draw;
-  if (replay == nullptr) {
+  if (replay == nullptr && own_stream != nullptr) {
+    draw = advance(*own_stream);
+  } else if (replay == nullptr) {
     const std::scoped_lock lock(stream().mutex);
-    draw = stream().state;
-    ++stream().state.counter;
+    draw = advance(stream().state);
   } else if (replay->replayed_ < replay->draws_.size()) {
     draw = replay->draws_[replay->replayed_++];
   } else {

@@ -92,8 +92,9 @@ class ModuleBase : public Stateful {
   void to(Dtype dtype) const;
 
   /// @name Hooks
-  /// A hook sees the tensors among the arguments and results, and replaces one by assigning to it. Hooks run
-  /// in the order of their registration. A copy of the module has the hooks that it had when it was copied.
+  /// A hook sees the defined tensors among the arguments and results, and replaces one by assigning to it.
+  /// Hooks run in the order of their registration. A copy of the module has the hooks that it had when it was
+  /// copied.
   /// @{
   using PreHook = std::function<void(std::vector<Tensor>& values)>;
   using Hook = std::function<void(TensorList given, std::vector<Tensor>& results)>;
@@ -153,6 +154,8 @@ class ModuleBase : public Stateful {
   void assign_names() const;
   void name_children(const std::string& prefix) const;
   HookHandle add_hook(HookEntry entry);
+  Slots run_with_bprop(const Slots& inputs, const std::function<Slots()>& forward,
+                       const std::function<Bprop()>& make_bprop) const;
 
   bool training_ = true;
   std::vector<std::shared_ptr<HookEntry>> hooks_;

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <memory>
+
+#include "eagre/data/dataset.hpp"
+#include "eagre/state_dict.hpp"
+
+namespace eagre::data {
+
+/// Returns the indices that one epoch visits, in order. Its random ops draw from a stream of that epoch's
+/// own.
+using Sampler = std::function<std::vector<int64_t>(int64_t dataset_size)>;
+
+/// Draws `count` indices with probabilities in proportion to `weights`, as for classes of unequal size.
+Sampler weighted_sampler(const Tensor& weights, int64_t count, bool replacement = true);
+
+/// The options of `DataLoader`.
+struct LoaderOptions {
+  int64_t batch_size = 1;
+  bool shuffle = false;
+  Sampler sampler;  ///< Takes the place of `shuffle`.
+  /// Picks this process's share of each batch's indices. The position still counts whole batches, so any
+  /// number of processes can resume from it.
+  std::function<std::vector<int64_t>(IntArrayRef batch)> shard;
+  int64_t num_workers = 0;  ///< Threads that prepare batches ahead. They call the dataset at the same time.
+  bool drop_last = false;
+  int64_t prefetch_factor = 2;   ///< How many batches each worker may be ahead.
+  std::optional<uint64_t> seed;  ///< By default it is drawn from the stream that `manual_seed` starts.
+};
+
+/// The part of a loader that does not depend on the type of its batches.
+///
+/// The order of an epoch, and the random ops within the dataset, depend only on the seed and the position:
+/// not on the workers, and not on whether the run was resumed.
+class LoaderBase : public Stateful {
+ public:
+  /// The number of batches in the current epoch.
+  int64_t size() const;
+  /// How many epochs are over, and how many batches of the current one have been handed out.
+  int64_t epoch() const { return epoch_; }
+  int64_t position() const { return position_; }
+
+  StateDict state_view() const override;
+  void check_state(StateCheck& check) const override;
+  /// The next loop continues where the saved one stood.
+  void restore_state(const StateDict& state) override;
+
+ protected:
+  using Fetch = std::function<std::shared_ptr<void>(IntArrayRef indices)>;
+
+  /// One loop over the rest of an epoch. Its workers stop when it goes away.
+  class Pass {
+   public:
+    explicit Pass(LoaderBase& loader);
+    /// The next batch, or null at the end of the epoch. It throws what preparing that batch threw.
+    std::shared_ptr<void> next();
+
+   private:
+    struct State;
+    std::shared_ptr<State> state_;
+  };
+
+  LoaderBase(std::function<int64_t()> dataset_size, Fetch fetch, LoaderOptions options);
+
+ private:
+  std::vector<int64_t> order(uint64_t seed, int64_t epoch) const;
+  int64_t batches_in(size_t examples) const;
+
+  std::function<int64_t()> dataset_size_;
+  Fetch fetch_;
+  LoaderOptions options_;
+  uint64_t seed_ = 0;
+  int64_t epoch_ = 0;
+  int64_t position_ = 0;
+  bool is_resuming_ = false;
+  int64_t current_pass_ = 0;
+};
+
+namespace detail {
+
+template <Dataset Source>
+auto examples_of(const Source& dataset, IntArrayRef indices) {
+  std::vector<std::decay_t<decltype(dataset.get(0))>> examples;
+  examples.reserve(indices.size());
+  for (const int64_t index : indices) examples.push_back(dataset.get(index));
+  return examples;
+}
+
+template <Dataset Source>
+auto batch_of(const Source& dataset, IntArrayRef indices) {
+  if constexpr (requires { dataset.get_batch(indices); }) {
+    return dataset.get_batch(indices);
+  } else {
+    return default_collate(examples_of(dataset, indices));
+  }
+}
+
+}  // namespace detail
+
+/// Serves a dataset, which it holds by value, in batches. Each loop over it is one epoch:
+///
+///     data::DataLoader loader(data::TensorDataset(images, labels), {.batch_size = 64, .shuffle = true});
+///     for (const auto& [x, y] : loader) ...
+///
+/// A loop that is left early gives up the rest of its epoch.
+template <class Batch>
+class DataLoader : public LoaderBase {
+ public:
+  template <Dataset Source>
+  explicit DataLoader(Source dataset, LoaderOptions options = {})
+      : DataLoader(std::make_shared<const Source>(std::move(dataset)), detail::batch_of<Source>,
+                   std::move(options)) {}
+
+  /// `collate` makes a batch of a `std::vector` of examples.
+  template <Dataset Source, class Collate>
+  DataLoader(Source dataset, LoaderOptions options, Collate collate)
+      : DataLoader(
+            std::make_shared<const Source>(std::move(dataset)),
+            [collate](const Source& source, IntArrayRef indices) {
+              return collate(detail::examples_of(source, indices));
+            },
+            std::move(options)) {}
+
+  struct End {};
+
+  class Iterator {
+   public:
+    explicit Iterator(DataLoader& loader) : pass_(loader), batch_(pass_.next()) {}
+
+    Batch& operator*() const {
+      if (!batch_) throw Error("DataLoader: there is no batch left in this epoch");
+      return *static_cast<Batch*>(batch_.get());
+    }
+    Iterator& operator++() {
+      batch_ = nullptr;
+      batch_ = pass_.next();
+      return *this;
+    }
+    bool operator==(End /*end*/) const { return batch_ == nullptr; }
+
+   private:
+    Pass pass_;
+    std::shared_ptr<void> batch_;
+  };
+
+  Iterator begin() { return Iterator(*this); }
+  static End end() { return {}; }
+
+ private:
+  template <class Source, class Make>
+  DataLoader(const std::shared_ptr<const Source>& dataset, Make make, LoaderOptions options)
+      : LoaderBase(
+            [dataset] { return static_cast<int64_t>(dataset->size()); },
+            [dataset, make](IntArrayRef indices) { return std::make_shared<Batch>(make(*dataset, indices)); },
+            std::move(options)) {}
+};
+
+template <Dataset Source>
+DataLoader(Source, LoaderOptions = {}) -> DataLoader<decltype(detail::batch_of(std::declval<Source>(), {}))>;
+
+template <Dataset Source, class Collate>
+DataLoader(Source, LoaderOptions, Collate)
+    -> DataLoader<std::invoke_result_t<Collate, decltype(detail::examples_of(std::declval<Source>(), {}))>>;
+
+}  // namespace eagre::data

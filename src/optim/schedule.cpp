@@ -1,0 +1,185 @@
+#include "eagre/optim/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "core/failure.hpp"
+#include "eagre/ops/creation.hpp"
+
+namespace eagre::optim {
+namespace {
+
+using Rule = LRScheduler::Rule;
+
+void require_positive(std::string_view schedule, std::string_view name, int64_t value) {
+  if (value < 1) fail(schedule, "expected a positive ", name, ", got ", value);
+}
+
+double ratio(int64_t part, int64_t whole) { return static_cast<double>(part) / static_cast<double>(whole); }
+
+// Falls from 1 to 0 as `step` goes from 0 to `length`.
+double half_cosine(int64_t step, int64_t length) {
+  return (1 + std::cos(std::numbers::pi * ratio(step, length))) / 2;
+}
+
+Rule step_rule(int64_t step_size, double gamma) {
+  require_positive("StepLR", "step_size", step_size);
+  return [=](int64_t step, double lr, double /*initial*/) {
+    return step > 0 && step % step_size == 0 ? lr * gamma : lr;
+  };
+}
+
+Rule cosine_rule(int64_t length, double floor) {
+  require_positive("CosineAnnealingLR", "t_max", length);
+  return [=](int64_t step, double lr, double initial) {
+    if (step == 0) return lr;
+    // At the bottom there is nothing left to scale.
+    if ((step - 1) % length == 0 && (step - 1) / length % 2 == 1)
+      return lr + (initial - floor) * half_cosine(step, length);
+    return floor + (lr - floor) * half_cosine(step, length) / half_cosine(step - 1, length);
+  };
+}
+
+Rule linear_rule(LinearLROptions options) {
+  require_positive("LinearLR", "total_iters", options.total_iters);
+  if (!(options.start_factor > 0 && options.start_factor <= 1 && options.end_factor >= 0 &&
+        options.end_factor <= 1))
+    fail("LinearLR", "expected a start_factor in (0, 1] and an end_factor in [0, 1], got ",
+         options.start_factor, " and ", options.end_factor);
+  return [options](int64_t step, double lr, double /*initial*/) {
+    const auto factor = [&](int64_t at) {
+      return std::lerp(options.start_factor, options.end_factor, ratio(at, options.total_iters));
+    };
+    if (step > options.total_iters) return lr;
+    return lr * factor(step) / (step == 0 ? 1 : factor(step - 1));
+  };
+}
+
+Rule warmup_cosine_rule(int64_t warmup, int64_t total, double floor) {
+  if (warmup < 0 || warmup >= total)
+    fail("WarmupCosineLR", "expected 0 <= warmup_steps < total_steps, got ", warmup, " and ", total);
+  return [=](int64_t step, double /*lr*/, double initial) {
+    if (step < warmup) return initial * ratio(step + 1, warmup);
+    return floor + (initial - floor) * half_cosine(std::min(step, total) - warmup, total - warmup);
+  };
+}
+
+}  // namespace
+
+LRScheduler::LRScheduler(Optimizer& optimizer, Rule rule) : optimizer_(&optimizer), rule_(std::move(rule)) {
+  apply(0);
+}
+
+void LRScheduler::apply(int64_t step) {
+  // A group that was added since the last step starts from the rate that it has now.
+  while (initial_lrs_.size() < optimizer_->group_count())
+    initial_lrs_.push_back(optimizer_->lr(initial_lrs_.size()));
+  for (size_t group = 0; group < optimizer_->group_count(); ++group)
+    optimizer_->set_lr(rule_(step, optimizer_->lr(group), initial_lrs_[group]), group);
+  step_ = step;
+}
+
+void LRScheduler::step() { apply(step_ + 1); }
+
+StateDict LRScheduler::state_view() const {
+  return {{"last_epoch", scalar_tensor(step_, kInt64)}, {"base_lrs", tensor(initial_lrs_)}};
+}
+
+void LRScheduler::check_state(StateCheck& check) const {
+  check.expect_count("last_epoch");
+  const Tensor rates = check.expect("base_lrs", -1, kFloat64);
+  if (rates.defined() && std::cmp_greater(rates.numel(), optimizer_->group_count()))
+    check.reject("base_lrs",
+                 core::text("it has ", rates.numel(), " rates for ", optimizer_->group_count(), " groups"));
+}
+
+void LRScheduler::restore_state(const StateDict& state) {
+  initial_lrs_ = state.at("base_lrs").to_vector<double>();
+  step_ = state.at("last_epoch").item<int64_t>();
+}
+
+LambdaLR::LambdaLR(Optimizer& optimizer, std::function<double(int64_t)> factor)
+    : LRScheduler(optimizer, [factor = std::move(factor)](int64_t step, double /*lr*/, double initial) {
+        return initial * factor(step);
+      }) {}
+
+StepLR::StepLR(Optimizer& optimizer, int64_t step_size, double gamma)
+    : LRScheduler(optimizer, step_rule(step_size, gamma)) {}
+
+MultiStepLR::MultiStepLR(Optimizer& optimizer, std::vector<int64_t> milestones, double gamma)
+    : LRScheduler(optimizer,
+                  [milestones = std::move(milestones), gamma](int64_t step, double lr, double /*initial*/) {
+                    return lr * std::pow(gamma, std::count(milestones.begin(), milestones.end(), step));
+                  }) {}
+
+ExponentialLR::ExponentialLR(Optimizer& optimizer, double gamma)
+    : LRScheduler(optimizer, step_rule(1, gamma)) {}
+
+CosineAnnealingLR::CosineAnnealingLR(Optimizer& optimizer, int64_t t_max, double eta_min)
+    : LRScheduler(optimizer, cosine_rule(t_max, eta_min)) {}
+
+LinearLR::LinearLR(Optimizer& optimizer, LinearLROptions options)
+    : LRScheduler(optimizer, linear_rule(options)) {}
+
+WarmupCosineLR::WarmupCosineLR(Optimizer& optimizer, int64_t warmup_steps, int64_t total_steps,
+                               double eta_min)
+    : LRScheduler(optimizer, warmup_cosine_rule(warmup_steps, total_steps, eta_min)) {}
+
+ReduceLROnPlateau::ReduceLROnPlateau(Optimizer& optimizer, PlateauOptions options)
+    : optimizer_(&optimizer),
+      options_(std::move(options)),
+      best_(options_.mode == "min" ? HUGE_VAL : -HUGE_VAL) {
+  constexpr std::string_view kName = "ReduceLROnPlateau";
+  if (options_.mode != "min" && options_.mode != "max")
+    fail(kName, R"(expected mode "min" or "max", got ")", options_.mode, "\"");
+  if (options_.threshold_mode != "rel" && options_.threshold_mode != "abs")
+    fail(kName, R"(expected threshold_mode "rel" or "abs", got ")", options_.threshold_mode, "\"");
+  if (!(options_.factor >= 0 && options_.factor < 1))
+    fail(kName, "expected a factor in [0, 1), got ", options_.factor);
+}
+
+bool ReduceLROnPlateau::improves(double metric) const {
+  const double change = options_.mode == "min" ? -options_.threshold : options_.threshold;
+  const double mark = options_.threshold_mode == "rel" ? best_ * (1 + change) : best_ + change;
+  return options_.mode == "min" ? metric < mark : metric > mark;
+}
+
+void ReduceLROnPlateau::step(double metric) {
+  ++bad_steps_;
+  if (improves(metric)) {
+    best_ = metric;
+    bad_steps_ = 0;
+  }
+  if (cooldown_left_ > 0) {
+    --cooldown_left_;
+    bad_steps_ = 0;
+  }
+  if (bad_steps_ <= options_.patience) return;
+  for (size_t group = 0; group < optimizer_->group_count(); ++group) {
+    const double reduced = std::max(optimizer_->lr(group) * options_.factor, options_.min_lr);
+    if (optimizer_->lr(group) - reduced > options_.eps) optimizer_->set_lr(reduced, group);
+  }
+  cooldown_left_ = options_.cooldown;
+  bad_steps_ = 0;
+}
+
+StateDict ReduceLROnPlateau::state_view() const {
+  return {{"best", scalar_tensor(best_, kFloat64)},
+          {"num_bad_epochs", scalar_tensor(bad_steps_, kInt64)},
+          {"cooldown_counter", scalar_tensor(cooldown_left_, kInt64)}};
+}
+
+void ReduceLROnPlateau::check_state(StateCheck& check) const {
+  check.expect("best", {}, kFloat64);
+  check.expect_count("num_bad_epochs");
+  check.expect_count("cooldown_counter");
+}
+
+void ReduceLROnPlateau::restore_state(const StateDict& state) {
+  best_ = state.at("best").item<double>();
+  bad_steps_ = state.at("num_bad_epochs").item<int64_t>();
+  cooldown_left_ = state.at("cooldown_counter").item<int64_t>();
+}
+
+}  // namespace eagre::optim
