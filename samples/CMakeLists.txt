@@ -7,7 +7,7 @@ target_link_libraries(eagre_sample_base INTERFACE Eagre::eagre CLI11::CLI11 nloh
 
 eagre_source_folders(samples)
 set(common eagre_sample_base)
-if(common IN_LIST samples)
+if("common" IN_LIST samples)
   eagre_sources(sources common)
   add_library(eagre_sample_common STATIC ${sources})
   eagre_compile_options(eagre_sample_common -O1)

@@ -1,6 +1,7 @@
 // Reading and writing files.
 #pragma once
 
+#include "eagre/io/checkpoint.hpp"
 #include "eagre/io/csv.hpp"
 #include "eagre/io/idx.hpp"
 #include "eagre/io/image.hpp"

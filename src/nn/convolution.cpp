@@ -1,5 +1,7 @@
 #include "eagre/nn/convolution.hpp"
 
+#include <numeric>
+
 #include "eagre/ops/convolution.hpp"
 #include "eagre/ops/resample.hpp"
 #include "nn/layer_setup.hpp"
@@ -22,7 +24,7 @@ std::pair<Parameter, Parameter> make_filters(std::string_view layer, int64_t row
                                              IntArrayRef kernel, std::optional<int64_t> outputs) {
   std::vector<int64_t> sizes = {rows, columns};
   for (const int64_t size : kernel) sizes.push_back(at_least(1, layer, "a kernel_size", size));
-  const int64_t fan_in = rows > 0 ? empty(sizes).numel() / rows : 0;
+  const int64_t fan_in = std::accumulate(kernel.begin(), kernel.end(), columns, std::multiplies());
   Parameter weight = default_parameter(sizes, fan_in);
   return {std::move(weight), outputs ? default_parameter(*outputs, fan_in) : Parameter()};
 }

@@ -1,0 +1,86 @@
+// Trains a convolutional network to tell ten kinds of clothing apart.
+#include <cstdio>
+#include <eagre/eagre.hpp>
+
+#include "common/command_line.hpp"
+#include "common/fashion_mnist.hpp"
+
+using namespace eagre;
+
+namespace {
+
+struct Settings {
+  std::string data = samples::kFashionSubset;
+  int64_t epochs = 5;
+  int64_t batch_size = 64;
+  double lr = 1e-3;
+  std::string save, resume;
+};
+
+struct Net : nn::Module<Net> {
+  nn::Conv2d conv1{1, 32, 3, {.padding = 1}}, conv2{32, 64, 3, {.padding = 1}};
+  nn::Linear fc1{64 * 7 * 7, 128}, fc2{128, 10};
+
+  nn::Members members() override { return {{"conv1", conv1}, {"conv2", conv2}, {"fc1", fc1}, {"fc2", fc2}}; }
+
+  Tensor forward(Tensor x) const {
+    x = max_pool2d(conv1(x).relu(), 2);
+    x = max_pool2d(conv2(x).relu(), 2);
+    return fc2(fc1(x.flatten(1)).relu());
+  }
+};
+
+// The pixels of the training set then have a mean of 0 and a standard deviation of 1.
+auto standardised(const samples::LabelledImages& set) {
+  return data::TensorDataset((set.images - 0.286) / 0.353, set.labels);
+}
+
+double accuracy(const Net& model, const data::TensorDataset<2>& test_set) {
+  const NoGradGuard no_grad;
+  double correct = 0;
+  for (const auto& [images, labels] : data::DataLoader(test_set, {.batch_size = 100}))
+    correct += (model(images).argmax(1) == labels).sum().item<double>();
+  return correct / static_cast<double>(test_set.size());
+}
+
+void train(const Settings& settings) {
+  const auto train_set = standardised(samples::read_fashion_mnist(settings.data, "train"));
+  const auto test_set = standardised(samples::read_fashion_mnist(settings.data, "t10k"));
+  data::DataLoader loader(train_set, {.batch_size = settings.batch_size, .shuffle = true});
+
+  Net model;
+  optim::Adam optimizer(model.parameters(), {.lr = settings.lr});
+  const io::Checkpoint checkpoint{{"model", model}, {"optimizer", optimizer}, {"loader", loader}};
+  if (!settings.resume.empty()) checkpoint.load(settings.resume);
+
+  while (loader.epoch() < settings.epochs) {
+    data::ProgressBar progress("epoch " + std::to_string(loader.epoch() + 1), train_set.size(),
+                               {.unit = "images"});
+    for (const auto& [images, labels] : loader) {
+      optimizer.zero_grad();
+      const Tensor loss = cross_entropy_loss(model(images), labels);
+      loss.backward();
+      optimizer.step();
+      progress.advance(images.size(0), {{"loss", loss.item<double>()}});
+    }
+    progress.finish();
+    if (!settings.save.empty()) checkpoint.save(settings.save);
+  }
+
+  model.eval();
+  std::printf("test accuracy: %.1f%%\n", 100 * accuracy(model, test_set));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Settings settings;
+  return samples::run(argc, argv, "Trains a convolutional network on Fashion-MNIST.",
+                      {{"--data", settings.data, "A folder with the four IDX files, plain or gzipped"},
+                       {"--epochs", settings.epochs, "Passes over the training set, resumed ones included"},
+                       {"--batch-size", settings.batch_size, "Images in each step"},
+                       {"--lr", settings.lr, "Adam's learning rate; a resumed run keeps its own"},
+                       {"--save", settings.save, "Write a checkpoint to this file after each epoch"},
+                       {"--resume", settings.resume, "Continue from this checkpoint"}},
+                      [&] { train(settings); });
+}
