@@ -15,6 +15,10 @@ namespace {
 constexpr std::string_view kOp = "scaled_dot_product_attention";
 constexpr double kMasked = -std::numeric_limits<double>::infinity();
 
+// The fused kernel has a vector lane for each query. A few queries against many keys would leave most idle.
+constexpr int64_t kFewestFusedQueries = 4;
+constexpr int64_t kMostFusedKeys = 32;
+
 void check_operands(const Tensor& query, const Tensor& key, const Tensor& value) {
   if (query.dim() < 2 || key.dim() < 2 || value.dim() < 2 || query.size(-1) != key.size(-1) ||
       key.size(-2) != value.size(-2)) {
@@ -83,7 +87,9 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   if (attn_mask.defined()) inputs.mask = additive_mask(attn_mask, inputs.query, inputs.key);
 
   const bool is_empty = inputs.query.numel() == 0 || inputs.value.numel() == 0;
-  if (dropout_p == 0 && !is_empty && !ops::is_tracked(inputs.mask)) return ops::fused_attention(inputs);
+  const bool is_decoding = query.size(-2) < kFewestFusedQueries && key.size(-2) > kMostFusedKeys;
+  if (dropout_p == 0 && !is_empty && !is_decoding && !ops::is_tracked(inputs.mask))
+    return ops::fused_attention(inputs);
   return ops::batched_product(dropout(ops::attention_weights(inputs), dropout_p), false, inputs.value, false);
 }
 

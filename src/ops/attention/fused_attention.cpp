@@ -73,7 +73,7 @@ void for_each_head(const Call& call, const Tensor& output, const Tensor& statist
         .statistics = matrix_at<T>(statistics, i)};
   };
   const int64_t heads = core::product(leading_sizes(query, 2));
-  const int64_t blocks = core::ceil_div(length_of(query), kernels::kQueryBlock);
+  const int64_t blocks = core::ceil_div(length_of(query), kernels::query_block(length_of(query)));
   const auto parts = static_cast<int>(std::min<int64_t>(get_num_threads(), blocks));
   const int64_t shared = heads % get_num_threads() < parts ? heads % get_num_threads() : 0;
   const int64_t grain = core::grain_for(blocks * length_of(key) * (width_of(key) + width_of(value)));

@@ -25,20 +25,22 @@ constexpr double kMasked = -std::numeric_limits<double>::infinity();
 template <class T>
 class Columns {
  public:
-  explicit Columns(int64_t rows) : memory_(rows * kQueryBlock) {}
+  Columns(int64_t rows, const AttentionHead<T>& head)
+      : stride_(query_block(head.queries)), memory_(rows * stride_) {}
 
-  Matrix<T> matrix() const { return {memory_.data(), kQueryBlock}; }
+  Matrix<T> matrix() const { return {memory_.data(), stride_}; }
   HWY_INLINE Vec<T> get(int64_t row, int64_t column) const {
-    return Vec<T>::load(&memory_[row * kQueryBlock + column]);
+    return Vec<T>::load(&memory_[row * stride_ + column]);
   }
   HWY_INLINE void set(int64_t row, int64_t column, Vec<T> values) const {
-    values.store(&memory_[row * kQueryBlock + column]);
+    values.store(&memory_[row * stride_ + column]);
   }
   void fill(int64_t rows, double value) const {
-    std::fill_n(memory_.data(), rows * kQueryBlock, static_cast<T>(value));
+    std::fill_n(memory_.data(), rows * stride_, static_cast<T>(value));
   }
 
  private:
+  int64_t stride_;
   core::Scratch<T> memory_;
 };
 
@@ -48,11 +50,12 @@ class Scores {
  public:
   using V = Vec<T>;
 
-  explicit Scores(const AttentionHead<T>& head) : head_(head), queries_(head.key_width) {}
+  explicit Scores(const AttentionHead<T>& head)
+      : block(kKeyBlock, head), head_(head), queries_(head.key_width, head) {}
 
   void start(int64_t first_query) {
     first = first_query;
-    count = std::min(kQueryBlock, head_.queries - first);
+    count = std::min(query_block(head_.queries), head_.queries - first);
     width = core::ceil_div(count, V::kLanes) * V::kLanes;
     keys = head_.is_causal ? std::min(head_.keys, first + count) : head_.keys;
     load(queries_, head_.query.from(first, 0).transposed(), head_.key_width);
@@ -81,7 +84,7 @@ class Scores {
   int64_t count = 0;
   int64_t width = 0;  // The count, rounded up to whole vectors.
   int64_t keys = 0;   // How many keys these queries can see.
-  Columns<T> block{kKeyBlock};
+  Columns<T> block;
 
  private:
   void scale_queries() const {
@@ -109,7 +112,8 @@ class Forward {
  public:
   using V = Vec<T>;
 
-  explicit Forward(const AttentionHead<T>& head) : head_(head), scores_(head), output_(head.value_width) {}
+  explicit Forward(const AttentionHead<T>& head)
+      : head_(head), scores_(head), output_(head.value_width, head) {}
 
   void run(int64_t first_query) {
     scores_.start(first_query);
@@ -165,8 +169,8 @@ class Forward {
   const AttentionHead<T>& head_;
   Scores<T> scores_;
   Columns<T> output_;
-  Columns<T> largest_{1};
-  Columns<T> totals_{1};
+  Columns<T> largest_{1, head_};
+  Columns<T> totals_{1, head_};
 };
 
 // Recomputes the probabilities from the statistics. It adds to the gradients of the keys and the values.
@@ -179,9 +183,9 @@ class Backward {
       : head_(head),
         gradients_(gradients),
         scores_(head),
-        output_(head.value_width),
-        d_output_(head.value_width),
-        d_query_(head.key_width) {}
+        output_(head.value_width, head),
+        d_output_(head.value_width, head),
+        d_query_(head.key_width, head) {}
 
   void run(int64_t first_query) {
     scores_.start(first_query);
@@ -234,26 +238,26 @@ class Backward {
   Columns<T> output_;
   Columns<T> d_output_;
   Columns<T> d_query_;
-  Columns<T> d_scores_{kKeyBlock};
+  Columns<T> d_scores_{kKeyBlock, head_};
   // The two of the forward pass, then the mean of the probabilities' gradients, weighted by the
   // probabilities.
-  Columns<T> statistics_{3};
+  Columns<T> statistics_{3, head_};
 };
 
 // The parts take turns, since causal blocks grow longer.
 template <class T>
 void attend_part(const AttentionHead<T>& head, int part, int parts) {
   Forward<T> forward(head);
-  for (int64_t first = part * kQueryBlock; first < head.queries; first += parts * kQueryBlock)
-    forward.run(first);
+  const int64_t block = query_block(head.queries);
+  for (int64_t first = part * block; first < head.queries; first += parts * block) forward.run(first);
 }
 
 template <class T>
 void attend_part_backward(const AttentionHead<T>& head, const AttentionGradients<T>& gradients, int part,
                           int parts) {
   Backward<T> backward(head, gradients);
-  for (int64_t first = part * kQueryBlock; first < head.queries; first += parts * kQueryBlock)
-    backward.run(first);
+  const int64_t block = query_block(head.queries);
+  for (int64_t first = part * block; first < head.queries; first += parts * block) backward.run(first);
 }
 
 template <class T>
@@ -273,7 +277,7 @@ template <class T>
 class DenseHead {
  public:
   explicit DenseHead(const AttentionHead<T>& strided) : head(strided) {
-    if (head.queries <= kQueryBlock) return;
+    if (head.queries <= query_block(head.queries)) return;
     make_dense(head.key, head.key_width, keys_);
     make_dense(head.value, head.value_width, values_);
   }

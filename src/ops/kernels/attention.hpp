@@ -6,8 +6,9 @@
 
 namespace eagre::kernels {
 
-/// The queries that are computed together. Each key that is loaded serves all of them.
-inline constexpr int64_t kQueryBlock = 32;
+/// How many queries are computed together. More of them share each key that is loaded, and fewer waste less
+/// on the diagonal of a causal mask.
+constexpr int64_t query_block(int64_t queries) { return queries <= 256 ? 32 : 64; }
 
 template <class T>
 struct AttentionHead {

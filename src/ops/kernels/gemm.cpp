@@ -10,6 +10,7 @@
 #include "eagre/runtime.hpp"
 #include "ops/kernels/gemm_onednn.hpp"
 #include "ops/kernels/gemm_vector.hpp"
+#include "ops/kernels/simd_targets.hpp"
 
 namespace eagre::kernels {
 namespace {
@@ -30,16 +31,37 @@ double work_of(const Gemm<T>& product) {
   return static_cast<double>(std::max(narrow, kMemoryBoundSize) * wide) * static_cast<double>(product.depth);
 }
 
+// oneDNN takes about half a millisecond to generate code for a shape, so a thread's share must take several.
+constexpr double kOnednnWork = 1 << 27;
+// Below this size in any dimension, its copies of the factors outweigh its arithmetic.
+constexpr int64_t kOnednnSize = 64;
+
+// Our tiles are shaped for AVX2, where they measure faster than oneDNN at every size. It has code that is
+// shaped for each of the other x86 CPUs.
+bool repays_onednn([[maybe_unused]] const Gemm<float>& product) {
+#ifdef __x86_64__
+  return simd_level() != SimdLevel::Avx2 && work_of(product) >= kOnednnWork * get_num_threads() &&
+         std::min({product.rows, product.columns, product.depth}) >= kOnednnSize;
+#else
+  return false;
+#endif
+}
+
+// A plain loop ends this much work before the vector kernels have chosen their tiles. Starting and storing a
+// sum costs it about two terms.
+template <class T>
+bool is_tiny(const Gemm<T>& product) {
+  constexpr int64_t kPlainWork = 96;
+  return product.depth == 0 || product.rows * product.columns * (product.depth + 2) <= kPlainWork;
+}
+
 template <class T>
 void plain_gemm(const Gemm<T>& product) {
   for (int64_t row = 0; row < product.rows; ++row) {
-    T* sums = &product.result(row, 0);
-    for (int64_t i = 0; i < product.columns; ++i)
-      sums[i] = product.addend.data == nullptr ? T{0} : product.addend(row, i);
-    for (int64_t k = 0; k < product.depth; ++k) {
-      const T scale = product.left(row, k);
-      const Matrix<const T> terms = product.right.from(k, 0);
-      for (int64_t i = 0; i < product.columns; ++i) sums[i] += scale * terms(0, i);
+    for (int64_t column = 0; column < product.columns; ++column) {
+      T sum = product.addend.data == nullptr ? T{0} : product.addend(row, column);
+      for (int64_t k = 0; k < product.depth; ++k) sum += product.left(row, k) * product.right(k, column);
+      product.result(row, column) = sum;
     }
   }
 }
@@ -50,7 +72,7 @@ struct Cut {
   int64_t multiple;
   int parts = 1;
 
-  int64_t length() const { return size / parts; }
+  double length() const { return static_cast<double>(size) / parts; }
   int64_t start(int part) const {
     return std::min(size, core::ceil_div(size * part / parts, multiple) * multiple);
   }
@@ -63,17 +85,26 @@ struct Grid {
   Cut depth;
 };
 
+// How many times longer than the other dimensions the depth must be to be cut first. That takes a pass to add
+// up the parts. A thin product hardly feels it, and gains more if each thread reads one run of the large
+// factor.
+template <class T>
+double depth_threshold(const Gemm<T>& product) {
+  const bool depth_is_outermost =
+      product.rows <= product.columns ? product.right.column_stride == 1 : product.left.row_stride == 1;
+  return std::min(product.rows, product.columns) <= kMemoryBoundSize && depth_is_outermost ? 1.0 / 16 : 3;
+}
+
 // Cutting a dimension repeats the traffic of the one matrix that lacks it, so the longest is cut first.
-// Cutting the depth also takes a pass to add up the parts, which matters only if the result is not thin.
 template <class T>
 Grid grid_for(const Gemm<T>& product, int tasks) {
   Grid grid{
       {product.rows, kRowMultiple}, {product.columns, kColumnMultiple}, {product.depth, kColumnMultiple}};
-  const int64_t depth_penalty = std::min(product.rows, product.columns) <= kMemoryBoundSize ? 1 : 3;
   for (int factor = 2; tasks > 1; ++factor) {
     for (; tasks % factor == 0; tasks /= factor) {
       Cut& longer = grid.rows.length() >= grid.columns.length() ? grid.rows : grid.columns;
-      (grid.depth.length() > depth_penalty * longer.length() ? grid.depth : longer).parts *= factor;
+      (grid.depth.length() > depth_threshold(product) * longer.length() ? grid.depth : longer).parts *=
+          factor;
     }
   }
   return grid;
@@ -117,9 +148,8 @@ void parallel_gemm(const Gemm<T>& product, int tasks) {
 
 template <class T>
 void serial_gemm(const Gemm<T>& product) {
-  if (product.rows == 0 || product.columns == 0) return;
   if constexpr (std::is_floating_point_v<T>) {
-    if (product.depth > 0) return vector_gemm(product);
+    if (!is_tiny(product)) return vector_gemm(product);
   }
   plain_gemm(product);
 }
@@ -128,6 +158,9 @@ template <class T>
 void gemm(const Gemm<T>& product) {
   const double work = work_of(product);
   if (work < 2 * kTaskWork) return serial_gemm(product);
+  if constexpr (std::is_same_v<T, float>) {
+    if (repays_onednn(product) && suits_onednn(product)) return onednn_gemm(product);
+  }
   const auto tasks = static_cast<int>(std::min<double>(get_num_threads(), work / kTaskWork));
   if (tasks == 1) return serial_gemm(product);
   parallel_gemm(product, tasks);

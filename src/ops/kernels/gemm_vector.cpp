@@ -20,8 +20,11 @@ template <class T>
 constexpr int64_t kPanelWidth = 2 * Vec<T>::kLanes;
 
 // The terms that a tile sums before it is stored: enough to hide the store, and few enough for a panel of
-// `right` to stay in the first-level cache.
-constexpr int64_t kPanelDepth = 256;
+// `right` to stay about the size of a first-level cache.
+constexpr int64_t kPanelDepth = 512;
+// Blocks of rows are sized as if rows were at least this long, since their results need room in the cache
+// too.
+constexpr int64_t kShortRow = 256;
 // The rows of `right` that are read side by side when each is used only once: as many as a prefetcher
 // follows.
 constexpr int64_t kStreamedRows = 16;
@@ -45,7 +48,8 @@ constexpr int64_t even_piece(int64_t count, int64_t limit, int64_t multiple) {
 // How many rows of this length fill half of the second-level cache.
 template <class T>
 int64_t rows_in_cache(int64_t length) {
-  return std::max<int64_t>(core::level2_cache_bytes() / 2 / (length * int64_t{sizeof(T)}), kPanelWidth<T>);
+  return std::max<int64_t>(
+      core::level2_cache_bytes() / 2 / (std::max(length, kShortRow) * int64_t{sizeof(T)}), kPanelWidth<T>);
 }
 
 // An odd number of cache lines, so that consecutive rows fall in different sets.
@@ -71,33 +75,41 @@ bool is_scattered(const Matrix<const T>& matrix, int64_t rows, int64_t columns) 
   return span * int64_t{sizeof(T)} > core::level1_cache_bytes();
 }
 
+// The columns of the next panel. A shallow one is several tiles wide, so that the result is written in runs.
+template <class T>
+int64_t panel_columns(int64_t remaining, int64_t depth) {
+  if (remaining < kPanelWidth<T>) return remaining;
+  const auto tiles = std::max<int64_t>(kPanelDepth / 4 / depth, 1);
+  return std::min(tiles, remaining / kPanelWidth<T>) * kPanelWidth<T>;
+}
+
 // One panel of `right` at a time meets all of `left`.
 template <class T>
 void multiply_panels(const Gemm<T>& product) {
-  constexpr int64_t kWidth = kPanelWidth<T>;
-  const bool packs_all =
-      product.right.column_stride != 1 || (product.rows >= kUsesThatRepayPacking * kTileRows &&
-                                           is_scattered(product.right, product.depth, kWidth));
-  alignas(core::kAlignment) T packed[kPanelDepth * kWidth];
-  for (int64_t column = 0; column < product.columns; column += kWidth) {
-    Gemm<T> panel = product.block(0, column, product.rows, std::min(kWidth, product.columns - column));
+  alignas(core::kAlignment) T packed[kPanelDepth * kPanelWidth<T>];
+  for (int64_t column = 0; column < product.columns;) {
+    Gemm<T> panel =
+        product.block(0, column, product.rows, panel_columns<T>(product.columns - column, product.depth));
     const int64_t width = round_up(panel.columns, Vec<T>::kLanes);
-    if (packs_all || panel.columns < width) {
+    const bool repays_packing =
+        panel.rows >= kUsesThatRepayPacking * kTileRows && is_scattered(panel.right, panel.depth, width);
+    if (panel.right.column_stride != 1 || panel.columns < width || repays_packing) {
       if (panel.columns < width) std::fill_n(packed, panel.depth * width, T{0});
       pack<T>({packed, width}, panel.right, panel.depth, panel.columns);
       panel.right = {packed, width};
     }
-    if (width == kWidth) {
+    if (width >= kPanelWidth<T>) {
       cover_with_outer_tiles<T, kTileRows, 2>(panel);
     } else {
       cover_with_outer_tiles<T, kTileRows, 1>(panel);
     }
+    column += panel.columns;
   }
 }
 
 template <class T>
 void multiply_block(Gemm<T> block) {
-  const bool is_dense = block.left.column_stride == 1 && block.left.row_stride <= kPanelDepth;
+  const bool is_dense = block.left.column_stride == 1 && block.left.row_stride <= kShortRow;
   if (is_dense || block.columns < kUsesThatRepayPacking * kPanelWidth<T> ||
       !is_scattered(block.left, block.rows, block.depth)) {
     return multiply_panels(block);
@@ -112,9 +124,7 @@ void multiply_block(Gemm<T> block) {
 template <class T>
 void multiply_in_blocks(const Gemm<T>& product) {
   const int64_t depth = even_piece(product.depth, kPanelDepth, 8);
-  const int64_t rows = product.rows <= kPanelWidth<T>
-                           ? product.rows
-                           : even_piece(product.rows, rows_in_cache<T>(kPanelDepth), kTileRows);
+  const int64_t rows = even_piece(product.rows, rows_in_cache<T>(depth), kTileRows);
   for (int64_t row = 0; row < product.rows; row += rows) {
     const Gemm<T> band = product.block(row, 0, std::min(rows, product.rows - row), product.columns);
     for (int64_t k = 0; k < product.depth; k += depth)
@@ -150,8 +160,8 @@ void add_rows(Matrix<T> sums, Matrix<const T> addend, int64_t rows, int64_t colu
 // over.
 template <class T>
 void multiply_transposed(const Gemm<T>& product) {
-  const int64_t rows = std::min(product.rows, kPanelDepth);
-  const int64_t columns = std::min(product.columns, rows_in_cache<T>(kPanelDepth));
+  const int64_t rows = std::min(product.rows, kShortRow);
+  const int64_t columns = std::min(product.columns, rows_in_cache<T>(kShortRow));
   const bool accumulates = product.addend.data == product.result.data;
   const core::Scratch<T> scratch(columns * padded_stride<T>(rows));
   const Matrix<T> turned{scratch.data(), rows <= kPanelWidth<T> ? rows : padded_stride<T>(rows)};

@@ -33,10 +33,11 @@ kernels::Matrix<T> matrix_at(const Tensor& tensor, int64_t position) {
   const core::TensorImpl& header = core::impl(tensor);
   const size_t rank = header.sizes.size();
   T* first = header.data_as<T>();
-  for (size_t dim = rank - 2; position > 0; position /= header.sizes[dim]) {
+  for (size_t dim = rank - 2; dim > 1 && position > 0; position /= header.sizes[dim]) {
     --dim;
     first += position % header.sizes[dim] * header.strides[dim];
   }
+  first += position * header.strides[0];
   return {first, header.strides[rank - 2], header.strides[rank - 1]};
 }
 

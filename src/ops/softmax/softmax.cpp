@@ -96,10 +96,22 @@ struct Softmax final : Primitive {
   }
 };
 
+// Long distributions, too few of them side by side to fill a vector: they are faster transposed.
+bool has_narrow_columns(const Tensor& x, int64_t dim) {
+  constexpr int64_t kLanes = 8;
+  if (dim >= x.dim() - 1 || x.size(dim) < kLanes) return false;
+  const int64_t inner = core::product(x.sizes().slice(dim + 1));
+  return inner > 1 && inner < kLanes;
+}
+
 Tensor normalize_along(std::string_view op, const Tensor& x, int64_t dim, std::optional<Dtype> dtype,
                        bool is_log) {
   check_softmax_dtype(op, dtype.value_or(x.dtype()));
-  return apply<Softmax>({core::wrap_dim(op, dim, x.dim()), int64_t{is_log}}, dtype ? to(x, *dtype) : x);
+  dim = core::wrap_dim(op, dim, x.dim());
+  const Tensor scores = dtype ? to(x, *dtype) : x;
+  if (!has_narrow_columns(scores, dim)) return apply<Softmax>({dim, int64_t{is_log}}, scores);
+  return contiguous(
+      transpose(apply<Softmax>({x.dim() - 1, int64_t{is_log}}, transpose(scores, dim, -1)), dim, -1));
 }
 
 }  // namespace
