@@ -178,7 +178,7 @@ Term multiply(const Term& first, const Term& second, const Labels& needed) {
   const Labels columns = absent_from(b.labels, common);
   if (inner.empty() || (rows + columns).empty()) {
     const Labels all = a.labels + columns;
-    const Tensor product = a.tensor * b.aligned_to(all);
+    const Tensor product = a.aligned_to(all) * b.aligned_to(all);
     return Term{product, all}.summed_to(needed, product.dtype());
   }
   const Tensor product = matmul(a.as_matrices(batch, rows, inner), b.as_matrices(batch, inner, columns));

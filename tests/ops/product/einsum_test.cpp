@@ -17,6 +17,7 @@ TEST_CASE("einsum contracts, permutes and sums as its equation says", "[einsum]"
   CHECK(equal(einsum("ijk,jk->i", {c, b}), (c * b).sum({1, 2})));
   CHECK(equal(einsum("ijk,ij->kji", {c, a}), (c * a.unsqueeze(2)).permute({2, 1, 0})));
   CHECK(equal(einsum("ij,kl->", {a, b}), a.sum() * b.sum()));
+  CHECK(equal(einsum("i,j->ij", {a[0], b[0]}), outer(a[0], b[0])));
   CHECK(equal(einsum(",ij->ij", {a.sum(), b}), a.sum() * b));
   CHECK(equal(einsum("iji->ij", {counting({2, 3, 2})}), counting({2, 3, 2}).diagonal(0, 0, 2).t()));
 }
