@@ -73,10 +73,11 @@ size_t table_width(const std::vector<Record>& records) {
   return width;
 }
 
-// A title or a note fills at most half of the columns. A header may leave its first cell empty, for row
-// names.
+// A title is shorter than a row, or fills at most half of the columns. A header may leave its first cell
+// empty, for row names.
 bool is_title(const Record& record, size_t width) {
   const size_t filled = count_filled(record);
+  if (record.cells.size() < width) return true;
   return 2 * filled <= width && !(record.cells[0].empty() && filled + 1 == width);
 }
 
