@@ -28,10 +28,18 @@ endfunction()
 eagre_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 eagre_sources(distributed_sources distributed)
 list(REMOVE_ITEM sources ${distributed_sources})
-if(NOT sources)
-  set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
-  file(TOUCH ${sources})
-endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/SimdBatches.cmake)
+eagre_sources(elementwise_sources ops/elementwise)
+list(FILTER elementwise_sources EXCLUDE REGEX "/elementwise\\.cpp$")
+eagre_simd_batches(elementwise_batches 3 ${elementwise_sources})
+list(REMOVE_ITEM sources ${elementwise_sources})
+list(APPEND sources ${elementwise_batches})
+
+# Gives editors and linters a compile command for each file of a batch.
+add_library(eagre_unbatched OBJECT EXCLUDE_FROM_ALL ${elementwise_sources})
+eagre_library_options(eagre_unbatched)
+target_link_libraries(eagre_unbatched PRIVATE eagre_dependencies)
 
 # The tests link these objects, to reach what the shared library hides.
 add_library(eagre_objects OBJECT ${sources})
@@ -40,8 +48,9 @@ target_link_libraries(eagre_objects PUBLIC eagre_dependencies)
 eagre_use_runtime_directories(eagre_objects BUILD_INTERFACE ${eagre_runtime_directories})
 
 eagre_sources(kernel_sources ops/kernels)
-eagre_sources(elementwise_sources ops/elementwise)
-set_property(SOURCE ${kernel_sources} ${elementwise_sources} PROPERTY COMPILE_OPTIONS $<${eagre_optimised}:-O3>)
+# Eigen is vectorised by hand, and only compiles more slowly at the higher level.
+list(FILTER kernel_sources EXCLUDE REGEX "/linalg\\.cpp$")
+set_property(SOURCE ${kernel_sources} ${elementwise_batches} PROPERTY COMPILE_OPTIONS $<${eagre_optimised}:-O3>)
 
 eagre_add_library(eagre eagre eagre_objects)
 target_link_libraries(eagre PRIVATE $<BUILD_INTERFACE:eagre_dependencies>)

@@ -10,6 +10,12 @@
 #include <concepts>
 #include <utility>
 
+// A file that is compiled in a batch has the whole batch repeated for each instruction set.
+#ifdef EAGRE_SIMD_BATCH
+#undef EAGRE_SIMD_SOURCE
+#define EAGRE_SIMD_SOURCE EAGRE_SIMD_BATCH
+#endif
+
 #include "eagre/ops.hpp"
 #include "ops/elementwise/elementwise.hpp"
 #include "ops/kernels/simd.hpp"

@@ -1,5 +1,7 @@
 #include "ops/kernels/fold_loops.hpp"
 
+#include <cmath>
+
 #include "core/dispatch.hpp"
 
 #define EAGRE_SIMD_SOURCE "ops/kernels/fold_loops.cpp"
@@ -195,8 +197,8 @@ void locate(int64_t* __restrict found, const void* extremes, const void* source,
     for (int64_t i = 0; i < columns; ++i) {
       // An extreme that is a number has no NaN beside it, so any NaN is a match.
       const T value = values[row * stride + i];
-      found[i] =
-          (value == wanted[i]) | (value != value) ? row : found[i];  // NOLINT(misc-redundant-expression)
+      const bool is_nan = std::is_floating_point_v<T> && std::isnan(value);
+      found[i] = value == wanted[i] || is_nan ? row : found[i];
     }
   }
 }
