@@ -45,6 +45,12 @@ void require_rebasable(std::string_view op, const Tensor& target, const Tensor& 
   }
 }
 
+// `x[mask] = 0` would otherwise write to a copy and change nothing.
+void require_seen(const Tensor& temporary) {
+  if (core::has_data(temporary) && core::is_sole_owner(temporary))
+    fail("operator=", "the target is a temporary copy, so the write would be lost; use index_put_");
+}
+
 bool can_cast(Dtype from, Dtype to) {
   return (!is_floating_point(from) || is_floating_point(to)) && (from == kBool || to != kBool);
 }
@@ -141,6 +147,7 @@ const Tensor& Tensor::fill_(const Tensor& value) const {
 // Generic code assigns through temporaries too, so an undefined target just takes the handle.
 Tensor& Tensor::operator=(const Tensor& source) && {
   if (!defined()) return *this = source;
+  ops::require_seen(*this);
   copy_(source);
   return *this;
 }
@@ -148,6 +155,7 @@ Tensor& Tensor::operator=(const Tensor& source) && {
 Tensor& Tensor::operator=(Tensor&& source) && { return std::move(*this) = std::as_const(source); }
 
 Tensor& Tensor::operator=(Scalar value) && {
+  ops::require_seen(*this);
   fill_(value);
   return *this;
 }

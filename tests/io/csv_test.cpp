@@ -64,6 +64,8 @@ TEST_CASE("a file that can be read in two ways, or not at all, is refused with t
       {"a,b\n1,2\n3,1e39\n", "too large for float32"},
       {"a\nx\ny\n7\n", "line 4, column 1 (\"a\"): \"7\" is a number in a column of text"},
       {"a,b\n1,$2\n3,-$4.50\n", "is a number with a unit; remove \"$\""},
+      {"a,b\n1,ｍale\n2,male\n", "one label spelled in two ways"},
+      {"NA,NA\n1,2\n", "line 1, column 1: \"NA\" stands for a missing value"},
       {"a,b\n1,Male\n2,male\n", "one label spelled in two ways"},
       {"a;b\n1,234;2\n",
        "line 2, column 1 (\"a\"): the mark in \"1,234\" may begin decimals or group thousands"},

@@ -23,6 +23,7 @@ TEST_CASE("subscripts without index tensors give a view") {
   x[tensor(0)] = 2;
   x.index_put_({Ellipsis, 0}, tensor({{3.0, 4.0}}));
   CHECK(numbers(x) == Numbers{3, 2, 2, 4, 1, 1});
+  CHECK_THROWS_WITH(x[x > 1] = 0, ContainsSubstring("use index_put_"));
 }
 
 TEST_CASE("an index out of range is named, and nothing is written") {

@@ -90,7 +90,7 @@ bool holds_numbers(std::span<const Record> rows, size_t column) {
 // A header has no numbers, and a row of data has no text above numbers.
 bool is_header(const InputFile& file, const Record& first, std::span<const Record> rows) {
   const auto number = std::ranges::find_if(first.cells, is_number);
-  if (number == first.cells.end()) return true;
+  if (number == first.cells.end()) return !std::ranges::all_of(first.cells, is_missing);
   for (size_t column = 0; column < first.cells.size(); ++column) {
     const std::string& cell = first.cells[column];
     if (is_number(cell) || is_missing(cell) || !holds_numbers(rows, column)) continue;

@@ -86,7 +86,10 @@ std::string lower_case(std::string_view text) {
   try {
     static const std::locale kUnicode("C.UTF-8");
     std::u32string letters = Transcoder(lower).u32string();
-    for (char32_t& letter : letters) letter = std::tolower(static_cast<wchar_t>(letter), kUnicode);
+    for (char32_t& letter : letters) {
+      if (letter >= U'！' && letter <= U'～') letter -= U'！' - U'!';
+      letter = std::tolower(static_cast<wchar_t>(letter), kUnicode);
+    }
     return Transcoder(letters).string();
   } catch (const std::runtime_error&) {
     return lower;  // The text is not UTF-8, or the system has no such locale.

@@ -14,6 +14,7 @@ std::string read_text(const InputFile& file);
 /// `text` without the spaces, tabs and no-break spaces around it.
 std::string_view trimmed(std::string_view text);
 
+/// `text` in small letters. Full-width forms become plain ones.
 std::string lower_case(std::string_view text);
 
 /// The position of `name` among `names`, as `Table::find` describes. Errors begin with `context`.

@@ -1,8 +1,10 @@
 #include "ops/indexing/selection.hpp"
 
+#include <atomic>
 #include <bit>
 
 #include "core/failure.hpp"
+#include "core/parallel.hpp"
 #include "eagre/ops/creation.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/kernels/strided_loop.hpp"
@@ -69,12 +71,22 @@ IntArrayRef elements_of(const Tensor& index) {
   return {core::data<int64_t>(index), static_cast<size_t>(impl(index).numel)};
 }
 
+// Whether every position is in `[0, size)`. Only the sign bits are gathered, which any vector unit can do.
+bool all_below(IntArrayRef positions, int64_t size) {
+  std::atomic<bool> holds = true;
+  core::parallel_for(std::ssize(positions), 2 * core::kTaskElements, [&](int64_t begin, int64_t end) {
+    const auto last = static_cast<uint64_t>(size - 1);
+    uint64_t signs = 0;
+    for (const uint64_t position : positions.slice(begin, end - begin)) signs |= position | (last - position);
+    if (static_cast<int64_t>(signs) < 0) holds = false;
+  });
+  return holds;
+}
+
 // Refuses an index that is out of range, and says whether any counts from the end.
 bool check_range(Indexer indexer, IntArrayRef positions, IntArrayRef sizes, int64_t dim) {
   const int64_t size = sizes[dim];
-  uint64_t signs = 0;
-  for (const uint64_t position : positions) signs |= position | (static_cast<uint64_t>(size - 1) - position);
-  if (static_cast<int64_t>(signs) >= 0) return false;
+  if (all_below(positions, size)) return false;
   const int64_t lowest = counts_from_end(indexer) ? -size : 0;
   for (const int64_t position : positions) {
     if (position < lowest || position >= size)
@@ -88,10 +100,13 @@ void add_offsets(const Tensor& offsets, const Tensor& index, int64_t size, int64
   const kernels::StridedLoop loop(header.sizes, core::memory_order(header.sizes, header.strides),
                                   {header.strides, kernels::broadcast_strides(index, header.rank())});
   const int64_t step = loop.strides(1)[0];
-  loop.for_each_run<2>(0, header.numel, [&](const auto& starts, int64_t count) {
-    int64_t* to = header.data_as<int64_t>() + starts[0];
-    const int64_t* from = core::data<int64_t>(index) + starts[1];
-    for (int64_t i = 0; i < count; ++i) to[i] += (from[i * step] + (from[i * step] < 0 ? size : 0)) * stride;
+  core::parallel_for(header.numel, core::kTaskElements, [&](int64_t begin, int64_t end) {
+    loop.for_each_run<2>(begin, end, [&](const auto& starts, int64_t count) {
+      int64_t* to = header.data_as<int64_t>() + starts[0];
+      const int64_t* from = core::data<int64_t>(index) + starts[1];
+      for (int64_t i = 0; i < count; ++i)
+        to[i] += (from[i * step] + (from[i * step] < 0 ? size : 0)) * stride;
+    });
   });
 }
 

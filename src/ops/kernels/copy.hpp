@@ -24,6 +24,8 @@ void gather_run(T* __restrict destination, const T* __restrict source, int64_t s
   constexpr int64_t kShortRun = 8;
   if (stride == 1 && count > kShortRun) {
     for (int64_t i = 0; i < count; ++i) destination[i] = source[i];
+  } else if (stride == -1) {
+    for (int64_t i = 0; i < count; ++i) destination[i] = source[-i];
   } else if (stride == 0) {
     for (int64_t i = 0; i < count; ++i) destination[i] = *source;
   } else {

@@ -4,6 +4,7 @@
 
 #include "core/dispatch.hpp"
 #include "core/parallel.hpp"
+#include "eagre/runtime.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/kernels/strided_loop.hpp"
 
@@ -12,8 +13,18 @@ namespace {
 
 using core::impl;
 
-// Threads that share rows take at least this many bytes of each, so that few cache lines pass between them.
-constexpr int64_t kLeastSharedBytes = 256;
+// A thread writes at least this many adjacent bytes, so that few cache lines pass between threads.
+constexpr int64_t kLeastOwnedBytes = 256;
+
+// The rows that one thread writes. A hash deals them out, since frequent indices tend to be neighbours.
+struct RowShare {
+  bool owns(int64_t index) const {
+    constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+    return ((static_cast<uint64_t>(index) * kGoldenRatio >> 32U) * parts >> 32U) == part;
+  }
+
+  uint64_t part = 0, parts = 1;
+};
 
 // The strides along the innermost dimension of a loop.
 struct Steps {
@@ -30,6 +41,10 @@ void gather_elements(void* whole, void* values, const int64_t* index, Steps step
   T* __restrict to = static_cast<T*>(values);
   if (steps.index == 0 && steps.values == 1)
     return gather_run(to, from + *index * steps.scale, steps.whole, count);
+  if (steps.whole == 0 && steps.values == 1 && steps.index == 1 && steps.scale == 1) {
+    for (int64_t i = 0; i < count; ++i) to[i] = from[index[i]];
+    return;
+  }
   for (int64_t i = 0; i < count; ++i)
     to[i * steps.values] = from[i * steps.whole + index[i * steps.index] * steps.scale];
 }
@@ -107,10 +122,11 @@ class Walk {
     return {sizes, order_, {places_.strides, value_strides_, places_.index_strides}};
   }
 
-  void run(Run kernel, const StridedLoop& loop, int64_t begin, int64_t end) const {
+  void run(Run kernel, const StridedLoop& loop, int64_t begin, int64_t end, RowShare share = {}) const {
     const Steps steps{loop.strides(0)[0], loop.strides(1)[0], loop.strides(2)[0], places_.scale,
                       places_.skipped};
     loop.for_each_run<3>(begin, end, [&](const auto& offsets, int64_t count) {
+      if (!share.owns(index_[offsets[2]])) return;
       kernel(whole_ + offsets[0] * width_, values_ + offsets[1] * width_, index_ + offsets[2], steps, count);
     });
   }
@@ -125,10 +141,14 @@ class Walk {
   const int64_t* index_;
 };
 
-// How many positions of a free dimension a thread takes at least.
-int64_t free_grain(int64_t elements_each, int64_t stride, Dtype dtype) {
-  const auto bytes_each = stride * static_cast<int64_t>(element_size(dtype));
-  return std::max(core::grain_for(elements_each), core::ceil_div(kLeastSharedBytes, bytes_each));
+// Calls `body(share)` for each share of the rows that `elements` of work deserve.
+template <class Body>
+void share_rows(int64_t elements, const Body& body) {
+  if (elements < 2 * core::kTaskElements) return body(RowShare{});
+  const auto parts = static_cast<int>(std::min<int64_t>(elements / core::kTaskElements, get_num_threads()));
+  core::parallel_tasks(parts, [&](int part) {
+    body(RowShare{static_cast<uint64_t>(part), static_cast<uint64_t>(parts)});
+  });
 }
 
 }  // namespace
@@ -146,15 +166,21 @@ void scatter(const Tensor& whole, const Tensor& values, const Places& places, Co
   const int64_t count = core::product(places.sizes);
   if (count == 0) return;
   const Walk walk(whole, values, places);
+  const StridedLoop loop = walk.loop(places.sizes);
+  const auto width = static_cast<int64_t>(whole.element_size());
+  const bool writes_rows = loop.strides(2)[0] == 0 && loop.strides(0)[0] == 1;
+  if (writes_rows && loop.sizes()[0] * width >= kLeastOwnedBytes && loop.strides(0).back() == 0)
+    return share_rows(count, [&](RowShare share) { walk.run(kernel, loop, 0, count, share); });
   const int64_t dim = walk.free_dim();
-  if (dim < 0) return walk.run(kernel, walk.loop(places.sizes), 0, count);
+  if (dim < 0 || count < 2 * core::kTaskElements) return walk.run(kernel, loop, 0, count);
   const int64_t each = count / places.sizes[dim];
-  core::parallel_for(places.sizes[dim], free_grain(each, places.strides[dim], whole.dtype()),
-                     [&](int64_t begin, int64_t end) {
-                       core::Shape sizes = places.sizes;
-                       sizes[dim] = end - begin;
-                       walk.from(dim, begin).run(kernel, walk.loop(sizes), 0, each * (end - begin));
-                     });
+  const int64_t grain =
+      std::max(core::grain_for(each), core::ceil_div(kLeastOwnedBytes, places.strides[dim] * width));
+  core::parallel_for(places.sizes[dim], grain, [&](int64_t begin, int64_t end) {
+    core::Shape sizes = places.sizes;
+    sizes[dim] = end - begin;
+    walk.from(dim, begin).run(kernel, walk.loop(sizes), 0, each * (end - begin));
+  });
 }
 
 void gather_rows(const Tensor& values, const Tensor& whole, IntArrayRef rows, int64_t row_size) {
@@ -171,10 +197,12 @@ void add_rows(const Tensor& whole, const Tensor& values, IntArrayRef rows, int64
   const Dtype dtype = impl(whole).dtype;
   const Run kernel = scatter_run(dtype, Combine::Add);
   const auto width = static_cast<int64_t>(element_size(dtype));
-  core::parallel_for(row_size, free_grain(std::ssize(rows), 1, dtype), [&](int64_t begin, int64_t end) {
+  const int64_t bytes = row_size * width;
+  share_rows(bytes >= kLeastOwnedBytes ? impl(values).numel : 0, [&](RowShare share) {
     for (int64_t i = 0; i < std::ssize(rows); ++i) {
-      kernel(impl(whole).data + begin * width, impl(values).data + (i * row_size + begin) * width, &rows[i],
-             {1, 1, 0, row_size, skipped}, end - begin);
+      if (share.owns(rows[i]))
+        kernel(impl(whole).data, impl(values).data + i * bytes, &rows[i], {1, 1, 0, row_size, skipped},
+               row_size);
     }
   });
 }

@@ -19,7 +19,8 @@ int64_t count_before(const T* bounds, int64_t length, T value, bool after_equals
   const auto precedes = [&](T bound) { return after_equals ? bound <= value : bound < value; };
   // The range halves whatever the comparison says, which leaves no branch to mispredict.
   const T* first = bounds;
-  for (; length > 1; length -= length / 2) first += precedes(first[length / 2 - 1]) ? length / 2 : 0;
+  for (; length > 1; length -= length / 2)
+    first += length / 2 & -static_cast<int64_t>(precedes(first[length / 2 - 1]));
   return first - bounds + (precedes(*first) ? 1 : 0);
 }
 
