@@ -4,6 +4,7 @@
 #include "eagre/accessor.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/cell.hpp"
+#include "eagre/custom_op.hpp"
 #include "eagre/data.hpp"
 #include "eagre/distributions.hpp"
 #include "eagre/io.hpp"

@@ -10,17 +10,6 @@ namespace {
 
 using core::impl;
 
-bool is_expanded(const core::TensorImpl& header) {
-  for (size_t d = 0; d < header.sizes.size(); ++d) {
-    if (header.strides[d] == 0 && header.sizes[d] > 1) return true;
-  }
-  return false;
-}
-
-core::Shape order_of(const Tensor& tensor) {
-  return core::memory_order(impl(tensor).sizes, impl(tensor).strides);
-}
-
 core::Shape channels_last_strides(const Tensor& tensor) {
   return core::strides_in_order(impl(tensor).sizes, core::channels_last_order(impl(tensor).rank()));
 }
@@ -35,6 +24,18 @@ bool has_strides(const Tensor& tensor, IntArrayRef strides) {
 
 }  // namespace
 
+bool is_expanded(const Tensor& tensor) {
+  const core::TensorImpl& header = impl(tensor);
+  for (size_t d = 0; d < header.sizes.size(); ++d) {
+    if (header.strides[d] == 0 && header.sizes[d] > 1) return true;
+  }
+  return false;
+}
+
+core::Shape order_of(const Tensor& tensor) {
+  return core::memory_order(impl(tensor).sizes, impl(tensor).strides);
+}
+
 bool has_library_layout(const Tensor& tensor) {
   return !impl(tensor).contiguous && impl(tensor).storage->has_library_layout;
 }
@@ -44,7 +45,7 @@ const Tensor* layout_model(ir::Inputs inputs, const Tensor& result) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     const core::TensorImpl& input = impl(inputs[i]);
     if (input.numel != impl(result).numel || input.rank() != impl(result).rank()) continue;
-    if (!input.contiguous && is_expanded(input)) continue;
+    if (!input.contiguous && is_expanded(inputs[i])) continue;
     if (has_library_layout(inputs[i])) {
       first = &inputs[i];
       break;

@@ -9,6 +9,11 @@
 
 namespace eagre::ops {
 
+/// Whether a dimension repeats one element.
+bool is_expanded(const Tensor& tensor);
+/// The dimensions, from the outermost in memory.
+core::Shape order_of(const Tensor& tensor);
+
 /// Whether `tensor` is not row-major only because the library chose so.
 bool has_library_layout(const Tensor& tensor);
 

@@ -1,0 +1,156 @@
+#include "engine/backward_pass.hpp"
+
+#include <algorithm>
+
+#include "core/failure.hpp"
+#include "core/thread_state.hpp"
+#include "eagre/autograd.hpp"
+#include "eagre/ops.hpp"
+#include "engine/gradient_sum.hpp"
+#include "engine/plan_cache.hpp"
+#include "engine/segment.hpp"
+
+namespace eagre::engine {
+namespace {
+
+enum class Route : uint8_t { Segment, OneRecord };
+
+void report_nan(const Record& record, TensorList gradients) {
+  const auto has_nan = [](const Tensor& gradient) {
+    return gradient.defined() && any(isnan(to(gradient.detach(), kFloat64))).item<bool>();
+  };
+  if (std::ranges::none_of(gradients, has_nan)) return;
+  const core::Scope* cell = record.scope();
+  record.fail(cell == nullptr ? "its gradient holds NaN; wrap code in cell() to be told the source line"
+                              : core::text("its gradient holds NaN; its cell was called at ", cell->file, ":",
+                                           cell->line));
+}
+
+class BackwardPass {
+ public:
+  explicit BackwardPass(const BackwardRequest& request)
+      : request_(request),
+        execution_(request.options.create_graph || core::thread_state().interpreter != nullptr
+                       ? Execution::Recorded
+                       : Execution::Kernels),
+        detects_anomalies_(core::thread_state().detect_anomaly),
+        mode_(detects_anomalies_ ? PlanMode::Never : get_plan_mode()),
+        schedule_(request.roots, request.requested, execution_ == Execution::Kernels && !detects_anomalies_),
+        segment_(schedule_),
+        sums_(schedule_.targets.size()),
+        stacks_(schedule_.stacks) {}
+
+  std::vector<Tensor> run() && {
+    for (size_t i = 0; i < request_.roots.size(); ++i) {
+      const uint32_t target = schedule_.links[i].target;
+      if (target != kNone) sums_[target] = add_gradients(std::move(sums_[target]), request_.seeds[i]);
+    }
+    complete_leaves(0);
+    for (size_t first = 0, last = 0; first < schedule_.visits.size(); first = last) {
+      const Visit& visit = schedule_.visits[first];
+      if (visit.is_awaited || visit.record->is_observed()) {
+        for (uint32_t i = 0; i < visit.record->signature().gradient_outputs; ++i)
+          complete(visit.first_target + i);
+      }
+      last = segment_end(schedule_, first);
+      if (visit.runs) run_segment(first, last);
+      complete_leaves(last);
+    }
+    std::vector<Tensor> gradients;
+    for (const uint32_t target : schedule_.requested_targets) gradients.push_back(captured_[target]);
+    return gradients;
+  }
+
+ private:
+  void complete_leaves(size_t visits_done) {
+    for (; leaves_done_ < schedule_.leaves.size(); ++leaves_done_) {
+      const uint32_t leaf = schedule_.leaves[leaves_done_];
+      if (schedule_.targets[leaf].ready_after > visits_done) return;
+      complete(leaf);
+    }
+  }
+
+  // All terms of a gradient are in: hooks see it, and it goes wherever it is wanted.
+  void complete(uint32_t index) {
+    const Target& target = schedule_.targets[index];
+    Tensor& sum = sums_[index];
+    if (target.stack != kNone) sum = add_gradients(std::move(stacks_[target.stack]).finish(), std::move(sum));
+    if (!sum.defined()) return;
+    if (target.origin->is_observed())
+      sum = target.origin->attachments()->hooks.run(target.output, std::move(sum));
+    if (!request_.accumulates) {
+      if (target.is_requested) captured_[index] = sum;
+    } else if (target.origin->is_leaf()) {
+      static_cast<Leaf*>(target.origin)->accumulate(std::move(sum));
+    } else if (target.origin->is_observed()) {
+      for (const Attachments::Retained& retained : std::vector(target.origin->attachments()->retained)) {
+        if (retained.output == target.output) retained.slot->accumulate(sum);
+      }
+    }
+  }
+
+  void run_segment(size_t first, size_t last) {
+    PlanCache& cache = plan_cache();
+    const auto records = static_cast<int64_t>(last - first);
+    if (const auto plan = mode_ == PlanMode::Never ? nullptr : plan_for(first, last, Route::Segment)) {
+      cache.planned_records += records;
+      return run_plan(*plan);
+    }
+    cache.unplanned_records += records;
+    for (size_t visit = first; visit < last; ++visit) {
+      run_plan(*plan_for(visit, visit + 1, Route::OneRecord));
+    }
+  }
+
+  // Null for a segment that is not yet worth compiling.
+  std::shared_ptr<const Plan> plan_for(size_t first, size_t last, Route route) {
+    PlanCache& cache = plan_cache();
+    segment_.describe(first, last, sums_,
+                      static_cast<uint64_t>(route) << 8U | static_cast<uint64_t>(execution_));
+    if (auto plan = cache.find(segment_.key)) return plan;
+    if (route == Route::Segment) {
+      if (mode_ == PlanMode::Auto && !cache.recurs(segment_.key)) return nullptr;
+      ++cache.plans_compiled;
+    }
+    return cache.insert(segment_.key, segment_.compile(execution_));
+  }
+
+  void run_plan(const Plan& plan) {
+    frame_.clear();
+    frame_.reserve(plan.slots + plan.results.size());
+    for (const uint32_t target : segment_.seeds) frame_.push_back(std::move(sums_[target]));
+    for (const Visit& visit : segment_.visits()) visit.record->hand_over(frame_, request_.options);
+    execute(plan, frame_);
+    if (detects_anomalies_) report_nan(*segment_.visits()[0].record, frame_);
+
+    Tensor* result = frame_.data();
+    for (const uint32_t target : segment_.externals) sums_[target] = std::move(*result++);
+    for (const Link& link : segment_.stacked) {
+      if (link.is_transposed) std::swap(result[0], result[1]);
+      if (result[0].defined())
+        stacks_[schedule_.targets[link.target].stack].add(std::move(result[0]), std::move(result[1]));
+      result += 2;
+    }
+  }
+
+  const BackwardRequest& request_;
+  const Execution execution_;
+  const bool detects_anomalies_;
+  const PlanMode mode_;
+  const Schedule schedule_;
+  Segment segment_;
+  std::vector<Tensor> sums_;
+  std::vector<RowStack> stacks_;
+  std::unordered_map<uint32_t, Tensor> captured_;
+  size_t leaves_done_ = 0;
+  Frame frame_;
+};
+
+}  // namespace
+
+std::vector<Tensor> run_backward(const BackwardRequest& request) {
+  const AutoGradMode recording(request.options.create_graph);
+  return BackwardPass(request).run();
+}
+
+}  // namespace eagre::engine

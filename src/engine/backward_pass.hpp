@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/record.hpp"
+
+namespace eagre::engine {
+
+struct BackwardRequest {
+  ArrayRef<Edge> roots;
+  TensorList seeds;
+  /// If there are any, only what they need is run.
+  ArrayRef<Edge> requested;
+  /// Whether gradients go to `grad()` or only to the caller.
+  bool accumulates = false;
+  BackwardOptions options;
+};
+
+/// Runs one backward pass on the calling thread, and returns the requested gradients unless it accumulates.
+std::vector<Tensor> run_backward(const BackwardRequest& request);
+
+}  // namespace eagre::engine

@@ -1,0 +1,189 @@
+#include "engine/fused_loop.hpp"
+
+#include <algorithm>
+
+#include "grad/fusion.hpp"
+#include "ir/manager.hpp"
+#include "ops/apply.hpp"
+#include "ops/layout.hpp"
+#include "ops/reduction/sum.hpp"
+
+namespace eagre::engine {
+
+using core::impl;
+using ir::Node, ir::NodeKind;
+
+// Registers are the inputs, then the exports, then temporaries, which are reused so that few tiles are hot.
+class FusedLoop::Compiler {
+ public:
+  Compiler(FusedLoop& loop, const ir::FuncGraph& graph, ArrayRef<uint8_t> is_spare)
+      : loop_(loop), graph_(graph), is_spare_(is_spare) {}
+
+  void run() {
+    std::vector<const Node*> body;
+    for (const Node* node : graph_.nodes()) {
+      if (node->kind == NodeKind::Parameter) declare_input(*node);
+      if (node->kind != NodeKind::Apply || !node->primitive->traits().elementwise) continue;
+      body.push_back(node);
+      declare_export(*node);
+    }
+    first_temporary_ = values_.size();
+    for (const Node* node : body) emit(*node);
+  }
+
+ private:
+  struct Value {
+    uint16_t place;
+    size_t unread;
+    bool is_donor = false;
+  };
+
+  void declare_input(const Node& parameter) {
+    const auto index = static_cast<uint16_t>(values_.size());
+    const bool is_full = std::ranges::any_of(parameter.users(), [](const ir::Use& use) {
+      return autodiff::is_full_input(*use.user, use.position);
+    });
+    (is_full ? loop_.full_inputs_ : loop_.broadcast_inputs_).push_back(index);
+    values_[&parameter] = {index, parameter.users().size(), is_full && is_spare_[index] != 0};
+  }
+
+  void declare_export(const Node& node) {
+    Export exported{.dtype = node.example.dtype()};
+    for (const ir::Use& use : node.users()) {
+      if (use.user == graph_.output()) exported.result = use.position;
+      if (const int64_t dims = autodiff::summed_leading_dims(*use.user))
+        exported.sums.push_back({use.user->attributes, dims, use.user->users()[0].position});
+    }
+    if (!exported.result && exported.sums.empty()) return;
+    values_.emplace(&node, Value{static_cast<uint16_t>(values_.size()), SIZE_MAX});
+    loop_.exports_.push_back(std::move(exported));
+  }
+
+  uint16_t take_temporary() {
+    if (free_.empty()) return static_cast<uint16_t>(first_temporary_ + loop_.temporaries_++);
+    const uint16_t place = free_.back();
+    free_.pop_back();
+    return place;
+  }
+
+  void emit(const Node& node) {
+    const bool is_export = values_.contains(&node);
+    if (!is_export) values_[&node] = {take_temporary(), node.users().size()};
+    kernels::Instruction instruction{
+        .kernel = node.primitive->element_kernel(node.call->inputs.back().dtype(), node.attributes),
+        .result = values_[&node].place};
+    for (size_t i = 0; i < node.inputs().size(); ++i) {
+      Value& operand = values_[node.input(i)];
+      instruction.operands[i] = operand.place;
+      if (--operand.unread > 0) continue;
+      if (operand.is_donor) loop_.donors_.push_back(operand.place);
+      if (operand.place >= first_temporary_) free_.push_back(operand.place);
+    }
+    loop_.instructions_.push_back(instruction);
+    if (is_export)
+      loop_.exports_[instruction.result - graph_.parameters().size()].donors = loop_.donors_.size();
+  }
+
+  FusedLoop& loop_;
+  const ir::FuncGraph& graph_;
+  ArrayRef<uint8_t> is_spare_;
+  std::unordered_map<const Node*, Value> values_;
+  size_t first_temporary_ = 0;
+  std::vector<uint16_t> free_;
+};
+
+FusedLoop::FusedLoop(const ir::FuncGraph& graph, ArrayRef<uint8_t> is_spare)
+    : unfused_(lower(graph, Execution::Kernels)) {
+  Compiler(*this, graph, is_spare).run();
+}
+
+size_t FusedLoop::bytes() const {
+  return sizeof(FusedLoop) + instructions_.size() * sizeof(kernels::Instruction) +
+         exports_.size() * sizeof(Export) + unfused_.bytes();
+}
+
+// The model of the results' layout, which is null for row-major.
+std::optional<const Tensor*> FusedLoop::common_layout(ir::Inputs inputs) const {
+  const Tensor& first = inputs[full_inputs_[0]];
+  const core::Shape& sizes = impl(first).sizes;
+  const Tensor* common = nullptr;
+  bool has_row_major = false;
+  for (const uint16_t index : full_inputs_) {
+    const Tensor* input = &inputs[index];
+    if (!(impl(*input).sizes == sizes)) return std::nullopt;
+    const Tensor* model = impl(*input).contiguous ? nullptr : ops::layout_model({&input, 1}, first);
+    if (model == nullptr) {
+      has_row_major = has_row_major || impl(*input).contiguous || !ops::is_expanded(*input);
+    } else if (common != nullptr && !(ops::order_of(*common) == ops::order_of(*model))) {
+      return std::nullopt;
+    } else if (common == nullptr || ops::has_library_layout(*model)) {
+      common = model;
+    }
+  }
+  for (const uint16_t index : broadcast_inputs_) {
+    if (!core::broadcasts_to(impl(inputs[index]).sizes, sizes)) return std::nullopt;
+  }
+  return common != nullptr && has_row_major ? std::nullopt : std::optional(common);
+}
+
+// The loop takes sums over one number of leading dimensions. The others follow it.
+int64_t FusedLoop::dims_summed_in_loop(const Tensor& shape, const Tensor* layout) const {
+  const auto summed = std::ranges::find_if(exports_, [](const Export& value) { return !value.sums.empty(); });
+  if (summed == exports_.end() || layout != nullptr) return 0;
+  const int64_t dims = summed->sums[0].leading_dims;
+  const IntArrayRef sizes = impl(shape).sizes;
+  return kernels::sums_columns_well(core::product(sizes.slice(0, dims)), core::product(sizes.slice(dims)))
+             ? dims
+             : 0;
+}
+
+bool FusedLoop::try_run(ir::Inputs inputs, ir::Outputs results) const {
+  const std::optional<const Tensor*> layout = common_layout(inputs);
+  if (!layout) return false;
+  const Tensor& shape = inputs[full_inputs_[0]];
+  const int64_t summed_dims = dims_summed_in_loop(shape, *layout);
+
+  core::SmallVector<Tensor, 8> values(exports_.size());
+  core::SmallVector<kernels::TileOutput, 8> outputs(exports_.size());
+  const auto for_each_sum = [&](size_t index, const auto& action) {
+    const Tensor* value = &values[index];
+    for (const ColumnSum& sum : exports_[index].sums)
+      action(sum, ir::Call{ops::sum_primitive(), sum.attributes, {&value, 1}}, results[sum.result]);
+  };
+  for (size_t i = 0, donor = 0; i < exports_.size(); ++i) {
+    const Export& exported = exports_[i];
+    values[i] = core::placeholder_like(shape, exported.dtype);
+    bool is_stored = exported.result.has_value();
+    for_each_sum(i, [&](const ColumnSum& sum, const ir::Call& call, Tensor& total) {
+      if (sum.leading_dims != summed_dims || outputs[i].column_sums != nullptr) {
+        is_stored = true;
+        return;
+      }
+      call.primitive.infer(call, {&total, 1});
+      core::allocate(total);
+      outputs[i].column_sums = &total;
+    });
+    if (!is_stored) continue;
+    while (donor < exported.donors && !ops::try_take_memory(values[i], inputs[donors_[donor++]], *layout)) {
+    }
+    if (!core::has_data(values[i])) ops::allocate_like(values[i], *layout);
+    outputs[i].tensor = &values[i];
+  }
+
+  kernels::run_tiles({.instructions = instructions_,
+                      .temporaries = temporaries_,
+                      .sizes = impl(shape).sizes,
+                      .strides = *layout == nullptr ? IntArrayRef() : IntArrayRef(impl(values[0]).strides),
+                      .inputs = inputs,
+                      .outputs = outputs});
+
+  for (size_t i = 0; i < exports_.size(); ++i) {
+    for_each_sum(i, [](const ColumnSum& /*sum*/, const ir::Call& call, Tensor& total) {
+      if (!total.defined()) ops::evaluate(call, {&total, 1});
+    });
+    if (exports_[i].result) results[*exports_[i].result] = std::move(values[i]);
+  }
+  return true;
+}
+
+}  // namespace eagre::engine

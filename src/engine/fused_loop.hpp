@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/plan.hpp"
+#include "ops/kernels/tile_program.hpp"
+
+namespace eagre::engine {
+
+/// A fused graph as a program over tiles. It gives the same bits, in the same layout, as its nodes would one
+/// by one.
+class FusedLoop {
+ public:
+  /// A result may take the memory of an input that `is_spare`.
+  FusedLoop(const ir::FuncGraph& graph, ArrayRef<uint8_t> is_spare);
+
+  /// Returns false, having done nothing, unless the inputs that should have one shape and layout do.
+  bool try_run(ir::Inputs inputs, ir::Outputs results) const;
+
+  const Plan& unfused() const { return unfused_; }
+  size_t bytes() const;
+
+ private:
+  struct ColumnSum {
+    ir::Attributes attributes;
+    int64_t leading_dims;
+    size_t result;
+  };
+
+  // A value that is returned, summed, or both.
+  struct Export {
+    Dtype dtype;
+    std::optional<size_t> result;
+    std::vector<ColumnSum> sums;
+    size_t donors = 0;  // How many of `donors_` have been read for the last time when it is written.
+  };
+
+  class Compiler;
+
+  std::optional<const Tensor*> common_layout(ir::Inputs inputs) const;
+  int64_t dims_summed_in_loop(const Tensor& shape, const Tensor* layout) const;
+
+  std::vector<kernels::Instruction> instructions_;
+  size_t temporaries_ = 0;
+  std::vector<uint16_t> full_inputs_, broadcast_inputs_, donors_;
+  std::vector<Export> exports_;
+  Plan unfused_;
+};
+
+}  // namespace eagre::engine

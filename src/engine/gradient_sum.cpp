@@ -1,0 +1,83 @@
+#include "engine/gradient_sum.hpp"
+
+#include <cstring>
+
+#include "eagre/ops.hpp"
+#include "ops/apply.hpp"
+#include "ops/kernels/copy.hpp"
+#include "ops/product/product.hpp"
+
+namespace eagre::engine {
+namespace {
+
+using core::impl;
+
+// A product over this many rows runs near the machine's peak, so a term that has them is not worth copying.
+constexpr int64_t kEfficientRows = 128;
+// Bounds the memory that waiting terms hold.
+constexpr int64_t kMostRows = 8 * kEfficientRows;
+
+}  // namespace
+
+Tensor add_gradients(Tensor a, Tensor b) {
+  if (!a.defined() || !b.defined()) return a.defined() ? std::move(a) : std::move(b);
+  const Dtype dtype = a.dtype();
+  if (dtype == kFloat32 || dtype == kFloat64) return std::move(a) + std::move(b);
+  return to(to(a, kFloat32) + to(b, kFloat32), dtype);
+}
+
+void RowStack::add(Tensor left, Tensor right) {
+  const int64_t rows = core::product(left.sizes().slice(0, left.dim() - 1));
+  if (rows >= kEfficientRows) flush();
+  const auto push = [](std::vector<Factor>& factors, Tensor& factor) {
+    const int64_t version = factor.version();
+    factors.push_back({std::move(factor), version});
+  };
+  push(left_, left);
+  push(right_, right);
+  rows_ += rows;
+  if (rows >= kEfficientRows || rows_ >= kMostRows) flush();
+}
+
+Tensor RowStack::finish() && {
+  flush();
+  return std::move(sum_);
+}
+
+Tensor RowStack::stacked(const std::vector<Factor>& factors) const {
+  for (const Factor& factor : factors) {
+    if (factor.rows.version() != factor.version)
+      fail("backward", "a hook changed in place a tensor that the gradient of a weight still needs");
+  }
+  const Tensor& first = factors[0].rows;
+  if (factors.size() == 1) return first;
+  Tensor stack = core::new_tensor({rows_, first.sizes().back()}, first.dtype());
+  int64_t offset = 0;
+  for (const Factor& factor : factors) {
+    const core::TensorImpl& rows = impl(factor.rows);
+    if (rows.contiguous) {
+      std::memcpy(impl(stack).data + offset * first.element_size(), rows.data, factor.rows.nbytes());
+    } else {
+      kernels::copy(core::alias(stack, rows.sizes, core::contiguous_strides(rows.sizes), offset),
+                    factor.rows);
+    }
+    offset += rows.numel;
+  }
+  return stack;
+}
+
+void RowStack::flush() {
+  if (left_.empty()) return;
+  const Tensor left = stacked(std::exchange(left_, {}));
+  const Tensor right = stacked(std::exchange(right_, {}));
+  rows_ = 0;
+  if (!sum_.defined()) {
+    sum_ = ops::contract_rows(left, right);
+    return;
+  }
+  const std::array factors{&left, &right};
+  const ir::Primitive& contraction = ops::contract_rows_primitive();
+  contraction.accumulate({contraction, {}, {factors.data(), factors.size()}}, sum_);
+}
+
+}  // namespace eagre::engine

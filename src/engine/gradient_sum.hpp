@@ -1,0 +1,35 @@
+// Adding up the terms of one gradient outside a plan.
+#pragma once
+
+#include <vector>
+
+#include "eagre/tensor.hpp"
+
+namespace eagre::engine {
+
+/// Either may be absent, and they may be of a dtype that is only for storage.
+Tensor add_gradients(Tensor a, Tensor b);
+
+/// The gradient of a matrix that many products used. Each term is a `contract_rows` of a few rows, which
+/// costs a pass over the whole matrix; stacking their rows makes one efficient product of many.
+class RowStack {
+ public:
+  void add(Tensor left, Tensor right);
+  /// The sum of all terms, or an undefined tensor if there were none.
+  Tensor finish() &&;
+
+ private:
+  struct Factor {
+    Tensor rows;
+    int64_t version;
+  };
+
+  Tensor stacked(const std::vector<Factor>& factors) const;
+  void flush();
+
+  std::vector<Factor> left_, right_;
+  int64_t rows_ = 0;
+  Tensor sum_;
+};
+
+}  // namespace eagre::engine

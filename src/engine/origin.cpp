@@ -1,0 +1,120 @@
+#include "engine/origin.hpp"
+
+#include <algorithm>
+
+#include "core/failure.hpp"
+#include "eagre/autograd.hpp"
+#include "eagre/ops.hpp"
+#include "engine/gradient_sum.hpp"
+
+namespace eagre::engine {
+namespace {
+
+using core::impl;
+
+bool have_one_type(const Tensor& a, const Tensor& b) {
+  return a.dtype() == b.dtype() && a.sizes() == b.sizes();
+}
+
+// Whether nothing else sees this memory, and all of it is in use.
+bool is_private(const Tensor& gradient) {
+  return core::has_data(gradient) && !impl(gradient).history && core::is_sole_owner(gradient) &&
+         impl(gradient).storage->bytes() == gradient.nbytes() &&
+         core::is_dense(gradient.sizes(), gradient.strides());
+}
+
+Tensor as_own_row_major(Tensor gradient) {
+  if (!gradient.is_contiguous()) return contiguous(gradient);
+  return is_private(gradient) ? std::move(gradient) : clone(gradient);
+}
+
+}  // namespace
+
+HookHandle HookList::add(uint32_t output, Hook hook) {
+  const auto shared = std::make_shared<Hook>(std::move(hook));
+  const std::scoped_lock lock(state_->mutex);
+  state_->entries.push_back({output, shared});
+  return HookHandle([weak_state = std::weak_ptr(state_), weak_hook = std::weak_ptr(shared)] {
+    // The closure is destroyed after the lock is released, since that may run any code.
+    const auto removed = weak_hook.lock();
+    const auto state = weak_state.lock();
+    if (!state) return;
+    const std::scoped_lock state_lock(state->mutex);
+    std::erase_if(state->entries, [&](const Entry& entry) { return entry.hook == removed; });
+  });
+}
+
+Tensor HookList::run(uint32_t output, Tensor gradient) const {
+  std::unique_lock lock(state_->mutex);
+  const std::vector<Entry> entries = state_->entries;
+  lock.unlock();
+  for (const Entry& entry : entries) {
+    if (entry.output != output) continue;
+    if (output != kShared && !is_private(gradient)) gradient = clone(gradient);
+    Tensor replacement = (*entry.hook)(gradient);
+    if (!replacement.defined()) continue;
+    if (!have_one_type(replacement, gradient)) {
+      fail("hook", "a hook replaced a gradient of ", gradient.dtype(), gradient.sizes(), " with one of ",
+           replacement.dtype(), replacement.sizes());
+    }
+    gradient =
+        !is_grad_enabled() && replacement.requires_grad() ? replacement.detach() : std::move(replacement);
+  }
+  return gradient;
+}
+
+Origin::~Origin() { delete attachments(); }
+
+Attachments& Origin::attach() {
+  if (attachments() == nullptr) {
+    auto fresh = std::make_unique<Attachments>();
+    Attachments* none = nullptr;
+    if (attachments_.compare_exchange_strong(none, fresh.get())) return *fresh.release();
+  }
+  return *attachments_.load(std::memory_order_acquire);
+}
+
+void Leaf::abandon() noexcept {
+  Tensor dropped;
+  const std::scoped_lock lock(mutex_);
+  type_ = Tensor();
+  dropped = std::move(gradient_);
+}
+
+void Leaf::accept(const Tensor& tensor) {
+  const std::scoped_lock lock(mutex_);
+  type_ = core::placeholder_like(tensor);
+}
+
+void Leaf::refuse() {
+  const std::scoped_lock lock(mutex_);
+  type_ = Tensor();
+}
+
+void Leaf::accumulate(Tensor gradient) {
+  std::unique_lock lock(mutex_);
+  if (!type_.defined()) return;
+  for (const Tensor* value : {&gradient, &gradient_}) {
+    if (value->defined() && !have_one_type(*value, type_)) {
+      fail("backward", "a tensor of ", type_.dtype(), type_.sizes(),
+           value == &gradient ? " was given" : " holds", " a gradient of ", value->dtype(), value->sizes());
+    }
+  }
+  if (!gradient_.defined()) {
+    gradient_ = as_own_row_major(std::move(gradient));
+  } else if (is_grad_enabled() || gradient.element_size() < sizeof(float)) {
+    gradient_ = add_gradients(gradient_, std::move(gradient));
+  } else {
+    gradient_.add_(gradient);
+  }
+  Tensor total = gradient_;
+  lock.unlock();
+  after_accumulation.run(HookList::kShared, std::move(total));
+}
+
+Tensor Leaf::gradient() const {
+  const std::scoped_lock lock(mutex_);
+  return gradient_;
+}
+
+}  // namespace eagre::engine

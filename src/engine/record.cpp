@@ -1,0 +1,124 @@
+#include "engine/record.hpp"
+
+#include <thread>
+
+#include "core/allocator.hpp"
+#include "core/failure.hpp"
+#include "core/thread_state.hpp"
+
+namespace eagre::engine {
+namespace {
+
+struct FreeQueue {
+  Record* head = nullptr;
+  bool is_draining = false;
+};
+[[gnu::tls_model("initial-exec")]] constinit thread_local FreeQueue free_queue;
+
+size_t block_bytes(const Signature& signature) {
+  return sizeof(Record) + signature.edges.size() * sizeof(Edge) + signature.saved.size() * sizeof(SavedValue);
+}
+
+// Two threads meet on one record only if their graphs share it, and then for a few instructions.
+class SpinLock {
+ public:
+  explicit SpinLock(std::atomic_flag& flag) : flag_(flag) {
+    while (flag_.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
+  }
+  SpinLock(const SpinLock&) = delete;
+  SpinLock& operator=(const SpinLock&) = delete;
+  ~SpinLock() { flag_.clear(std::memory_order_release); }
+
+ private:
+  std::atomic_flag& flag_;
+};
+
+}  // namespace
+
+core::Ref<Record> Record::make(core::Ref<const Signature> signature, uint64_t sequence, core::Scope* scope) {
+  void* block = core::allocate_block(block_bytes(*signature));
+  return core::Ref<Record>::adopt(new (block) Record(std::move(signature), sequence, scope));
+}
+
+Record::Record(core::Ref<const Signature> signature, uint64_t sequence, core::Scope* scope)
+    : Origin(false, sequence),
+      signature_(std::move(signature)),
+      scope_(core::Ref<core::Scope>::share(scope)) {
+  for (Edge& edge : edges()) new (&edge) Edge;
+  for (SavedValue& value : saved()) new (&value) SavedValue;
+}
+
+Record::~Record() {
+  std::ranges::destroy(saved());
+  std::ranges::destroy(edges());
+}
+
+void Record::destroy() noexcept {
+  FreeQueue& queue = free_queue;
+  next_to_free_ = std::exchange(queue.head, this);
+  if (std::exchange(queue.is_draining, true)) return;
+  while (Record* record = queue.head) {
+    queue.head = record->next_to_free_;
+    const size_t bytes = block_bytes(record->signature());
+    record->~Record();
+    core::free_block(record, bytes);
+  }
+  queue.is_draining = false;
+}
+
+void Record::fail(const std::string& message) const {
+  const core::Override in_scope(core::thread_state().scope, scope());
+  core::throw_error(signature_->primitive->name(), message);
+}
+
+void Record::check_saved() {
+  for (size_t i = 0; i < saved().size(); ++i) {
+    const auto& [value, version] = saved()[i];
+    const Signature::Saved& slot = signature_->saved[i];
+    if (!value.defined()) [[unlikely]] {
+      fail(
+          "an earlier backward pass has freed the values that this op saved; give that pass retain_graph = "
+          "true");
+    }
+    if (slot.is_array && core::impl(value).storage->version() != version) [[unlikely]] {
+      fail(core::text("the gradient needs ",
+                      i < signature_->saved_inputs ? core::text("input ", slot.slot) : "the result", ", ",
+                      value.dtype(), value.sizes(), ", but it has since been changed in place (version ",
+                      value.version(), ", expected ", version, "); clone() it before the change"));
+    }
+  }
+}
+
+Tensor Record::with_history(size_t index) {
+  const Signature::Saved& slot = signature_->saved[index];
+  const Tensor& value = saved()[index].value;
+  const auto output = static_cast<uint32_t>(slot.slot - signature_->inputs());
+  const bool is_result = index >= signature_->saved_inputs && output < signature_->gradient_outputs;
+  if (!slot.is_array || !value.is_floating_point() || (slot.edge < 0 && !is_result)) return value;
+  Edge edge = is_result ? Edge{core::Ref<Origin>::share(this), output} : edges()[slot.edge];
+  Tensor result = core::alias(value);
+  core::impl(result).history = std::move(edge.origin);
+  core::impl(result).history_output = edge.output;
+  return result;
+}
+
+void Record::hand_over(std::vector<Tensor>& frame, BackwardOptions options) {
+  if (saved().empty()) return;
+  if (const Attachments* attached = attachments(); attached != nullptr && attached->recomputation)
+      [[unlikely]]
+    attached->recomputation->restore(*this, attached->ordinal);
+  const SpinLock lock(is_in_use_);
+  check_saved();
+  for (size_t i = 0; i < saved().size(); ++i) {
+    Tensor& value = saved()[i].value;
+    const bool is_taken = !options.retain_graph && signature_->saved[i].is_freed;
+    if (options.create_graph) {
+      frame.push_back(with_history(i));
+      if (is_taken) value = Tensor();
+    } else {
+      frame.push_back(is_taken ? std::move(value) : Tensor(value));
+    }
+  }
+}
+
+}  // namespace eagre::engine

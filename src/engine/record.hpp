@@ -1,0 +1,67 @@
+#pragma once
+
+#include <span>
+
+#include "core/scope.hpp"
+#include "engine/origin.hpp"
+#include "engine/signature.hpp"
+
+namespace eagre::engine {
+
+/// A forward value that a rule reads. It has a header of its own, without history, so that it makes no cycle.
+struct SavedValue {
+  Tensor value;
+  uint32_t version = 0;
+};
+
+/// How a backward pass treats the records that it runs.
+struct BackwardOptions {
+  bool retain_graph = false;
+  bool create_graph = false;
+};
+
+/// One op whose gradient may be wanted. Its results and later records own it. The edges and the saved values
+/// follow it in one block.
+class Record final : public Origin {
+ public:
+  static core::Ref<Record> make(core::Ref<const Signature> signature, uint64_t sequence, core::Scope* scope);
+  /// Frees a chain of any length without recursion.
+  void destroy() noexcept override;
+
+  const Signature& signature() const { return *signature_; }
+  core::Scope* scope() const { return scope_.get(); }
+  /// One for each of the signature's.
+  std::span<Edge> edges() { return {reinterpret_cast<Edge*>(this + 1), signature_->edges.size()}; }
+  std::span<SavedValue> saved() {
+    return {reinterpret_cast<SavedValue*>(edges().data() + edges().size()), signature_->saved.size()};
+  }
+
+  /// Appends the saved values to `frame`, after checking that they are still there and unchanged.
+  void hand_over(std::vector<Tensor>& frame, BackwardOptions options);
+
+  /// Reports a failure under the name and the scope of the op.
+  [[noreturn]] void fail(const std::string& message) const;
+
+ private:
+  Record(core::Ref<const Signature> signature, uint64_t sequence, core::Scope* scope);
+  ~Record();
+
+  void check_saved();
+  Tensor with_history(size_t index);
+
+  core::Ref<const Signature> signature_;
+  core::Ref<core::Scope> scope_;
+  std::atomic_flag is_in_use_;
+  Record* next_to_free_ = nullptr;
+};
+
+/// Brings back the values that the records of a `checkpoint` have dropped.
+class Recomputation {
+ public:
+  virtual void restore(Record& record, size_t ordinal) = 0;
+
+ protected:
+  ~Recomputation() = default;
+};
+
+}  // namespace eagre::engine

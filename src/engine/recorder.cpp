@@ -1,0 +1,185 @@
+#include "engine/recorder.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "core/thread_state.hpp"
+#include "eagre/ops.hpp"
+#include "ops/shape/strided.hpp"
+
+namespace eagre {
+namespace engine {
+namespace {
+
+using core::impl;
+using core::Ref;
+
+// A sequence number is a Lamport clock, with the thread's number in its low bits to break ties.
+constexpr uint64_t kTick = uint64_t{1} << 16U;
+
+struct RecorderState {
+  uint64_t clock = 0;
+  RecordCollector* collector = nullptr;
+};
+[[gnu::tls_model("initial-exec")]] constinit thread_local RecorderState recorder;
+
+uint64_t next_sequence(uint64_t after) {
+  static std::atomic<uint64_t> threads = 0;
+  if (recorder.clock == 0) [[unlikely]]
+    recorder.clock = threads++ % kTick;
+  return recorder.clock = std::max(recorder.clock, after / kTick * kTick + recorder.clock % kTick) + kTick;
+}
+
+Origin* current_origin(const core::TensorImpl& header) { return static_cast<Origin*>(header.history.get()); }
+
+Edge edge_of(const Tensor& tensor) {
+  return {Ref<Origin>::share(current_origin(impl(tensor))), impl(tensor).history_output};
+}
+
+SavedValue save(const Tensor& value, const Signature::Saved& slot) {
+  if (slot.is_array) return {core::alias(value), impl(value).storage->version()};
+  return {slot.reads_data ? value : core::placeholder_like(value)};
+}
+
+// `set_data` may have moved a base away from its views.
+const Tensor* base_of(const Tensor& view) {
+  const core::TensorImpl& header = impl(view);
+  return header.base.defined() && impl(header.base).storage.get() == header.storage.get() ? &header.base
+                                                                                          : nullptr;
+}
+
+// The history that a result like `like` would have if `primitive` ran on `values` and the place of `view`.
+Edge record_placed(const ir::Primitive& primitive, ArrayRef<const Tensor*> values, const Tensor& view,
+                   const Tensor& like) {
+  const ops::Placement placement = ops::placement_of(view, impl(view).base);
+  core::SmallVector<const Tensor*, 6> inputs(values);
+  for (const Tensor& part : placement) inputs.push_back(&part);
+  Tensor result = core::placeholder_like(like);
+  record({primitive, {}, {inputs.data(), inputs.size()}}, {&result, 1});
+  return edge_of(result);
+}
+
+[[gnu::noinline]] void rebuild_view_history(const Tensor& view) {
+  impl(view).history_epoch = impl(impl(view).base).history_epoch;
+  if (const Tensor* base = base_of(view))
+    set_history(view, record_placed(ops::strided_read_primitive(), base, view, view));
+}
+
+// The op behind an in-place write may take several records, any of which may have saved the old value.
+void preserve_old_value(const Tensor& target, const Tensor& result, uint64_t mark) {
+  const core::Override no_recording(core::thread_state().grad_enabled, false);
+  std::unordered_set<const Origin*> seen;
+  for (std::vector<Origin*> pending{current_origin(impl(result))}; !pending.empty();) {
+    Origin* origin = pending.back();
+    pending.pop_back();
+    const bool is_new = origin != nullptr && origin->sequence() > mark &&
+                        origin->sequence() % kTick == recorder.clock % kTick;
+    if (!is_new || origin->is_leaf() || !seen.insert(origin).second) continue;
+    auto& made = static_cast<Record&>(*origin);
+    for (const Edge& edge : made.edges()) pending.push_back(edge.origin.get());
+    for (SavedValue& saved : made.saved()) {
+      if (!saved.value.defined() || impl(saved.value).kind != core::ValueKind::Array) continue;
+      if (saved.value.is_alias_of(target)) {
+        saved = {clone(saved.value), 0};
+      } else if (impl(saved.value).data == impl(result).data && saved.value.sizes() == result.sizes() &&
+                 saved.value.strides() == result.strides()) {
+        saved = {core::alias(target), impl(target).storage->version()};
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Origin* origin_of(const Tensor& tensor) {
+  const core::TensorImpl& header = impl(tensor);
+  if (header.base.defined() && header.history_epoch != impl(header.base).history_epoch &&
+      !header.is_untracked_view)
+    rebuild_view_history(tensor);
+  return current_origin(header);
+}
+
+void set_history(const Tensor& tensor, Edge edge) {
+  core::TensorImpl& header = impl(tensor);
+  if (Origin* old = current_origin(header); header.gradient_slot && old != nullptr && old->is_observed()) {
+    Leaf& slot = gradient_slot(tensor);
+    const auto is_ours = [&](const Attachments::Retained& retained) { return retained.slot.get() == &slot; };
+    if (std::erase_if(old->attach().retained, is_ours) > 0 && edge.origin) {
+      edge.origin->attach().is_observed = true;
+      edge.origin->attach().retained.push_back({edge.output, Ref<Leaf>::share(&slot)});
+    }
+  }
+  header.history = std::move(edge.origin);
+  header.history_output = edge.output;
+}
+
+Leaf& gradient_slot(const Tensor& tensor) {
+  Ref<core::History>& slot = impl(tensor).gradient_slot;
+  if (!slot) slot = Ref<core::History>::adopt(new Leaf(next_sequence(0)));
+  return static_cast<Leaf&>(*slot);
+}
+
+void record(const ir::Call& call, ir::Outputs outputs) {
+  if (const auto made = ir::begin_record(call, outputs)) ir::finish_record(made, outputs);
+}
+
+RecordCollector::RecordCollector() : outer_(std::exchange(recorder.collector, this)) {}
+RecordCollector::~RecordCollector() { recorder.collector = outer_; }
+
+}  // namespace engine
+
+namespace ir {
+
+using core::impl;
+using engine::Record;
+
+core::Ref<core::History> begin_record(const Call& call, Outputs placeholders) {
+  uint64_t latest = 0;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    const engine::Origin* origin = call.inputs[i].defined() ? engine::origin_of(call.inputs[i]) : nullptr;
+    if (origin != nullptr) latest = std::max(latest, origin->sequence());
+  }
+  const auto is_floating = [](const Tensor& result) { return is_floating_point(impl(result).dtype); };
+  if (latest == 0 || std::none_of(placeholders.begin(), placeholders.end(), is_floating)) return {};
+
+  core::Ref<const engine::Signature> shared_signature = engine::signature_of(call, placeholders);
+  const engine::Signature& signature = *shared_signature;
+  auto record =
+      Record::make(std::move(shared_signature), engine::next_sequence(latest), core::thread_state().scope);
+  for (size_t i = 0; i < signature.edges.size(); ++i)
+    record->edges()[i] = engine::edge_of(call.inputs[signature.edges[i].input]);
+  for (size_t i = 0; i < signature.saved_inputs; ++i)
+    record->saved()[i] = engine::save(call.inputs[signature.saved[i].slot], signature.saved[i]);
+  if (engine::recorder.collector != nullptr) engine::recorder.collector->records.push_back(record);
+  return record;
+}
+
+void finish_record(const core::Ref<core::History>& record, Outputs outputs) {
+  auto& made = static_cast<Record&>(*record);
+  const engine::Signature& signature = made.signature();
+  for (size_t i = signature.saved_inputs; i < signature.saved.size(); ++i)
+    made.saved()[i] = engine::save(outputs[signature.saved[i].slot - signature.inputs()], signature.saved[i]);
+  for (uint32_t i = 0; i < signature.gradient_outputs; ++i) {
+    core::TensorImpl& output = impl(outputs[i]);
+    if (!is_floating_point(output.dtype)) continue;
+    output.history = record;
+    output.history_output = i;
+  }
+}
+
+void record_overwrite(const Tensor& target, const Tensor& result, uint64_t mark) {
+  engine::preserve_old_value(target, result, mark);
+  const Tensor* base = engine::base_of(target);
+  if (base == nullptr) {
+    engine::set_history(target, engine::edge_of(result));
+  } else {
+    engine::set_history(
+        *base, engine::record_placed(ops::strided_write_primitive(), {base, &result}, target, *base));
+  }
+  ++impl(base == nullptr ? target : *base).history_epoch;
+}
+
+uint64_t record_mark() { return engine::recorder.clock; }
+
+}  // namespace ir
+}  // namespace eagre

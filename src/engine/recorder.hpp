@@ -1,0 +1,36 @@
+// The engine's side of `ir/recorder.hpp`, and the bookkeeping of histories.
+#pragma once
+
+#include "engine/record.hpp"
+#include "ir/recorder.hpp"
+
+namespace eagre::engine {
+
+/// The history of `tensor`, or null if it requires no gradient. That of a view is first rebuilt if its base
+/// has been written since.
+Origin* origin_of(const Tensor& tensor);
+
+/// Gives `tensor` another history. A retained gradient follows it; hooks stay with the old value.
+void set_history(const Tensor& tensor, Edge edge);
+
+/// What holds `grad()` of `tensor`, made on first use.
+Leaf& gradient_slot(const Tensor& tensor);
+
+/// Records a call that has already been computed, and makes the record the history of `outputs`.
+void record(const ir::Call& call, ir::Outputs outputs);
+
+/// While it lives, collects the records that this thread makes.
+class RecordCollector {
+ public:
+  RecordCollector();
+  RecordCollector(const RecordCollector&) = delete;
+  RecordCollector& operator=(const RecordCollector&) = delete;
+  ~RecordCollector();
+
+  std::vector<core::Ref<Record>> records;
+
+ private:
+  RecordCollector* outer_;
+};
+
+}  // namespace eagre::engine

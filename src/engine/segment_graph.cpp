@@ -1,0 +1,79 @@
+// From a segment to its plan. Everything read here is part of the segment's key, except the names of scopes.
+#include "engine/segment.hpp"
+#include "grad/dfunctor.hpp"
+#include "ir/builder.hpp"
+
+namespace eagre::engine {
+
+using ir::Node;
+
+ir::FuncGraph& Segment::forward_graph(ir::Manager& manager, std::vector<uint8_t>& wanted) const {
+  ir::Builder builder(manager.add_graph("segment"));
+  std::unordered_map<uint32_t, Node*> values;
+  for (const uint32_t target : externals) values[target] = builder.parameter({});
+  // Each stacked term has a parameter of its own, so that it is summed with nothing.
+  std::vector<Node*> stacked_uses(stacked.size());
+  for (Node*& use : stacked_uses) use = builder.parameter({});
+  wanted.assign(builder.graph().parameters().size(), 1);
+
+  for (size_t origin = count_; origin-- > 0;) {
+    const Visit& visit = visits()[origin];
+    const Signature& signature = visit.record->signature();
+    const ir::CallExample& example = *signature.example;
+    ir::Nodes inputs(signature.inputs());
+    for (size_t edge = signature.edges.size(); edge-- > 0;) {
+      const Link& link = schedule_.links_of(visit)[edge];
+      if (link.target == kNone) continue;
+      Node* value = inputs[signature.edges[edge].input] =
+          link.is_stacked ? stacked_uses.back() : values.at(link.target);
+      if (link.is_stacked) stacked_uses.pop_back();
+      if (!value->example.defined()) value->example = example.inputs[signature.edges[edge].input];
+    }
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i] == nullptr && example.inputs[i].defined())
+        inputs[i] = builder.parameter(example.inputs[i]);
+    }
+    builder.label = {static_cast<int32_t>(origin), core::Ref<core::Scope>::share(visit.record->scope())};
+    const ir::Nodes results = builder.results(
+        builder.apply(*signature.primitive, signature.attributes, inputs, signature.example), example);
+    for (uint32_t output = 0; output < signature.gradient_outputs; ++output)
+      values[visit.first_target + output] = results[output];
+  }
+  wanted.resize(builder.graph().parameters().size(), 0);
+
+  // Returning an external value makes its running sum the first term of its gradient.
+  ir::Nodes seeded;
+  for (const uint32_t target : seeds) seeded.push_back(values.at(target));
+  builder.label = {};
+  builder.finish(builder.tuple(seeded));
+  return builder.graph();
+}
+
+ir::FuncGraph& Segment::gradient_graph(ir::Manager& manager) const {
+  std::vector<uint8_t> wanted;
+  const ir::FuncGraph& forward = forward_graph(manager, wanted);
+  ir::FuncGraph& gradient = autodiff::gradient_graph(forward, wanted);
+
+  ir::Builder builder(gradient);
+  ir::Nodes results(gradient.output()->inputs().slice(0, externals.size()));
+  for (Node* term : gradient.output()->inputs().slice(externals.size()))
+    results.append(term->is_absent() ? ir::Nodes{term, term} : ir::Nodes(term->inputs()));
+  builder.finish(builder.tuple(results));
+
+  std::vector<autodiff::SavedSlot> saved;
+  for (size_t origin = 0; origin < count_; ++origin) {
+    for (const Signature::Saved& slot : visits()[origin].record->signature().saved)
+      saved.push_back({static_cast<int32_t>(origin), slot.slot, slot.reads_data});
+  }
+  autodiff::replace_saved_values(gradient, seeds.size(), saved);
+  return gradient;
+}
+
+Plan Segment::compile(Execution execution) const {
+  ir::Manager manager;
+  ir::FuncGraph& gradient = gradient_graph(manager);
+  autodiff::optimise(gradient, execution);
+  return lower(gradient, execution);
+}
+
+}  // namespace eagre::engine

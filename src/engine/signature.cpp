@@ -1,0 +1,185 @@
+#include "engine/signature.hpp"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <unordered_map>
+
+#include "core/hash.hpp"
+#include "grad/dfunctor.hpp"
+#include "grad/rule.hpp"
+#include "ir/tracer.hpp"
+#include "ops/product/product.hpp"
+
+namespace eagre::engine {
+namespace {
+
+using core::Ref;
+using Description = core::SmallVector<uint64_t, 24>;
+
+// Bounds the table, counted in words of description; a word stands for about 300 bytes of signature. A model
+// needs a few thousand. Records keep their own signatures alive when the table starts afresh.
+constexpr size_t kTableWords = size_t{1} << 16U;
+constexpr size_t kFrontEntries = 1024;
+
+uint64_t type_word(const core::TensorImpl& value) {
+  return 1U | static_cast<uint64_t>(static_cast<bool>(value.history)) << 1U |
+         static_cast<uint64_t>(value.kind) << 2U | static_cast<uint64_t>(value.dtype) << 4U |
+         value.sizes.size() << 8U;
+}
+
+// The primitive comes first, since its address differs from process to process.
+void describe(const ir::Call& call, ir::Outputs outputs, Description& words) {
+  words.reserve(2 + call.attributes.size() + call.inputs.size() + outputs.size());
+  words.push_back(reinterpret_cast<uintptr_t>(&call.primitive));
+  words.push_back(call.attributes.size() << 32U | call.inputs.size());
+  for (const int64_t attribute : call.attributes) words.push_back(attribute);
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    const core::TensorImpl* input = core::TensorImpl::of(call.inputs[i]);
+    const uint64_t repeated = autodiff::broadcast_dims_of(call.primitive, call.inputs[i], outputs[0]);
+    words.push_back(input == nullptr ? 0 : type_word(*input) | repeated << 32U);
+  }
+  for (const Tensor& output : outputs) words.push_back(type_word(core::impl(output)));
+}
+
+// Differentiates the call alone, with every gradient wanted, to see what its rule reads and makes.
+std::vector<autodiff::SavedSlot> inspect_rule(Signature& signature) {
+  const ir::CallExample& example = *signature.example;
+  ir::Manager manager;
+  ir::Builder builder(manager.add_graph("op"));
+  ir::Nodes inputs;
+  for (const Tensor& input : example.inputs) inputs.push_back(builder.parameter(input));
+  std::vector<uint8_t> wanted(inputs.size());
+  for (const Signature::Edge& edge : signature.edges) wanted[edge.input] = 1;
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = example.inputs[i].defined() ? inputs[i] : nullptr;
+  ir::Nodes outputs = builder.results(
+      builder.apply(*signature.primitive, signature.attributes, inputs, signature.example), example);
+  outputs.resize(signature.gradient_outputs);
+  builder.finish(builder.tuple(outputs));
+
+  ir::FuncGraph& gradient = autodiff::gradient_graph(builder.graph(), wanted);
+  manager.drop_unreachable(gradient);
+  for (size_t i = 0; i < signature.edges.size(); ++i)
+    signature.edges[i].is_contraction = gradient.output()->input(i)->applies(ops::contract_rows_primitive());
+  return autodiff::values_read(gradient);
+}
+
+void list_saved(Signature& signature, const std::vector<autodiff::SavedSlot>& slots) {
+  const ir::Traits& traits = signature.primitive->traits();
+  for (const autodiff::SavedSlot& slot : slots) {
+    const bool is_input = slot.slot < std::ssize(signature.example->inputs);
+    const size_t index = is_input ? slot.slot : slot.slot - signature.inputs();
+    const core::ValueKind kind =
+        core::impl((is_input ? signature.example->inputs : signature.example->outputs)[index]).kind;
+    Signature::Saved saved{slot};
+    if (traits.rule == ir::Rule::Late && kind == core::ValueKind::Array)
+      saved.reads_data =
+          ((is_input ? traits.reads_inputs : traits.reads_outputs) >> std::min<size_t>(index, 31) & 1U) != 0;
+    saved.is_array = saved.reads_data && kind == core::ValueKind::Array;
+    saved.is_freed = saved.reads_data && kind != core::ValueKind::Ints;
+    const auto edge = std::ranges::lower_bound(signature.edges, index, {}, &Signature::Edge::input);
+    if (is_input && edge != signature.edges.end() && edge->input == index)
+      saved.edge = static_cast<int32_t>(edge - signature.edges.begin());
+    signature.saved.push_back(saved);
+    signature.saved_inputs += is_input ? 1 : 0;
+  }
+}
+
+Ref<const Signature> make_signature(const ir::Call& call, ir::Outputs outputs,
+                                    ArrayRef<uint64_t> description) {
+  static std::atomic<uint64_t> next_id = 0;
+  const auto example = std::make_shared<ir::CallExample>();
+  Ref<Signature> signature = Ref<Signature>::adopt(new Signature);
+  for (uint32_t i = 0; i < call.inputs.size(); ++i) {
+    const Tensor& input = call.inputs[i];
+    // The object of a late rule may be a user's closure, which no cache may keep alive.
+    const bool is_late = input.defined() && call.primitive.traits().rule == ir::Rule::Late;
+    example->inputs.push_back(is_late ? core::placeholder_like(input) : ir::example_of(input));
+    if (input.defined() && core::impl(input).history) signature->edges.push_back({i});
+  }
+  for (const Tensor& output : outputs) example->outputs.push_back(core::placeholder_like(output));
+  signature->primitive = &call.primitive;
+  signature->attributes = call.attributes;
+  signature->example = example;
+  signature->gradient_outputs = autodiff::differentiable_outputs(call.primitive, outputs.size());
+  signature->id = next_id++;
+  signature->fingerprint =
+      core::mix(std::hash<std::string_view>()(call.primitive.name()), core::hash_of(description.slice(1)));
+  signature->description = description.vec();
+  try {
+    list_saved(*signature, inspect_rule(*signature));
+  } catch (const Error&) {
+    // A missing or faulty rule is no fault until a backward pass needs it, and fails again there.
+    signature->saved.clear();
+  }
+  return signature;
+}
+
+class SignatureTable {
+ public:
+  Ref<const Signature> find(const ir::Call& call, ir::Outputs outputs, ArrayRef<uint64_t> description,
+                            uint64_t hash) {
+    {
+      const std::scoped_lock lock(mutex_);
+      const auto found = entries_.find(hash);
+      if (found != entries_.end() && found->second->description == description) return found->second;
+    }
+    Ref<const Signature> signature = make_signature(call, outputs, description);
+    const std::scoped_lock lock(mutex_);
+    if (words_ > kTableWords) {
+      entries_.clear();
+      words_ = 0;
+    }
+    words_ += description.size();
+    return entries_[hash] = std::move(signature);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<uint64_t, Ref<const Signature>> entries_;
+  size_t words_ = 0;
+};
+
+// Never destroyed, so that ops work in static destructors.
+SignatureTable& table() {
+  static auto* const instance = new SignatureTable;
+  return *instance;
+}
+
+// Each thread's recent signatures, which keep the lock off the path of an op.
+using FrontCache = std::array<Ref<const Signature>, kFrontEntries>;
+[[gnu::tls_model("initial-exec")]] constinit thread_local FrontCache* front_cache = nullptr;
+
+struct FrontCacheOwner {
+  FrontCacheOwner() { front_cache = cache.get(); }
+  FrontCacheOwner(const FrontCacheOwner&) = delete;
+  FrontCacheOwner& operator=(const FrontCacheOwner&) = delete;
+  ~FrontCacheOwner() { front_cache = nullptr; }
+
+  std::unique_ptr<FrontCache> cache = std::make_unique<FrontCache>();
+};
+
+[[gnu::noinline]] Ref<const Signature> look_further(const ir::Call& call, ir::Outputs outputs,
+                                                    ArrayRef<uint64_t> description, uint64_t hash) {
+  // Once it has been destroyed, the thread does without.
+  static thread_local const FrontCacheOwner owner;
+  Ref<const Signature> signature = table().find(call, outputs, description, hash);
+  // A long description is rare, and would let this cache hold much that the table has dropped.
+  if (front_cache != nullptr && description.size() <= 64) (*front_cache)[hash % kFrontEntries] = signature;
+  return signature;
+}
+
+}  // namespace
+
+Ref<const Signature> signature_of(const ir::Call& call, ir::Outputs outputs) {
+  Description description;
+  describe(call, outputs, description);
+  const uint64_t hash = core::hash_of(description);
+  if (front_cache != nullptr) {
+    const Ref<const Signature>& recent = (*front_cache)[hash % kFrontEntries];
+    if (recent && ArrayRef<uint64_t>(recent->description) == description) return recent;
+  }
+  return look_further(call, outputs, description, hash);
+}
+
+}  // namespace eagre::engine

@@ -1,0 +1,105 @@
+// The members of `Tensor` that concern its history and its gradient.
+#include <algorithm>
+
+#include "core/failure.hpp"
+#include "eagre/autograd.hpp"
+#include "engine/recorder.hpp"
+
+namespace eagre {
+namespace {
+
+using core::impl;
+
+engine::Origin& tracked_origin(std::string_view op, const Tensor& tensor) {
+  engine::Origin* origin = engine::origin_of(tensor);
+  if (origin == nullptr) fail(op, "the tensor does not require a gradient");
+  return *origin;
+}
+
+// In-place writes to the old base are still noticed, through the version counter.
+void stop_being_a_view(const Tensor& tensor) {
+  impl(tensor).base = Tensor();
+  impl(tensor).is_untracked_view = false;
+}
+
+}  // namespace
+
+bool Tensor::requires_grad() const { return defined() && engine::origin_of(*this) != nullptr; }
+bool Tensor::is_leaf() const {
+  return engine::origin_of(*this) == nullptr || engine::origin_of(*this)->is_leaf();
+}
+
+const Tensor& Tensor::requires_grad_(bool required) const {
+  if (required == (engine::origin_of(*this) != nullptr)) return *this;
+  if (!is_leaf()) fail("requires_grad_", "only a leaf can stop requiring a gradient; use detach()");
+  if (!is_floating_point())
+    fail("requires_grad_", "only floating-point tensors have gradients, got ", dtype());
+  engine::Leaf& leaf = engine::gradient_slot(*this);
+  if (!required) {
+    leaf.refuse();
+    engine::set_history(*this, {});
+    return *this;
+  }
+  stop_being_a_view(*this);
+  leaf.accept(*this);
+  engine::set_history(*this, {core::Ref<engine::Origin>::share(&leaf)});
+  ++impl_->history_epoch;
+  return *this;
+}
+
+Tensor Tensor::grad() const {
+  return impl(*this).gradient_slot ? engine::gradient_slot(*this).gradient() : Tensor();
+}
+Tensor& Tensor::mutable_grad() const { return engine::gradient_slot(*this).slot(); }
+
+void Tensor::retain_grad() const {
+  engine::Origin& origin = tracked_origin("retain_grad", *this);
+  if (origin.is_leaf()) return;
+  engine::Leaf& slot = engine::gradient_slot(*this);
+  slot.accept(*this);
+  engine::Attachments& attached = origin.attach();
+  attached.is_observed = true;
+  if (std::ranges::none_of(attached.retained,
+                           [&](const auto& retained) { return retained.slot.get() == &slot; }))
+    attached.retained.push_back({impl_->history_output, core::Ref<engine::Leaf>::share(&slot)});
+}
+
+void Tensor::backward(const Tensor& gradient, std::optional<bool> retain_graph, bool create_graph,
+                      TensorList inputs) const {
+  autograd::backward(*this, gradient, retain_graph, create_graph, inputs);
+}
+
+HookHandle Tensor::add_hook(std::function<Tensor(const Tensor&)> hook) const {
+  engine::Attachments& attached = tracked_origin("register_hook", *this).attach();
+  attached.is_observed = true;
+  return attached.hooks.add(impl_->history_output, std::move(hook));
+}
+
+HookHandle Tensor::register_post_accumulate_grad_hook(std::function<void(const Tensor&)> hook) const {
+  engine::Origin& origin = tracked_origin("register_post_accumulate_grad_hook", *this);
+  if (!origin.is_leaf()) fail("register_post_accumulate_grad_hook", "expected a leaf; use register_hook");
+  return static_cast<engine::Leaf&>(origin).after_accumulation.add(
+      engine::HookList::kShared, [hook = std::move(hook)](const Tensor& gradient) {
+        hook(gradient);
+        return Tensor();
+      });
+}
+
+const Tensor& Tensor::detach_() const {
+  if (is_leaf()) requires_grad_(false);
+  stop_being_a_view(*this);
+  engine::set_history(*this, {});
+  return *this;
+}
+
+void Tensor::set_data(const Tensor& source) const {
+  if (!is_leaf()) fail("set_data", "expected a leaf; use copy_ or detach()");
+  if (!core::has_data(source)) fail("set_data", "a traced tensor has no memory");
+  if (requires_grad() && !source.is_floating_point())
+    fail("set_data", "a tensor that requires a gradient cannot hold ", source.dtype());
+  core::adopt_memory(*this, source);
+  stop_being_a_view(*this);
+  if (requires_grad()) engine::gradient_slot(*this).accept(*this);
+}
+
+}  // namespace eagre

@@ -1,0 +1,20 @@
+#include "grad/optimise.hpp"
+
+#include "grad/fusion.hpp"
+#include "grad/inliner.hpp"
+#include "grad/simplify.hpp"
+
+namespace eagre::autodiff {
+
+void optimise(ir::FuncGraph& root, Execution execution) {
+  if (execution == Execution::Recorded)
+    return ir::run_passes(root, {{"inline", &inline_calls}, {"resolve_sums", &resolve_sums}});
+  ir::run_passes(root, {{"inline", &inline_calls},
+                        {"accumulate_in_place", &accumulate_in_place},
+                        {"resolve_sums", &resolve_sums},
+                        {"simplify", &simplify},
+                        {"merge_common_subexpressions", &merge_common_subexpressions},
+                        {"fuse_loops", &fuse_loops}});
+}
+
+}  // namespace eagre::autodiff

@@ -1,0 +1,118 @@
+#include "grad/rule.hpp"
+
+#include <algorithm>
+
+#include "core/failure.hpp"
+#include "ir/tracer.hpp"
+
+namespace eagre::autodiff {
+namespace {
+
+using core::impl;
+using ir::Builder, ir::Node, ir::NodeKind, ir::Nodes;
+
+void check_gradient(std::string_view op, size_t input, const Tensor& value, const Tensor& gradient) {
+  if (impl(gradient).dtype == impl(value).dtype && impl(gradient).sizes == impl(value).sizes) return;
+  fail(op, "the gradient rule gave ", impl(gradient).dtype, impl(gradient).sizes, " for input ", input,
+       ", which is ", impl(value).dtype, impl(value).sizes);
+}
+
+// The inputs and then the results, each marked with the slot in which a record would keep it.
+Nodes saved_values(Builder& builder, const RuleSite& site, ArrayRef<Tensor> examples) {
+  Nodes values(site.inputs);
+  values.append(site.outputs);
+  for (size_t slot = 0; slot < values.size(); ++slot) {
+    if (values[slot] == nullptr) continue;
+    values[slot] = builder.add({.kind = NodeKind::Saved,
+                                .index = static_cast<int32_t>(slot),
+                                .example = examples[slot],
+                                .label = builder.label},
+                               values[slot]);
+  }
+  return values;
+}
+
+Nodes defer_rule(Builder& builder, const RuleSite& site, ArrayRef<Node*> operands) {
+  const ir::Operation& application = site.application;
+  Node* late = builder.add({.kind = NodeKind::LateRule,
+                            .primitive = application.primitive,
+                            .attributes = application.attributes,
+                            .call = application.call,
+                            .wanted = site.wanted,
+                            .label = builder.label},
+                           operands);
+  Nodes gradients(site.inputs.size());
+  for (size_t i = 0; i < gradients.size(); ++i) {
+    if (site.wanted[i] != 0) gradients[i] = builder.get(late, i, application.call->inputs[i]);
+  }
+  return gradients;
+}
+
+Nodes trace_rule(Builder& builder, const RuleSite& site, ArrayRef<Node*> operands,
+                 ArrayRef<Tensor> examples) {
+  core::ThreadState& state = core::thread_state();
+  const core::Override no_sizes(state.sizes_hidden, true);
+  const core::Override no_recording(state.grad_enabled, false);
+  ir::Tracer tracer(builder);
+  std::vector<Tensor> values(operands.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i] != nullptr) values[i] = tracer.value_of(operands[i], examples[i]);
+  }
+  Nodes gradients;
+  for (const Tensor& gradient : run_rule(*site.application.primitive, site.application.attributes,
+                                         site.wanted, site.outputs.size(), values)) {
+    gradients.push_back(tracer.node_of(gradient));
+  }
+  return gradients;
+}
+
+}  // namespace
+
+core::DimSet broadcast_dims_of(const ir::Primitive& primitive, const Tensor& input, const Tensor& output) {
+  if (!primitive.traits().broadcasts || !input.defined() || impl(input).kind != core::ValueKind::Array)
+    return 0;
+  return impl(input).sizes == impl(output).sizes
+             ? 0
+             : core::broadcast_dims(impl(input).sizes, impl(output).sizes);
+}
+
+std::vector<Tensor> run_rule(const ir::Primitive& primitive, IntArrayRef attributes, ArrayRef<uint8_t> wanted,
+                             size_t outputs, TensorList values) {
+  const size_t inputs = wanted.size();
+  core::SmallVector<core::DimSet, 8> broadcast_dims;
+  for (size_t i = 0; i < inputs; ++i)
+    broadcast_dims.push_back(broadcast_dims_of(primitive, values[i], values[inputs]));
+  std::vector<Tensor> gradients(inputs);
+  primitive.gradient({.attributes = attributes,
+                      .inputs = values.slice(0, inputs),
+                      .outputs = values.slice(inputs, outputs),
+                      .output_gradients = values.slice(inputs + outputs),
+                      .broadcast_dims = broadcast_dims,
+                      .wanted = wanted,
+                      .input_gradients = gradients});
+  for (size_t i = 0; i < inputs; ++i) {
+    if (wanted[i] == 0) gradients[i] = Tensor();
+    if (gradients[i].defined()) check_gradient(primitive.name(), i, values[i], gradients[i]);
+  }
+  return gradients;
+}
+
+Nodes expand_rule(Builder& builder, const RuleSite& site) {
+  const ir::CallExample& call = *site.application.call;
+  core::SmallVector<Tensor, 8> examples(call.inputs);
+  examples.append(call.outputs);
+  Nodes operands = saved_values(builder, site, examples);
+  operands.append(site.output_gradients);
+  examples.append(call.outputs);
+
+  // A traced rule treats an absent gradient differently from a present one, so it must know which it has.
+  const auto is_uncertain = [](const Node* gradient) {
+    return gradient != nullptr && gradient->may_be_absent;
+  };
+  const bool is_late =
+      site.application.primitive->traits().rule == ir::Rule::Late ||
+      (site.output_gradients.size() > 1 && std::ranges::any_of(site.output_gradients, is_uncertain));
+  return is_late ? defer_rule(builder, site, operands) : trace_rule(builder, site, operands, examples);
+}
+
+}  // namespace eagre::autodiff

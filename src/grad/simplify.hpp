@@ -1,0 +1,20 @@
+// Rewrites that remove work and keep every bit of the result: `0 * x` is not `0`, and no sum is regrouped.
+#pragma once
+
+#include "ir/graph.hpp"
+
+namespace eagre::autodiff {
+
+/// Turns each sum of two gradients that are certainly present into an ordinary addition.
+void resolve_sums(ir::FuncGraph& root);
+
+/// Where a rule's result is mostly zeros and only added to a sum, adds it there in place.
+void accumulate_in_place(ir::FuncGraph& root);
+
+/// Algebraic simplification.
+void simplify(ir::FuncGraph& root);
+
+/// Common-subexpression elimination. Random ops and late rules are never merged.
+void merge_common_subexpressions(ir::FuncGraph& root);
+
+}  // namespace eagre::autodiff

@@ -1,0 +1,81 @@
+#include "ir/nesting.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace eagre::ir {
+
+Nesting::Nesting(std::vector<FuncGraph*> graphs) : graphs_(std::move(graphs)) {
+  for (const FuncGraph* graph : graphs_) {
+    std::vector<FuncGraph*>& used = facts_[graph].used;
+    std::vector<Node*> inputs;
+    for (const Node* node : graph->nodes()) {
+      inputs.insert(inputs.end(), node->inputs().begin(), node->inputs().end());
+      if (node->kind == NodeKind::Closure && std::ranges::count(used, node->callee) == 0)
+        used.push_back(node->callee);
+    }
+    add_free_variables(*graph, inputs);
+  }
+  // Inner graphs tend to be made later, so going backwards settles most sets in one round.
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (auto graph = graphs_.rbegin(); graph != graphs_.rend(); ++graph) {
+      for (const FuncGraph* used : graphs_used(**graph)) {
+        if (used != *graph) changed |= add_free_variables(**graph, free_variables(*used));
+      }
+    }
+  }
+}
+
+bool Nesting::add_free_variables(const FuncGraph& graph, ArrayRef<Node*> nodes) {
+  std::vector<Node*>& variables = facts_[&graph].free_variables;
+  const size_t before = variables.size();
+  for (Node* node : nodes) {
+    if (node != nullptr && &node->graph() != &graph) variables.push_back(node);
+  }
+  std::ranges::sort(variables, {}, &Node::id);
+  variables.erase(std::unique(variables.begin(), variables.end()), variables.end());
+  return variables.size() > before;
+}
+
+bool Nesting::captures(const FuncGraph& inner, const FuncGraph& outer) const {
+  return std::ranges::any_of(free_variables(inner),
+                             [&](const Node* node) { return &node->graph() == &outer; });
+}
+
+FuncGraph* Nesting::parent(const FuncGraph& graph) const {
+  FuncGraph* innermost = nullptr;
+  for (const Node* variable : free_variables(graph)) {
+    if (innermost == nullptr || captures(variable->graph(), *innermost)) innermost = &variable->graph();
+  }
+  return innermost;
+}
+
+std::vector<FuncGraph*> Nesting::children(const FuncGraph& graph) const {
+  std::vector<FuncGraph*> found;
+  for (FuncGraph* other : graphs_) {
+    if (parent(*other) == &graph) found.push_back(other);
+  }
+  return found;
+}
+
+bool Nesting::is_recursive(const FuncGraph& graph) const {
+  std::unordered_set<const FuncGraph*> reached;
+  for (std::vector<const FuncGraph*> pending{&graph}; !pending.empty();) {
+    const FuncGraph* next = pending.back();
+    pending.pop_back();
+    for (const FuncGraph* used : graphs_used(*next)) {
+      if (reached.insert(used).second) pending.push_back(used);
+    }
+  }
+  return reached.contains(&graph);
+}
+
+core::SmallVector<Node*, 4> Nesting::dependencies(const Node& node) const {
+  core::SmallVector<Node*, 4> local;
+  for (Node* other : node.kind == NodeKind::Closure ? free_variables(*node.callee) : node.inputs()) {
+    if (other != nullptr && &other->graph() == &node.graph()) local.push_back(other);
+  }
+  return local;
+}
+
+}  // namespace eagre::ir
