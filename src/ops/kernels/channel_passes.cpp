@@ -15,7 +15,7 @@ EAGRE_SIMD_BEGIN(eagre::kernels)
 constexpr int64_t kRowsTogether = 8;
 
 template <class T>
-NormSums sum_channel_run(const T* x, T centre, const T* dy, int64_t count) {
+HWY_FLATTEN NormSums sum_channel_run(const T* x, T centre, const T* dy, int64_t count) {
   if (dy == nullptr) return deviation_sums(x, count, centre);
   return norm_sums<T>(count, [=](LaneSums<T>& sums, auto lanes)
                                  EAGRE_SIMD_LAMBDA { sums.add(lanes.load(dy), lanes.load(x) - centre); });
@@ -23,8 +23,8 @@ NormSums sum_channel_run(const T* x, T centre, const T* dy, int64_t count) {
 
 // Sums `columns` channels down `rows` rows that lie `stride` apart, into two runs that also do.
 template <class T>
-void sum_channel_columns(T* sums, const T* x, const T* centre, const T* dy, int64_t rows, int64_t stride,
-                         int64_t columns) {
+HWY_FLATTEN void sum_channel_columns(T* sums, const T* x, const T* centre, const T* dy, int64_t rows,
+                                     int64_t stride, int64_t columns) {
   std::fill_n(sums, columns, T{0});
   std::fill_n(sums + stride, columns, T{0});
   for (int64_t first = 0; first < rows; first += kRowsTogether) {
@@ -44,7 +44,8 @@ void sum_channel_columns(T* sums, const T* x, const T* centre, const T* dy, int6
 
 // Maps the runs from `begin` to `end`, each of which holds one channel of one row.
 template <class T>
-void map_runs(T* result, const ChannelLayout& layout, ChannelMap<T> map, int64_t begin, int64_t end) {
+HWY_FLATTEN void map_runs(T* result, const ChannelLayout& layout, ChannelMap<T> map, int64_t begin,
+                          int64_t end) {
   for (int64_t run = begin; run < end; ++run) {
     const int64_t channel = run / (layout.rows * layout.channels) * layout.channels + run % layout.channels;
     const T centre = map.centre[channel];
@@ -60,7 +61,8 @@ void map_runs(T* result, const ChannelLayout& layout, ChannelMap<T> map, int64_t
 
 // Maps the channels-last rows from `begin` to `end`, counted through all sets.
 template <class T>
-void map_rows(T* result, const ChannelLayout& layout, ChannelMap<T> map, int64_t begin, int64_t end) {
+HWY_FLATTEN void map_rows(T* result, const ChannelLayout& layout, ChannelMap<T> map, int64_t begin,
+                          int64_t end) {
   const int64_t stride = layout.channels;
   for (int64_t set = begin / layout.rows; begin < end;) {
     const int64_t set_end = (set + 1) * layout.rows;

@@ -43,7 +43,7 @@ HWY_INLINE Vec<T> load_places(const Place* winners, Lanes lanes) {
 }
 
 template <class T, class Place>
-void take_maxima(T* y, Place* winners, const T* x, const PoolPart& part) {
+HWY_FLATTEN void take_maxima(T* y, Place* winners, const T* x, const PoolPart& part) {
   using V = Vec<T>;
   for (PoolWalk walk(part); walk.next();) {
     const auto body = [window = x + walk.input(), taps = walk.taps(), maxima = y + walk.output(),
@@ -66,7 +66,7 @@ void take_maxima(T* y, Place* winners, const T* x, const PoolPart& part) {
 }
 
 template <class T, class Place>
-void add_to_winners(T* dx, const T* dy, const Place* winners, const PoolPart& part) {
+HWY_FLATTEN void add_to_winners(T* dx, const T* dy, const Place* winners, const PoolPart& part) {
   using V = Vec<T>;
   for (PoolWalk walk(part); walk.next();) {
     const auto body = [window = dx + walk.input(), taps = walk.taps(), gradients = dy + walk.output(),
@@ -95,7 +95,7 @@ void max_pool_gradient_part(T* dx, const T* dy, const Tensor& winners, const Poo
 }
 
 template <class T>
-void take_averages(T* y, const T* x, const PoolPart& part) {
+HWY_FLATTEN void take_averages(T* y, const T* x, const PoolPart& part) {
   for (PoolWalk walk(part); walk.next();) {
     const auto body = [window = x + walk.input(), taps = walk.taps(), averages = y + walk.output(),
                        divisor = static_cast<double>(walk.divisor())](auto lanes) EAGRE_SIMD_LAMBDA {
@@ -108,7 +108,7 @@ void take_averages(T* y, const T* x, const PoolPart& part) {
 }
 
 template <class T>
-void add_shares(T* dx, const T* dy, const PoolPart& part) {
+HWY_FLATTEN void add_shares(T* dx, const T* dy, const PoolPart& part) {
   for (PoolWalk walk(part); walk.next();) {
     const auto body = [window = dx + walk.input(), taps = walk.taps(), gradients = dy + walk.output(),
                        divisor = static_cast<double>(walk.divisor())](auto lanes) EAGRE_SIMD_LAMBDA {

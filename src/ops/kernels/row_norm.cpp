@@ -28,7 +28,7 @@ HWY_INLINE void measure_row(const Norm& norm, const T* x, double inverse_width, 
 }
 
 template <class T>
-void normalize_rows(T* result, const Norm& norm, const T* bias, int64_t begin, int64_t end) {
+HWY_FLATTEN void normalize_rows(T* result, const Norm& norm, const T* bias, int64_t begin, int64_t end) {
   // Measuring several rows before writing any lets their chains of additions and square roots overlap.
   constexpr int64_t kRowsTogether = 4;
   const int64_t width = norm.shape.width;
@@ -58,8 +58,8 @@ void normalize_rows(T* result, const Norm& norm, const T* bias, int64_t begin, i
 
 // Also sets `weight_sums` and `bias_sums` to these rows' share of the parameters' gradients.
 template <class T>
-void differentiate_rows(const NormGradients& gradients, const Norm& norm, T* weight_sums, T* bias_sums,
-                        int64_t begin, int64_t end) {
+HWY_FLATTEN void differentiate_rows(const NormGradients& gradients, const Norm& norm, T* weight_sums,
+                                    T* bias_sums, int64_t begin, int64_t end) {
   const int64_t width = norm.shape.width;
   const double inverse_width = 1 / static_cast<double>(width);
   const T* weight = data_or_null<T>(norm.weight);

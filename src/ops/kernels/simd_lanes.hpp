@@ -30,7 +30,8 @@ struct SomeLanes {
   int64_t count;
 };
 
-/// Calls `body(lanes)` for each vector of the elements from `begin` to `end`.
+/// Calls `body(lanes)` for each vector of the elements from `begin` to `end`. Mark the caller `HWY_FLATTEN`,
+/// and capture by value: a closure that stays in memory is read again after every store.
 template <class T, class Body>
 HWY_INLINE void for_each_vector(int64_t begin, int64_t end, const Body& body) {
   for (; begin + Vec<T>::kLanes <= end; begin += Vec<T>::kLanes) body(AllLanes<T>{begin});

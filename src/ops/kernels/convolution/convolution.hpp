@@ -1,4 +1,4 @@
-// The three passes of a convolution, and the methods that compute them.
+// The three passes of a convolution, and the choice of a method for them.
 #pragma once
 
 #include <array>
@@ -16,10 +16,15 @@ struct ConvolutionAxis {
   int64_t padding = 0;
   int64_t dilation = 1;
 
-  bool is_trivial() const { return input == 1 && output == 1 && kernel == 1 && padding == 0; }
-  /// How far the last output reads beyond the input's end. Negative if it stops short.
-  int64_t overhang() const { return (output - 1) * stride + (kernel - 1) * dilation + 1 - padding - input; }
+  /// The lowest position that is read, and how far the highest lies beyond the input's end.
+  int64_t first_read() const { return (dilation < 0 ? (kernel - 1) * dilation : 0) - padding; }
+  int64_t overhang() const {
+    return (output - 1) * stride + (dilation > 0 ? (kernel - 1) * dilation : 0) - padding + 1 - input;
+  }
 };
+
+/// Depth, height and width. A convolution of lower rank leaves the first ones at their defaults.
+using ConvolutionAxes = std::array<ConvolutionAxis, 3>;
 
 struct ConvolutionShape {
   int64_t batch;
@@ -27,12 +32,13 @@ struct ConvolutionShape {
   /// Within one group.
   int64_t in_channels;
   int64_t out_channels;
-  /// Depth, height and width. A convolution of lower rank leaves the first ones at their defaults.
-  std::array<ConvolutionAxis, 3> axes;
+  ConvolutionAxes axes;
 
   int64_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }
-  int64_t output_pixels() const { return batch * axes[0].output * axes[1].output * axes[2].output; }
-  int64_t flops() const { return 2 * output_pixels() * groups * in_channels * out_channels * taps(); }
+  int64_t flops() const {
+    return 2 * batch * axes[0].output * axes[1].output * axes[2].output * groups * in_channels *
+           out_channels * taps();
+  }
 };
 
 /// The passes write `y`, `x` and `weight` in this order, and read the other two.
@@ -59,18 +65,8 @@ struct Convolution {
 /// Runs the method that suits the shape.
 void convolve(const Convolution& convolution);
 
-// The methods. No operand may be empty.
-
-/// Matrix products that read their patches in place. It serves every shape, in float32 and float64.
-void convolve_directly(const Convolution& convolution);
-
-/// Winograd's F(4x4, 3x3), for float32 with a quarter of the multiplications. It would spread a NaN or an
-/// infinity over a whole tile, so it returns false on meeting one.
-bool convolve_by_winograd(const Convolution& convolution);
-bool winograd_can_compute(const ConvolutionShape& shape);
-
-/// For float32. Returns false, having done nothing, if oneDNN has only its slow reference loops for the
-/// shape.
+/// For float32 operands that are not empty. Returns false, having done nothing, if oneDNN has only its slow
+/// reference loops for the shape.
 bool convolve_with_onednn(const Convolution& convolution);
 
 }  // namespace eagre::kernels

@@ -7,14 +7,6 @@
 #include "core/tensor_impl.hpp"
 
 namespace eagre::kernels {
-namespace {
-
-Lattice dense_pixels(const std::array<int64_t, 4>& sizes, int64_t channels) {
-  const int64_t row = sizes[3] * channels;
-  return {sizes, {sizes[1] * sizes[2] * row, sizes[2] * row, row, channels}};
-}
-
-}  // namespace
 
 void Lattice::list(int64_t* offsets, int64_t first, int64_t length) const {
   if (length == 0) return;
@@ -41,13 +33,13 @@ std::vector<int64_t> even_offsets(int64_t count, int64_t step) {
   return Lattice{{1, 1, 1, count}, {0, 0, 0, step}}.list();
 }
 
-Images images_of(const Tensor& tensor, const ConvolutionShape& shape, int64_t ConvolutionAxis::*size) {
-  const auto& [depth, height, width] = shape.axes;
-  return {tensor, dense_pixels({shape.batch, depth.*size, height.*size, width.*size}, tensor.size(1))};
+Lattice dense_pixels(const std::array<int64_t, 4>& sizes, int64_t channels) {
+  const int64_t row = sizes[3] * channels;
+  return {sizes, {sizes[1] * sizes[2] * row, sizes[2] * row, row, channels}};
 }
 
-Images padded(const Images& images, const std::array<int64_t, 3>& before,
-              const std::array<int64_t, 3>& after) {
+Images padded(const Images& images, const std::array<int64_t, 3>& before, const std::array<int64_t, 3>& after,
+              int64_t slack) {
   const std::array<int64_t, 4>& inner = images.pixels.sizes;
   std::array<int64_t, 4> outer = inner;
   std::array<int64_t, 4> front{};
@@ -55,12 +47,14 @@ Images padded(const Images& images, const std::array<int64_t, 3>& before,
     front[dim] = std::max<int64_t>(before[dim - 1], 0);
     outer[dim] += front[dim] + std::max<int64_t>(after[dim - 1], 0);
   }
-  if (outer == inner) return images;
+  if (outer == inner && slack == 0) return images;
 
   const int64_t channels = images.pixels.steps[3];
-  const Tensor memory =
-      core::new_tensor({outer[0], outer[1], outer[2], outer[3], channels}, images.memory.dtype());
+  const int64_t pixels = core::checked_product("convolution", outer);
+  const int64_t spare_pixels = core::ceil_div(slack, channels);
+  const Tensor memory = core::new_tensor({pixels + spare_pixels, channels}, images.memory.dtype());
   const size_t pixel_bytes = channels * element_size(memory.dtype());
+  std::memset(core::impl(memory).data + pixels * pixel_bytes, 0, spare_pixels * pixel_bytes);
   core::parallel_for(
       outer[0] * outer[1], core::grain_for(outer[2] * outer[3] * channels), [&](int64_t begin, int64_t end) {
         // `filled` and `target` count pixels, and everything between two rows is cleared at once.

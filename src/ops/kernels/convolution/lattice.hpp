@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "ops/kernels/convolution/convolution.hpp"
+#include "eagre/tensor.hpp"
 
 namespace eagre::kernels {
 
@@ -23,20 +23,21 @@ struct Lattice {
 /// The offsets `0, step, 2 * step, ...`.
 std::vector<int64_t> even_offsets(int64_t count, int64_t step);
 
-/// A channels-last batch of images, [batch, depth, height, width, channels] in memory.
+/// The pixels of dense channels-last memory, whose batch and spatial dimensions have `sizes`.
+Lattice dense_pixels(const std::array<int64_t, 4>& sizes, int64_t channels);
+
+/// Some or all pixels of a channels-last batch.
 struct Images {
+  /// Its dimension 1 holds the channels.
   Tensor memory;
-  /// The batch and the three spatial dimensions.
   Lattice pixels;
-  /// The offset of the first element, which follows the padding in front of it.
+  /// The offset of the first pixel.
   int64_t origin = 0;
 };
 
-/// The `x` or the `y` of a convolution, as `size` picks its input or its output.
-Images images_of(const Tensor& tensor, const ConvolutionShape& shape, int64_t ConvolutionAxis::*size);
-
-/// Images in which this many positions before and after each dimension can be read, as zeros.
-Images padded(const Images& images, const std::array<int64_t, 3>& before,
-              const std::array<int64_t, 3>& after);
+/// Dense `images`, copied if need be so that zeros can be read at this many positions before and after each
+/// spatial dimension, and at `slack` elements after everything.
+Images padded(const Images& images, const std::array<int64_t, 3>& before, const std::array<int64_t, 3>& after,
+              int64_t slack);
 
 }  // namespace eagre::kernels

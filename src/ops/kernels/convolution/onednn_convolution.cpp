@@ -34,7 +34,9 @@ struct Description {
         weight{shape.out_channels, shape.in_channels},
         y{shape.batch, shape.groups * shape.out_channels} {
     if (shape.groups > 1) weight.insert(weight.begin(), shape.groups);
-    for (size_t i = shape.axes[0].is_trivial() ? 1 : 0; i < shape.axes.size(); ++i) {
+    const ConvolutionAxis& depth = shape.axes[0];
+    const bool is_flat = depth.input == 1 && depth.output == 1 && depth.kernel == 1 && depth.padding == 0;
+    for (size_t i = is_flat ? 1 : 0; i < shape.axes.size(); ++i) {
       const ConvolutionAxis& axis = shape.axes[i];
       x.push_back(axis.input);
       weight.push_back(axis.kernel);

@@ -4,6 +4,7 @@
 
 #define EAGRE_SIMD_SOURCE "ops/kernels/convolution/panel_product.cpp"
 #include "ops/kernels/simd.hpp"
+#include "ops/kernels/simd_lanes.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
@@ -15,19 +16,32 @@ int64_t lanes_in_panel() {
   return kPanelWidth<T>;
 }
 
+template <class T>
+void copy_to_panel(T* panel, const T* source, int64_t step, int64_t rows, int64_t columns) {
+  using V = Vec<T>;
+  for (int64_t row = 0; row < rows; ++row, panel += kPanelWidth<T>, source += step) {
+    for (int64_t i = 0; i < kPanelWidth<T>; i += V::kLanes) {
+      const int64_t left = std::max<int64_t>(columns - i, 0);
+      (left >= V::kLanes ? V::load(source + i) : V::load(source + i, left)).store(panel + i);
+    }
+  }
+}
+
 // For a tile that the result does not fill.
 template <class T>
 HWY_NOINLINE void store_part(const PanelProduct<T>& product, const T* tile, int64_t first, int64_t rows) {
   for (int64_t row = 0; row < rows; ++row, tile += kPanelWidth<T>) {
     T* result = product.result + product.result_offsets[first + row];
     const T* addend = product.accumulates ? result : product.bias;
-    for (int64_t i = 0; i < product.columns; ++i)
-      result[i] = addend == nullptr ? tile[i] : tile[i] + addend[i];
+    for_each_vector<T>(0, product.columns, [=](auto lanes) EAGRE_SIMD_LAMBDA {
+      const Vec<T> sum = Vec<T>::load(tile + lanes.start);
+      lanes.store(result, addend == nullptr ? sum : sum + lanes.load(addend));
+    });
   }
 }
 
 // Twelve sums, two vectors of the panel and one broadcast fill the sixteen registers of AVX2.
-template <int Rows, int Vectors, class T>
+template <int Rows, int Vectors, bool IsDepthwise, class T>
 HWY_INLINE void multiply_tile(const PanelProduct<T>& product, int64_t first, int64_t rows) {
   using V = Vec<T>;
   const T* left[Rows];
@@ -43,8 +57,11 @@ HWY_INLINE void multiply_tile(const PanelProduct<T>& product, int64_t first, int
     V right[Vectors];
     for (int i = 0; i < Vectors; ++i) right[i] = V::load(panel + i * V::kLanes);
     for (int row = 0; row < Rows; ++row) {
-      const V factor = V::splat(left[row][offset]);
-      for (int i = 0; i < Vectors; ++i) sums[row][i] = multiply_add(factor, right[i], sums[row][i]);
+      const T* element = left[row] + offset;
+      for (int i = 0; i < Vectors; ++i) {
+        const V factor = IsDepthwise ? V::load(element + i * V::kLanes) : V::splat(*element);
+        sums[row][i] = multiply_add(factor, right[i], sums[row][i]);
+      }
     }
   }
   const auto each_sum = [&](const auto& use) EAGRE_SIMD_LAMBDA {
@@ -69,20 +86,21 @@ HWY_INLINE void multiply_tile(const PanelProduct<T>& product, int64_t first, int
   each_sum([&](V sum, int row, int64_t at) EAGRE_SIMD_LAMBDA { sum.store(result[row] + at); });
 }
 
-template <int Vectors, class T>
+template <int Vectors, bool IsDepthwise, class T>
 void multiply_tiles(const PanelProduct<T>& product) {
   int64_t row = 0;
   for (; row + kPanelTileRows <= product.rows; row += kPanelTileRows)
-    multiply_tile<kPanelTileRows, Vectors>(product, row, kPanelTileRows);
+    multiply_tile<kPanelTileRows, Vectors, IsDepthwise>(product, row, kPanelTileRows);
   for (; row + 2 < product.rows; row += 4)
-    multiply_tile<4, Vectors>(product, row, std::min<int64_t>(4, product.rows - row));
-  if (row < product.rows) multiply_tile<2, Vectors>(product, row, product.rows - row);
+    multiply_tile<4, Vectors, IsDepthwise>(product, row, std::min<int64_t>(4, product.rows - row));
+  if (row < product.rows) multiply_tile<2, Vectors, IsDepthwise>(product, row, product.rows - row);
 }
 
 template <class T>
 void multiply_rows(const PanelProduct<T>& product) {
-  if (product.columns > Vec<T>::kLanes) return multiply_tiles<2>(product);
-  multiply_tiles<1>(product);
+  if (product.is_depthwise) return multiply_tiles<2, true>(product);
+  if (product.columns > Vec<T>::kLanes) return multiply_tiles<2, false>(product);
+  multiply_tiles<1, false>(product);
 }
 
 EAGRE_SIMD_END
@@ -96,12 +114,19 @@ int64_t panel_width() {
 }
 
 template <class T>
+void pack_panel(T* panel, const T* source, int64_t step, int64_t rows, int64_t columns) {
+  EAGRE_SIMD_BEST(copy_to_panel<T>)(panel, source, step, rows, columns);
+}
+
+template <class T>
 void multiply_panel(const PanelProduct<T>& product) {
   EAGRE_SIMD_BEST(multiply_rows<T>)(product);
 }
 
 template int64_t panel_width<float>();
 template int64_t panel_width<double>();
+template void pack_panel(float*, const float*, int64_t, int64_t, int64_t);
+template void pack_panel(double*, const double*, int64_t, int64_t, int64_t);
 template void multiply_panel(const PanelProduct<float>&);
 template void multiply_panel(const PanelProduct<double>&);
 

@@ -24,6 +24,8 @@ struct PanelProduct {
   /// Whether to add to what `result` holds. If not, the optional `bias` is added to each row.
   bool accumulates = false;
   const T* bias = nullptr;
+  /// Column `c` reads the element of `left` that lies `c` further on. A whole panel width is read.
+  bool is_depthwise = false;
 };
 
 /// The rows that are computed together, so that a multiple of this wastes nothing.
@@ -32,6 +34,10 @@ inline constexpr int64_t kPanelTileRows = 6;
 /// Two vectors of this CPU. `T` is float or double.
 template <class T>
 int64_t panel_width();
+
+/// Makes a panel of `columns` elements of `rows` rows that lie `step` apart.
+template <class T>
+void pack_panel(T* panel, const T* source, int64_t step, int64_t rows, int64_t columns);
 
 /// Runs on the calling thread.
 template <class T>

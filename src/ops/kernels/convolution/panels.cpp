@@ -17,6 +17,8 @@ using core::impl;
 
 // About ten microseconds of one core, against one or two for the hand-over.
 constexpr int64_t kTaskFlops = 500'000;
+// As long a task in rows of a panel, for products so shallow that their time goes to memory.
+constexpr int64_t kTaskRows = 2048;
 
 // What an element of the sums costs a thread, in elements of x that it reads.
 constexpr int64_t kSumsPerInput = 4;
@@ -54,18 +56,6 @@ Range share(int64_t count, int64_t part, int64_t parts) {
 
 }  // namespace
 
-Tensor filter_of(const Convolution& convolution) {
-  const auto& [batch, groups, in, out, axes] = convolution.shape;
-  const int64_t taps = convolution.shape.taps();
-  core::Shape sizes{groups, axes[0].kernel, axes[1].kernel, axes[2].kernel, in, out};
-  core::Shape strides{out * in * taps, axes[1].kernel * axes[2].kernel, axes[2].kernel, 1, taps, in * taps};
-  if (convolution.pass == ConvolutionPass::InputGradient) {
-    std::swap(sizes[4], sizes[5]);
-    std::swap(strides[4], strides[5]);
-  }
-  return core::alias(convolution.weight, sizes, strides);
-}
-
 Tensor pack_panels(const Tensor& filter) {
   Tensor panels = core::new_tensor(panel_sizes(filter), filter.dtype());
   if (panels.numel() != filter.numel()) clear(panels);
@@ -73,10 +63,12 @@ Tensor pack_panels(const Tensor& filter) {
   return panels;
 }
 
-WorkSplit::WorkSplit(int64_t flops, int64_t items, int64_t least_items, int64_t panels)
-    : items_(items), panels_(panels) {
-  const int64_t threads = std::clamp<int64_t>(flops / kTaskFlops, 1, get_num_threads());
-  panel_parts_ = std::min(panels, threads / std::clamp<int64_t>(items / least_items, 1, threads));
+WorkSplit::WorkSplit(const Correlation& correlation, int64_t items, int64_t least_items)
+    : items_(items), panels_(correlation.groups() * panel_sizes(correlation.filter)[1]) {
+  const int64_t work =
+      correlation.flops() / kTaskFlops + correlation.result.pixels.count() * panels_ / kTaskRows;
+  const int64_t threads = std::clamp<int64_t>(work, 1, get_num_threads());
+  panel_parts_ = std::min(panels_, threads / std::clamp<int64_t>(items / least_items, 1, threads));
   item_parts_ = std::min(items, threads / panel_parts_);
 }
 
@@ -87,16 +79,21 @@ void WorkSplit::run(core::FunctionRef<void(int64_t, Range, Range)> task) const {
   });
 }
 
-void sum_weight_gradient(const Convolution& convolution, int64_t items,
+void sum_filter_gradient(const Correlation& correlation, int64_t items,
                          core::FunctionRef<void(const Tensor&, Range, Range)> task) {
-  const Tensor filter = filter_of(convolution);
+  const Tensor& filter = correlation.filter;
   const core::Shape sizes = panel_sizes(filter);
-  const int64_t panels = sizes[0] * sizes[1];
+
   // Dividing the items costs a copy of the sums for each thread, and dividing the panels a reading of x.
-  const int64_t least_items = ceil_div(items * kSumsPerInput * core::product(sizes), convolution.x.numel());
-  const WorkSplit split(convolution.shape.flops(), items, least_items, panels);
+  const int64_t least_items =
+      ceil_div(items * kSumsPerInput * core::product(sizes), correlation.source.memory.numel());
+  const WorkSplit split(correlation, items, least_items);
   std::vector<Tensor> sums(split.item_parts());
-  for (Tensor& part : sums) part = core::new_tensor(sizes, filter.dtype());
+  for (Tensor& part : sums) {
+    part = core::new_tensor(sizes, filter.dtype());
+    // Lanes beyond the last channel may go unwritten, and are added up with the rest.
+    if (part.numel() != filter.numel()) clear(part);
+  }
   split.run(
       [&](int64_t part, Range own_items, Range own_panels) { task(sums[part], own_items, own_panels); });
   for (size_t part = 1; part < sums.size(); ++part) add_into(sums[0], sums[part]);

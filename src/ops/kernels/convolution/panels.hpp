@@ -2,12 +2,9 @@
 #pragma once
 
 #include "core/function_ref.hpp"
-#include "ops/kernels/convolution/convolution.hpp"
+#include "ops/kernels/convolution/correlation.hpp"
 
 namespace eagre::kernels {
-
-/// A view of the weight as [groups, depth, height, width, channels read, channels written].
-Tensor filter_of(const Convolution& convolution);
 
 /// A copy of a filter whose last dimension is cut into panels, and filled up with zeros:
 /// [groups, panels, depth, height, width, channels read, panel width].
@@ -16,13 +13,15 @@ Tensor pack_panels(const Tensor& filter);
 struct Range {
   int64_t begin;
   int64_t end;
+
+  int64_t count() const { return end - begin; }
 };
 
 /// Shares a loop over items, such as pixels, and a loop over panels among the threads.
 class WorkSplit {
  public:
   /// A part takes at least `least_items` items. Threads beyond that divide the panels.
-  WorkSplit(int64_t flops, int64_t items, int64_t least_items, int64_t panels);
+  WorkSplit(const Correlation& correlation, int64_t items, int64_t least_items);
 
   int64_t item_parts() const { return item_parts_; }
   /// Calls `task(item_part, items, panels)` in parallel.
@@ -35,9 +34,9 @@ class WorkSplit {
   int64_t panel_parts_;
 };
 
-/// Computes the weight's gradient, a sum over `items` pixels or tiles, in parallel. `task(sums, items,
+/// Computes the filter's gradient, a sum over `items` pixels or tiles, in parallel. `task(sums, items,
 /// panels)` writes those items' share of those panels to `sums`, which is laid out as by `pack_panels`.
-void sum_weight_gradient(const Convolution& convolution, int64_t items,
+void sum_filter_gradient(const Correlation& correlation, int64_t items,
                          core::FunctionRef<void(const Tensor&, Range, Range)> task);
 
 /// The size of the equal blocks, none above `largest`, that cover `count`. It is a multiple of `unit`.

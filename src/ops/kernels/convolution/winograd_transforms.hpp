@@ -1,16 +1,16 @@
-// The linear maps of Winograd's F(4x4, 3x3), which turn the convolution of a 6x6 tile into 36 products of
-// single numbers (Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks", 2016).
+// The linear maps of Winograd's F(4x4, 3x3) and F(4x4, 2x2), which compute 4x4 outputs with 36 or 25 products
+// in place of 144 or 64 (Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks", 2016).
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace eagre::kernels::winograd {
 
-inline constexpr int kKernelSide = 3;
 inline constexpr int kOutputSide = 4;
-inline constexpr int kInputSide = kOutputSide + kKernelSide - 1;
-inline constexpr int kTaps = kKernelSide * kKernelSide;
-inline constexpr int kPoints = kInputSide * kInputSide;
+
+/// The side of an input tile, and of the square of points that it is transformed to.
+constexpr int input_side(int kernel_side) { return kOutputSide + kernel_side - 1; }
 
 /// A square of pixels that may reach outside its image.
 struct Tile {
@@ -31,30 +31,32 @@ struct Tiles {
   int64_t count;
 };
 
-/// Transformed values, as [points, tiles, channels]. The channels have room for a whole number of vectors.
+/// Transformed values, as [points, tiles, channels]. The channels are read and written in whole vectors.
 struct Spectrum {
   float* values;
   int64_t point_step;
   int64_t tile_step;
 };
 
-/// From 6x6 tiles of the input.
-void transform_inputs(const Spectrum& spectrum, const Tiles& tiles);
-/// To 4x4 tiles of the output, with an optional bias. Returns whether everything was finite.
-bool restore_outputs(const Tiles& tiles, const Spectrum& spectrum, const float* bias);
-/// The transpose of `restore_outputs`.
-void transform_output_gradients(const Spectrum& spectrum, const Tiles& tiles);
+/// `length` weights, a whole number of vectors, at each tap of a square kernel. A tap that is null is zero.
+struct Weights {
+  std::array<std::array<float*, 3>, 3> taps;
+  int64_t length;
+};
 
-/// From [taps, length] to points `point_step_for(length)` apart, for a whole number of vectors. `reversed`
-/// turns the kernel round.
-void transform_weights(float* spectrum, const float* weights, int64_t length, bool reversed);
-/// The transpose of `transform_weights`. Returns whether everything was finite.
-bool restore_weight_gradients(float* weights, const float* spectrum, int64_t length);
+/// Those that return a bool say whether everything was finite.
+struct Transforms {
+  void (*from_inputs)(Spectrum spectrum, Tiles tiles);
+  /// `bias` is optional.
+  bool (*to_outputs)(Tiles tiles, Spectrum spectrum, const float* bias);
+  /// The transpose of `to_outputs`.
+  void (*from_output_gradients)(Spectrum spectrum, Tiles tiles);
+  void (*from_weights)(Spectrum spectrum, Weights weights);
+  /// The transpose of `from_weights`.
+  bool (*to_weight_gradients)(Weights weights, Spectrum spectrum);
+};
 
-/// The step between points that hold `length` values each. Steps of a power of two would share a cache set.
-constexpr int64_t point_step_for(int64_t length) {
-  constexpr int64_t kLine = 16;
-  return ((length + kLine - 1) / kLine | 1) * kLine;
-}
+/// For a kernel side of 2 or 3.
+Transforms transforms_for(int kernel_side);
 
 }  // namespace eagre::kernels::winograd
