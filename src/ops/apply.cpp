@@ -1,6 +1,7 @@
 #include "ops/apply.hpp"
 
 #include "ir/recorder.hpp"
+#include "ops/shape/shape.hpp"
 
 namespace eagre::ops {
 namespace {
@@ -24,6 +25,8 @@ void require_memory(const Call& call) {
     const core::TensorImpl* header = core::TensorImpl::of(call.inputs[i]);
     if (header != nullptr && header->data == nullptr && header->kind == core::ValueKind::Array &&
         !header->storage) [[unlikely]] {
+      // A record keeps only the shape of a value whose elements its rule does not read.
+      if (&call.primitive == &shape_of_primitive()) return;
       fail(call.primitive.name(), "input ", i, " holds a shape but no values: it has escaped from a trace");
     }
   }
