@@ -1,0 +1,85 @@
+#include <cmath>
+
+#include "nn/is_close.hpp"
+#include "support/catch.hpp"
+#include "support/tensors.hpp"
+
+using namespace eagre;
+using namespace eagre::distributions;
+using testing::Numbers;
+using testing::numbers;
+using testing::Sizes;
+
+namespace {
+
+// Samples from `p` must bear out its entropy and its divergence from `q`.
+template <class P, class Q>
+Tensor checked_samples(const P& p, const Q& q) {
+  manual_seed(1);
+  Tensor samples = p.sample(40000);
+  CHECK(allclose(-p.log_prob(samples).mean(0), p.entropy(), 0, 0.02));
+  CHECK(allclose((p.log_prob(samples) - q.log_prob(samples)).mean(0), kl_divergence(p, q), 0, 0.02));
+  CHECK(p.sample({2, 3}).sizes().vec() == Sizes{2, 3, 2});
+  return samples;
+}
+
+template <class P, class Q>
+void check_moments(const P& p, const Q& q) {
+  const Tensor samples = checked_samples(p, q);
+  CHECK(allclose(samples.mean(0), p.mean(), 0, 0.03));
+  CHECK(allclose(samples.var(0), p.variance(), 0.03));
+}
+
+}  // namespace
+
+TEST_CASE("samples agree with moments, entropies and divergences") {
+  check_moments(Normal(tensor({-1.0, 0.5}), 1.5), Normal(0, 2));
+  check_moments(Uniform(tensor({-1.0, 0.5}), 2), Uniform(-2, 3));
+  check_moments(Uniform(tensor({-1.0, 0.5}), 2), Normal(1, 2));
+  check_moments(Bernoulli({.probs = tensor({0.2, 0.7})}), Bernoulli({.logits = tensor(0.3)}));
+  const Categorical choice({.probs = tensor({{1.0, 3.0, 0.0}, {2.0, 1.0, 1.0}})});
+  const Tensor classes = checked_samples(choice, Categorical({.logits = tensor({0.1, 0.2, 0.3})}));
+  CHECK(allclose(one_hot(classes, 3).to(kFloat32).mean(0), tensor({{0.25, 0.75, 0.0}, {0.5, 0.25, 0.25}}), 0,
+                 0.01));
+}
+
+TEST_CASE("densities have their textbook values") {
+  CHECK(is_close(Normal(1, 2).log_prob(tensor(3.0)).exp(), tensor(0.1209854)));
+  CHECK(is_close(Normal(1, 2).cdf(tensor(3.0)), tensor(0.8413447)));
+  CHECK(is_close(Uniform(1, 5).log_prob(tensor({0.0, 1.0, 5.0})).exp(), tensor({0.0, 0.25, 0.0})));
+  CHECK(is_close(Bernoulli({.probs = tensor(0.2)}).log_prob(tensor({0, 1})).exp(), tensor({0.8, 0.2})));
+  CHECK(Normal(zeros(1, kFloat64), 1).sample().dtype() == kFloat64);
+}
+
+TEST_CASE("gradients flow through rsample and not through sample") {
+  const Tensor loc = zeros(3, requires_grad()), scale = ones(3, requires_grad());
+  CHECK_FALSE(Normal(loc, scale).sample().requires_grad());
+  CHECK_FALSE(Uniform(loc, scale).sample().requires_grad());
+  for (const Tensor& draw : {Normal(loc, scale).rsample(), Uniform(loc, scale).rsample()})
+    CHECK(is_close(autograd::grad(draw.sum(), scale)[0], draw));
+}
+
+TEST_CASE("a class that is ruled out is never drawn and poisons nothing") {
+  const Tensor scores = tensor({0.0, 1.0, 2.0}, requires_grad());
+  const Categorical masked({.logits = scores.masked_fill(tensor({false, false, true}), -INFINITY)});
+  const Categorical open({.logits = zeros(3)});
+  CHECK(masked.sample(1000).max().item<int>() == 1);
+  const Tensor loss = masked.entropy() + 2 * kl_divergence(masked, open) + masked.log_prob(masked.mode());
+  loss.backward();
+  CHECK(loss.isfinite().item<bool>());
+  CHECK(scores.grad().isfinite().all().item<bool>());
+  CHECK(numbers(kl_divergence(open, masked)) == Numbers{INFINITY});
+  CHECK(numbers(kl_divergence(Uniform(0, 2), Uniform(0, 1))) == Numbers{INFINITY});
+  CHECK(Bernoulli({.probs = tensor({0.0, 1.0})}).entropy().max().item<double>() < 1e-6);
+}
+
+TEST_CASE("distributions refuse parameters and values outside their domain") {
+  CHECK_THROWS_WITH(Normal(0, tensor({1.0, -2.0})), ContainsSubstring("positive scale, got -2"));
+  CHECK_THROWS_WITH(Normal(NAN, 1), ContainsSubstring("loc"));
+  CHECK_THROWS_WITH(Uniform(1, 1), ContainsSubstring("below high"));
+  CHECK_THROWS_WITH(Bernoulli({.probs = tensor(1.5)}), ContainsSubstring("1.5"));
+  CHECK_THROWS_WITH(Categorical(Odds{}), ContainsSubstring("either probs or logits"));
+  CHECK_THROWS_WITH(Categorical({.probs = zeros(2)}), ContainsSubstring("positive sum"));
+  CHECK_THROWS_WITH(Categorical({.logits = tensor({0.0, NAN})}), ContainsSubstring("NaN"));
+  CHECK_THROWS_AS(Categorical({.logits = zeros(2)}).log_prob(tensor(2)), Error);
+}

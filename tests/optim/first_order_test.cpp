@@ -1,0 +1,214 @@
+#include <cmath>
+
+#include "support/catch.hpp"
+#include "support/tensors.hpp"
+
+using namespace eagre;
+using testing::numbers;
+
+namespace {
+
+using Make = std::function<std::unique_ptr<optim::Optimizer>(const std::vector<Tensor>&)>;
+
+template <class Kind, class Options>
+Make maker(Options options) {
+  return [options](const std::vector<Tensor>& parameters) {
+    return std::make_unique<Kind>(parameters, options);
+  };
+}
+
+struct Recipe {
+  Make make;
+  double expected;  // PyTorch's weight after three steps on w^2 from w = 1.
+};
+
+std::vector<Recipe> recipes() {
+  using namespace optim;
+  return {
+      {maker<SGD>(SGDOptions{.lr = 0.1}), 0.512},
+      {maker<SGD>(SGDOptions{.lr = 0.1, .momentum = 0.9, .dampening = 0.5, .weight_decay = 0.1}), 0.21889975},
+      {maker<SGD>(SGDOptions{.lr = 0.1, .momentum = 0.9, .nesterov = true, .maximize = true}), 3.220992},
+      {maker<Adam>(AdamOptions{.lr = 0.1, .weight_decay = 0.1}), 0.7015862728718},
+      {maker<Adam>(AdamOptions{.lr = 0.4, .betas = {0.5, 0.5}, .amsgrad = true}), 0.001643751350086},
+      {maker<AdamW>(AdamWOptions{.lr = 0.1, .maximize = true}), 1.297192014321},
+      {maker<RMSprop>(RMSpropOptions{}), 0.7799822732436},
+      {maker<RMSprop>(RMSpropOptions{.weight_decay = 0.1, .momentum = 0.5, .centered = true}), 0.67122144208},
+      {maker<Adagrad>(AdagradOptions{.lr = 0.1, .lr_decay = 0.5, .initial_accumulator_value = 2}),
+       0.8534721473532},
+  };
+}
+
+Tensor one() { return ones(1, dtype(kFloat64).requires_grad(true)); }
+
+void descend_square(optim::Optimizer& optimizer, int steps) {
+  for (int step = 0; step < steps; ++step) {
+    for (const Tensor& w : optimizer.parameters()) w.mutable_grad() = 2 * w.detach().contiguous();
+    optimizer.step();
+  }
+}
+
+struct SignOptions {
+  double lr = 0.25;
+};
+
+// Steps along the sign of the sum of all gradients so far.
+struct SignDescent : optim::BasicOptimizer<SignOptions> {
+  explicit SignDescent(const std::vector<Tensor>& parameters)
+      : BasicOptimizer("SignDescent", {{parameters}}, {{"sum"}}) {}
+
+  void update(const SignOptions& options, ArrayRef<optim::Update> updates) override {
+    for (const auto& [parameter, gradient, state] : updates) {
+      Tensor& sum = state.buffers[0];
+      sum = sum.defined() ? sum + gradient : gradient.clone();
+      parameter -= options.lr * sum.sign();
+    }
+  }
+};
+
+}  // namespace
+
+TEST_CASE("each optimiser takes PyTorch's steps") {
+  for (const Recipe& recipe : recipes()) {
+    CAPTURE(recipe.expected);
+    const Tensor w = one();
+    descend_square(*recipe.make({w}), 3);
+    CHECK(w.item<double>() == Approx(recipe.expected).epsilon(1e-11));
+    CHECK(w.version() >= 3);
+  }
+}
+
+TEST_CASE("a step does not depend on layouts, threads or neighbours") {
+  manual_seed(1);
+  const Tensor start = randn({201, 203});
+  for (const Recipe& recipe : recipes()) {
+    CAPTURE(recipe.expected);
+    const Tensor alone = start.clone();
+    {
+      const testing::ThreadCount threads(1);
+      descend_square(*recipe.make({alone}), 2);
+    }
+    const testing::ThreadCount threads(3);
+    const Tensor padded = zeros({201, 406});
+    const std::vector<Tensor> layouts = {start.clone(), start.t().contiguous().t(),
+                                         padded.slice(1, 0, {}, 2).copy_(start)};
+    descend_square(*recipe.make({ones(5), layouts[0], zeros(0), layouts[1], one(), layouts[2]}), 2);
+    for (const Tensor& weight : layouts) CHECK(weight.equal(alone));
+    CHECK_FALSE(padded.slice(1, 1, {}, 2).any().item<bool>());
+  }
+}
+
+TEST_CASE("a parameter without a gradient is passed by, and zero_grad drops gradients") {
+  const Tensor used = one(), idle = one();
+  optim::AdamW optimizer({used, idle, used}, {.lr = 0.5, .weight_decay = 0});
+  used.mutable_grad() = ones(1, kFloat64);
+  optimizer.step();
+  CHECK(used.item<double>() == Approx(0.5));
+  CHECK(idle.item<double>() == 1);
+  CHECK(optimizer.state_dict().at("state.1.step").item<int>() == 0);
+  optimizer.zero_grad(/*set_to_none=*/false);
+  CHECK(used.grad().item<double>() == 0);
+  optimizer.zero_grad();
+  CHECK_FALSE(used.grad().defined());
+}
+
+TEST_CASE("each group has its own options") {
+  const Tensor a = one(), b = one(), c = one();
+  optim::SGD optimizer({{{a}, {.lr = 0.1}}, {{b}, {.lr = 0.2}}});
+  optimizer.add_param_group({c});
+  optimizer.options(2).lr = 0.4;
+  optimizer.step([&] {
+    const Tensor loss = (a + b + c).sum();
+    loss.backward();
+    return loss;
+  });
+  CHECK(allclose(cat({a, b, c}), tensor({0.9, 0.8, 0.6}, kFloat64)));
+  CHECK_THROWS_WITH(optimizer.add_param_group({b}), ContainsSubstring("in group 1 already"));
+  CHECK_THROWS_WITH(optimizer.lr(3), ContainsSubstring("no group 3"));
+}
+
+TEST_CASE("a step between forward and backward is an error, not a wrong gradient") {
+  const Tensor w = one();
+  optim::SGD optimizer({w});
+  const Tensor loss = (w * w).sum();
+  descend_square(optimizer, 1);
+  CHECK_THROWS_AS(loss.backward(), Error);
+}
+
+TEST_CASE("optimisers refuse what they cannot work with") {
+  const Tensor w = one();
+  CHECK_THROWS_WITH(optim::SGD(std::vector<Tensor>()), ContainsSubstring("at least one parameter"));
+  CHECK_THROWS_WITH(optim::SGD({w * 2}), ContainsSubstring("result of an op"));
+  CHECK_THROWS_WITH(optim::SGD({w}, {.lr = -1}), ContainsSubstring("expected lr in [0, inf), got -1"));
+  CHECK_THROWS_WITH(optim::SGD({w}, {.nesterov = true}), ContainsSubstring("nesterov"));
+  CHECK_THROWS_WITH(optim::Adam({w}, {.betas = {0.9, 1}}), ContainsSubstring("beta2"));
+  CHECK_THROWS_WITH(optim::Adam({w}).set_lr(NAN), ContainsSubstring("lr"));
+  w.mutable_grad() = ones(2, kFloat64);
+  CHECK_THROWS_WITH(optim::Adam({w}).step(), ContainsSubstring("gradient of shape [2]"));
+}
+
+TEST_CASE("loading restores settings and state, and replaces what was there") {
+  const Tensor unbroken = one(), w = one();
+  optim::Adam reference({unbroken}, {.lr = 0.3}), first({w}, {.lr = 0.3}), second({w}, {.lr = 0.001});
+  descend_square(reference, 4);
+  descend_square(first, 2);
+  CHECK(w.item<double>() == Approx(0.4072839));
+
+  const StateDict saved = first.state_dict();
+  second.load_state_dict(saved);
+  second.load_state_dict(saved);
+  descend_square(second, 2);
+  CHECK(w.item<double>() == Approx(-0.1101931));
+  CHECK(w.equal(unbroken));
+  CHECK(saved.at("state.0.exp_avg").equal(first.state_view().at("state.0.exp_avg")));
+}
+
+TEST_CASE("a snapshot does not follow the live buffers") {
+  optim::SGD optimizer({one()}, {.lr = 0.1, .momentum = 0.5});
+  descend_square(optimizer, 1);
+  const StateDict snapshot = optimizer.state_dict();
+  descend_square(optimizer, 1);
+  CHECK(snapshot.at("state.0.momentum_buffer").item<double>() == 2);
+}
+
+TEST_CASE("a bad state is reported in full and changes nothing") {
+  optim::Adam source({one()}, {.lr = 0.3}), target({one()});
+  descend_square(source, 1);
+  StateDict state = source.state_dict();
+  state.erase("state.0.exp_avg");
+  state["state.0.exp_avg_sq"] = zeros(3);
+  state["param_groups.0.beta1"] = scalar_tensor(2);
+  state["state.1.step"] = zeros({}, kInt64);
+  CHECK_THROWS_WITH(target.load_state_dict(state), ContainsSubstring("exp_avg: missing") &&
+                                                       ContainsSubstring("expected shape [1], got [3]") &&
+                                                       ContainsSubstring("expected beta1") &&
+                                                       ContainsSubstring("state.1.step: unexpected"));
+  CHECK_THROWS_AS(target.load_state_dict({}, /*strict=*/false), Error);
+  CHECK(target.lr() == 1e-3);
+}
+
+TEST_CASE("a user's optimiser gets groups, schedules and saving from its base") {
+  const Tensor w = one();
+  SignDescent first({w}), second({w});
+  optim::ExponentialLR schedule(first, 0.5);
+  descend_square(first, 2);
+  schedule.step();
+  second.load_state_dict(first.state_dict());
+  descend_square(second, 1);
+  CHECK(w.item<double>() == 0.375);
+  CHECK(second.state_dict().at("state.0.sum").item<double>() == 4.5);
+}
+
+TEST_CASE("clipping limits the norm or the values of the gradients") {
+  const Tensor a = one(), b = one(), idle = one();
+  a.mutable_grad() = tensor({3}, kFloat64);
+  b.mutable_grad() = tensor({-4}, kFloat64);
+  CHECK(optim::clip_grad_norm_({a, b, idle}, 10).item<double>() == Approx(5));
+  CHECK(numbers(a.grad())[0] == 3);
+  CHECK(optim::clip_grad_norm_({a, b, a}, 2, INFINITY).item<double>() == Approx(4));
+  CHECK(numbers(a.grad())[0] == Approx(1.5));
+  optim::clip_grad_value_({a, b}, 1.75);
+  CHECK(numbers(b.grad())[0] == -1.75);
+  a.grad().fill_(NAN);
+  CHECK_THROWS_WITH(optim::clip_grad_norm_({a, b}, 1, 2, true), ContainsSubstring("nan"));
+  CHECK(numbers(b.grad())[0] == -1.75);
+}

@@ -1,0 +1,89 @@
+#include "support/catch.hpp"
+#include "support/tensors.hpp"
+
+using namespace eagre;
+using namespace eagre::optim;
+using testing::Numbers;
+
+namespace {
+
+SGD unit_rate() { return SGD({zeros(1)}, {.lr = 1}); }
+
+}  // namespace
+
+TEST_CASE("each schedule gives its rates, with or without a break") {
+  struct Row {
+    LRScheduler (*make)(Optimizer&);
+    Numbers rates;
+  };
+  const std::vector<Row> rows = {
+      {[](Optimizer& o) -> LRScheduler { return StepLR(o, 2, 0.5); }, {1, 1, 0.5, 0.5, 0.25}},
+      {[](Optimizer& o) -> LRScheduler {
+         return MultiStepLR(o, {1, 3, 3}, 0.5);
+       },
+       {1, 0.5, 0.5, 0.125, 0.125}},
+      {[](Optimizer& o) -> LRScheduler { return ExponentialLR(o, 0.5); }, {1, 0.5, 0.25, 0.125}},
+      {[](Optimizer& o) -> LRScheduler { return CosineAnnealingLR(o, 3, 0.2); },
+       {1, 0.8, 0.4, 0.2, 0.4, 0.8, 1, 0.8}},
+      {[](Optimizer& o) -> LRScheduler { return LinearLR(o, {.start_factor = 0.25, .total_iters = 3}); },
+       {0.25, 0.5, 0.75, 1, 1}},
+      {[](Optimizer& o) -> LRScheduler { return WarmupCosineLR(o, 2, 5, 0.2); },
+       {0.5, 1, 1, 0.8, 0.4, 0.2, 0.2}},
+      {[](Optimizer& o) -> LRScheduler { return LambdaLR(o, [](int64_t n) { return 2.0 + n; }); },
+       {2, 3, 4, 5}}};
+  for (const Row& row : rows) {
+    SGD unbroken = unit_rate();
+    LRScheduler schedule = row.make(unbroken);
+    for (const double rate : row.rates) {
+      CHECK(unbroken.lr() == Approx(rate));
+      SGD resumed({zeros(1)}, {.lr = 7});
+      LRScheduler resumed_schedule = row.make(resumed);
+      resumed.load_state_dict(unbroken.state_dict());
+      resumed_schedule.load_state_dict(schedule.state_dict());
+      schedule.step();
+      resumed_schedule.step();
+      CHECK(resumed.lr() == unbroken.lr());
+    }
+  }
+}
+
+TEST_CASE("schedules multiply, and reach every group") {
+  SGD optimizer = unit_rate();
+  optimizer.add_param_group({zeros(1)}, {.lr = 10});
+  LinearLR warm_up(optimizer, {.start_factor = 0.5, .total_iters = 2});
+  CosineAnnealingLR decay(optimizer, 2);
+  warm_up.step();
+  decay.step();
+  CHECK(optimizer.lr(0) == Approx(0.375));
+  CHECK(optimizer.lr(1) == Approx(3.75));
+}
+
+TEST_CASE("a plateau lowers the rate after its patience, and then cools down") {
+  const double sign = GENERATE(1, -1);
+  const PlateauOptions options{.mode = sign > 0 ? "min" : "max",
+                               .factor = 0.5,
+                               .patience = 1,
+                               .threshold_mode = "abs",
+                               .cooldown = 1,
+                               .min_lr = 0.3};
+  SGD optimizer = unit_rate();
+  StateDict state = ReduceLROnPlateau(optimizer, options).state_dict();
+  Numbers rates;
+  for (const double metric : {3, 2, 2, 2, 2, 2, 2}) {
+    ReduceLROnPlateau schedule(optimizer, options);
+    schedule.load_state_dict(state);
+    schedule.step(sign * metric);
+    state = schedule.state_dict();
+    rates.push_back(optimizer.lr());
+  }
+  CHECK(rates == Numbers{1, 1, 1, 0.5, 0.5, 0.5, 0.3});
+}
+
+TEST_CASE("schedules refuse bad settings") {
+  SGD optimizer = unit_rate();
+  CHECK_THROWS_WITH(StepLR(optimizer, 0), ContainsSubstring("step_size"));
+  CHECK_THROWS_WITH(LinearLR(optimizer, {.start_factor = 0}), ContainsSubstring("start_factor"));
+  CHECK_THROWS_WITH(WarmupCosineLR(optimizer, 5, 5), ContainsSubstring("warmup_steps"));
+  CHECK_THROWS_WITH(ReduceLROnPlateau(optimizer, {.mode = "least"}), ContainsSubstring("least"));
+  CHECK(optimizer.lr() == 1);
+}
