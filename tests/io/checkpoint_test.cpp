@@ -1,0 +1,141 @@
+#include "support/catch.hpp"
+#include "support/files.hpp"
+#include "support/tensors.hpp"
+
+using namespace eagre;
+
+namespace {
+
+// A run in which everything has state: batch statistics, dropout, shuffling, moments and a schedule.
+struct Run {
+  void train_until(int64_t last_step) {
+    while (true) {
+      for (const auto& [x, y] : loader) {
+        optimizer.zero_grad();
+        const Tensor loss = mse_loss(model(x), y);
+        loss.backward();
+        optimizer.step();
+        last_loss = loss.item<double>();
+        if (++step == last_step) return;
+      }
+      schedule.step();
+    }
+  }
+
+  nn::Sequential model{nn::Linear(2, 4), nn::BatchNorm1d(4), nn::Dropout(0.25), nn::Linear(4, 1)};
+  optim::Adam optimizer{model.parameters(), {.lr = 0.1}};
+  optim::ExponentialLR schedule{optimizer, 0.5};
+  data::DataLoader<std::array<Tensor, 2>> loader{
+      data::TensorDataset(arange(24.0).sin().view({12, 2}), arange(12.0).view({12, 1})),
+      {.batch_size = 4, .shuffle = true}};
+  int64_t step = 0;
+  double last_loss = 0;
+  io::Checkpoint checkpoint{{"model", model},   {"optimizer", optimizer}, {"schedule", schedule},
+                            {"loader", loader}, {"step", step},           {"last_loss", last_loss}};
+};
+
+std::string saved(const Run& run, const testing::TemporaryFolder& folder) {
+  run.checkpoint.save(folder / "state");
+  return testing::contents_of(folder / "state");
+}
+
+}  // namespace
+
+TEST_CASE("a run that is resumed at any step ends in the same bytes") {
+  const testing::TemporaryFolder folder;
+  manual_seed(1);
+  Run unbroken;
+  unbroken.train_until(8);
+  const std::string expected = saved(unbroken, folder);
+
+  for (int64_t stop = 1; stop < 8; ++stop) {
+    CAPTURE(stop);
+    manual_seed(1);
+    Run first;
+    first.train_until(stop);
+    first.checkpoint.save(folder / "stopped");
+    manual_seed(2);
+    Run second;
+    second.train_until(2);
+    second.checkpoint.load(folder / "stopped");
+    second.train_until(8);
+    CHECK((saved(second, folder) == expected));
+  }
+}
+
+// Every release must load this file, so it is never written again. It is a `Run` after four steps from
+// seed 1.
+TEST_CASE("a checkpoint of format version 1 loads, and training goes on from it") {
+  const std::string path = EAGRE_TEST_DATA "/io/checkpoint-v1.safetensors";
+  if (std::getenv("MAKE")) {
+    manual_seed(1);
+    Run made;
+    made.train_until(4);
+    made.checkpoint.save(path);
+  }
+  Run run;
+  run.checkpoint.load(path);
+  const StateDict file = io::read_safetensors(path).tensors;
+  for (const auto& [key, value] : run.model.state_dict()) CHECK(value.equal(file.at("model." + key)));
+  CHECK(run.optimizer.state_dict().at("state.5.exp_avg").equal(file.at("optimizer.state.5.exp_avg")));
+  CHECK(run.optimizer.lr() == 0.05);
+  CHECK(run.schedule.last_epoch() == 1);
+  CHECK(run.loader.position() == 1);
+  CHECK(get_rng_state().seed == 1);
+  run.train_until(7);
+  CHECK(run.loader.epoch() == 2);
+  CHECK(run.model[1].as<nn::BatchNorm1d>().num_batches_tracked.item<int>() == 7);
+}
+
+TEST_CASE("a checkpoint that does not fit is reported in full and changes nothing") {
+  const testing::TemporaryFolder folder;
+  Run source, target;
+  source.train_until(4);
+  source.checkpoint.save(folder / "bad");
+  io::TensorFile file = io::read_safetensors(folder / "bad");
+  file.tensors["model.3.bias"] = zeros(2);
+  file.tensors.erase("optimizer.state.0.exp_avg");
+  file.tensors["loader.position"] = tensor(9);
+  file.tensors["critic.weight"] = zeros(1);
+  io::write_safetensors(folder / "bad", file);
+
+  randn(1);
+  const std::string before = saved(target, folder);
+  CHECK_THROWS_WITH(target.checkpoint.load(folder / "bad"),
+                    ContainsSubstring(folder / "bad") &&
+                        ContainsSubstring("model.3.bias: expected shape [1], got [2]") &&
+                        ContainsSubstring("optimizer.state.0.exp_avg: missing") &&
+                        ContainsSubstring("loader.position: the epoch has only 3") &&
+                        ContainsSubstring("critic.weight: unexpected"));
+  CHECK((saved(target, folder) == before));
+
+  file.metadata["eagre_checkpoint_version"] = "2";
+  io::write_safetensors(folder / "later", file);
+  CHECK_THROWS_WITH(target.checkpoint.load(folder / "later"), ContainsSubstring("format version 2"));
+  CHECK_THROWS_WITH(io::Checkpoint({{"a", target.model}, {"a", target.loader}}),
+                    ContainsSubstring("a name of its own"));
+}
+
+TEST_CASE("weights load from their own file, from a checkpoint, and in part") {
+  const testing::TemporaryFolder folder;
+  Run source;
+  source.train_until(1);
+  io::save_weights(folder / "weights", source.model);
+  source.checkpoint.save(folder / "run");
+  CHECK(io::read_safetensors(folder / "weights").tensors.contains("1.running_var"));
+
+  for (const auto& [name, prefix] : {std::pair{"weights", ""}, {"run", "model."}}) {
+    Run target;
+    target.model.to(kFloat64);
+    CHECK(io::load_weights(folder / name, target.model, {.prefix = prefix}).empty());
+    for (const auto& [key, value] : target.model.state_dict())
+      CHECK(testing::numbers(value) == testing::numbers(source.model.state_view().at(key)));
+  }
+
+  nn::Sequential shorter(nn::Linear(2, 4));
+  CHECK_THROWS_WITH(io::load_weights(folder / "weights", shorter), ContainsSubstring("3.weight: unexpected"));
+  CHECK(io::load_weights(folder / "weights", shorter, {.strict = false}).unexpected_keys.size() == 7);
+  CHECK(shorter.parameters()[0].equal(source.model.parameters()[0]));
+  CHECK_THROWS_WITH(io::load_weights(folder / "run", shorter), ContainsSubstring("is a checkpoint"));
+  CHECK_THROWS_WITH(source.checkpoint.load(folder / "weights"), ContainsSubstring("use load_weights"));
+}
