@@ -64,7 +64,7 @@ Tensor generate(nn::Sequential& generator, int64_t count) {
 void train(const Settings& settings) {
   const Tensor images = 2 * samples::read_fashion_mnist(settings.data, "train").images - 1;
   const Tensor unseen = 2 * samples::read_fashion_mnist(settings.data, "t10k").images.slice(0, 0, 1000) - 1;
-  data::DataLoader loader(data::TensorDataset(images), {.batch_size = kBatchSize, .shuffle = true});
+  data::DataLoader loader(data::TensorDataset{images}, {.batch_size = kBatchSize, .shuffle = true});
 
   nn::Sequential generator = make_generator(), discriminator = make_discriminator();
   const optim::AdamOptions options{.lr = 1e-3, .betas = {0.5, 0.999}};

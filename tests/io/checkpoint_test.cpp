@@ -67,12 +67,6 @@ TEST_CASE("a run that is resumed at any step ends in the same bytes") {
 // seed 1.
 TEST_CASE("a checkpoint of format version 1 loads, and training goes on from it") {
   const std::string path = EAGRE_TEST_DATA "/io/checkpoint-v1.safetensors";
-  if (std::getenv("MAKE")) {
-    manual_seed(1);
-    Run made;
-    made.train_until(4);
-    made.checkpoint.save(path);
-  }
   Run run;
   run.checkpoint.load(path);
   const StateDict file = io::read_safetensors(path).tensors;

@@ -105,7 +105,8 @@ class ModuleBase : public Stateful {
   HookHandle register_forward_hook(Hook hook);
   /// `hook(output_gradients)`, before the backward pass of a call.
   HookHandle register_backward_pre_hook(PreHook hook);
-  /// `hook(output_gradients, input_gradients)`, after it. A value without a gradient has an undefined one.
+  /// `hook(output_gradients, input_gradients)`, after it. A value that requires no gradient has an undefined
+  /// one, and an unused value has zeros.
   HookHandle register_backward_hook(Hook hook);
   /// @}
 

@@ -1,0 +1,185 @@
+// A module's call when it has hooks or a `bprop`.
+#include <algorithm>
+
+#include "core/failure.hpp"
+#include "eagre/autograd.hpp"
+#include "eagre/custom_op.hpp"
+#include "eagre/nn/module_base.hpp"
+
+namespace eagre::nn {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+using Slots = std::vector<Tensor*>;
+
+enum class Moment : uint8_t { BeforeForward, AfterForward, BeforeBackward, AfterBackward };
+
+Tensors read(const Slots& slots) {
+  Tensors values;
+  values.reserve(slots.size());
+  for (const Tensor* slot : slots) values.push_back(*slot);
+  return values;
+}
+
+void write(const Slots& slots, const Tensors& values) {
+  for (size_t i = 0; i < slots.size(); ++i) *slots[i] = values[i];
+}
+
+Slots defined_slots(Slots slots) {
+  std::erase_if(slots, [](const Tensor* slot) { return !slot->defined(); });
+  return slots;
+}
+
+// Calls `watch` with the gradients of all `slots` together, which it may replace. Returns false if none of
+// them will have one.
+bool watch_gradients(const Slots& slots, std::function<void(Tensors&)> watch) {
+  Slots tracked;
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    if (!slots[i]->defined() || !slots[i]->requires_grad()) continue;
+    tracked.push_back(slots[i]);
+    positions.push_back(i);
+  }
+  if (tracked.empty()) return false;
+
+  const auto pass_on = [](TensorList values) { return values.vec(); };
+  auto backward = [watch = std::move(watch), positions, count = slots.size()](TensorList, TensorList,
+                                                                              TensorList given) {
+    Tensors all(count), passed_on;
+    for (size_t i = 0; i < positions.size(); ++i) all[positions[i]] = given[i];
+    watch(all);
+    for (const size_t position : positions) passed_on.push_back(all[position]);
+    return passed_on;
+  };
+  write(tracked, autograd::custom_op("backward hook", read(tracked), pass_on, std::move(backward),
+                                     {.saves_inputs = false, .saves_outputs = false}));
+  return true;
+}
+
+}  // namespace
+
+struct ModuleBase::HookEntry {
+  Moment moment;
+  std::shared_ptr<Hook> hook;  // Null once it is removed.
+};
+
+// One call. It keeps the list of hooks that the call began with, and outlives the module if backward needs
+// it.
+class ModuleBase::Interception {
+ public:
+  explicit Interception(const ModuleBase& module) : entries_(module.hooks_) {}
+
+  bool has(Moment moment) const {
+    return std::any_of(entries_.begin(), entries_.end(),
+                       [&](const auto& entry) { return entry->moment == moment && entry->hook; });
+  }
+
+  void run(Moment moment, TensorList given, Tensors& values) const {
+    const size_t count = values.size();
+    for (const auto& entry : entries_) {
+      // The copy keeps a hook alive while it removes itself.
+      const std::shared_ptr<Hook> hook = entry->hook;
+      if (entry->moment != moment || !hook) continue;
+      (*hook)(given, values);
+      if (values.size() != count)
+        fail("module hook", "a hook may replace tensors but not add or drop them: it got ", count,
+             " and left ", values.size());
+    }
+  }
+
+  void run(Moment moment, TensorList given, const Slots& slots) const {
+    Tensors values = read(slots);
+    run(moment, given, values);
+    write(slots, values);
+  }
+
+  Tensors output_gradients;
+
+ private:
+  std::vector<std::shared_ptr<HookEntry>> entries_;
+};
+
+HookHandle ModuleBase::add_hook(HookEntry entry) {
+  std::erase_if(hooks_, [](const auto& old) { return !old->hook; });
+  const std::weak_ptr<HookEntry> added = hooks_.emplace_back(std::make_shared<HookEntry>(std::move(entry)));
+  return HookHandle([added] {
+    if (const auto held = added.lock()) held->hook = nullptr;
+  });
+}
+
+namespace {
+
+std::shared_ptr<ModuleBase::Hook> shared(ModuleBase::Hook hook) {
+  if (!hook) fail("module hook", "the hook is an empty function");
+  return std::make_shared<ModuleBase::Hook>(std::move(hook));
+}
+
+std::shared_ptr<ModuleBase::Hook> shared(ModuleBase::PreHook hook) {
+  if (!hook) return shared(ModuleBase::Hook());
+  return shared([hook = std::move(hook)](TensorList /*given*/, Tensors& values) { hook(values); });
+}
+
+}  // namespace
+
+HookHandle ModuleBase::register_forward_pre_hook(PreHook hook) {
+  return add_hook({Moment::BeforeForward, shared(std::move(hook))});
+}
+HookHandle ModuleBase::register_forward_hook(Hook hook) {
+  return add_hook({Moment::AfterForward, shared(std::move(hook))});
+}
+HookHandle ModuleBase::register_backward_pre_hook(PreHook hook) {
+  return add_hook({Moment::BeforeBackward, shared(std::move(hook))});
+}
+HookHandle ModuleBase::register_backward_hook(Hook hook) {
+  return add_hook({Moment::AfterBackward, shared(std::move(hook))});
+}
+
+Slots ModuleBase::run_with_bprop(const Slots& inputs, const std::function<Slots()>& forward,
+                                 const std::function<Bprop()>& make_bprop) const {
+  Tensors operands = read(inputs);
+  const size_t input_count = operands.size();
+  for (const Tensor& parameter : parameters()) operands.push_back(parameter);
+
+  Slots outputs;
+  const auto bprop = std::make_shared<Bprop>();
+  const auto run = [&](TensorList /*operands*/) {
+    outputs = defined_slots(forward());
+    *bprop = make_bprop();
+    return read(outputs);
+  };
+  const auto backward = [bprop, input_count](TensorList given, TensorList results, TensorList gradients) {
+    return (*bprop)(given.slice(0, input_count), results, gradients);
+  };
+  const Tensors results = autograd::custom_op(type_name() + "::bprop", operands, run, backward);
+  write(outputs, results);
+  return outputs;
+}
+
+void ModuleBase::intercept(const Slots& all_inputs, const std::function<Slots()>& forward,
+                           const std::function<Bprop()>& make_bprop) const {
+  const auto call = std::make_shared<Interception>(*this);
+  call->run(Moment::BeforeForward, {}, defined_slots(all_inputs));
+  const Slots inputs = defined_slots(all_inputs);
+
+  const bool watches_inputs =
+      is_grad_enabled() && call->has(Moment::AfterBackward) &&
+      watch_gradients(inputs, [call](Tensors& gradients) {
+        call->run(Moment::AfterBackward, std::exchange(call->output_gradients, {}), gradients);
+      });
+
+  const Slots outputs = make_bprop ? run_with_bprop(inputs, forward, make_bprop) : defined_slots(forward());
+  call->run(Moment::AfterForward, read(inputs), outputs);
+
+  if (!is_grad_enabled() || !(call->has(Moment::BeforeBackward) || call->has(Moment::AfterBackward))) return;
+  watch_gradients(outputs, [call, watches_inputs, input_count = inputs.size()](Tensors& gradients) {
+    call->run(Moment::BeforeBackward, {}, gradients);
+    if (watches_inputs) {
+      call->output_gradients = gradients;
+    } else {
+      Tensors absent(input_count);
+      call->run(Moment::AfterBackward, gradients, absent);
+    }
+  });
+}
+
+}  // namespace eagre::nn
