@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
@@ -35,7 +36,13 @@ Tensor averages(std::string_view op, const Tensor& x, const Tensor& windows) {
 
 Tensor average_pool(std::string_view op, int64_t rank, const Tensor& self, const SlidingOptions& options) {
   const Tensor x = with_batch(op, self, rank);
-  return batched_like(averages(op, x, sliding_windows(op, x, options)), self);
+  const Tensor windows = sliding_windows(op, x, options);
+  // As in PyTorch, padding does not make up for a small volume, though it does for a small image.
+  const IntArrayRef sizes = x.sizes().slice(kFirstSpatialDim);
+  if (rank == 3 && !std::ranges::equal(per_dimension(op, "kernel_size", options.kernel_size, rank, 1), sizes,
+                                       std::less_equal()))
+    fail(op, "kernel_size ", options.kernel_size, " is larger than an input of size ", sizes);
+  return batched_like(averages(op, x, windows), self);
 }
 
 Tensor adaptive_average_pool(std::string_view op, int64_t rank, const Tensor& self, IntArrayRef output_size) {
