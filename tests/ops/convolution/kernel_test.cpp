@@ -116,6 +116,8 @@ ConvolutionShape random_shape(unsigned seed, int64_t most_groups, int64_t most_d
   std::mt19937 generator(seed);
   const auto up_to = [&](int64_t most) { return 1 + static_cast<int64_t>(generator() % most); };
   ConvolutionShape shape{up_to(2), up_to(most_groups), up_to(19), up_to(19), {}};
+  if (seed % 8 == 1) shape = {shape.batch, 1, 32, up_to(4), {}};
+  if (seed % 8 == 2) shape = {shape.batch, 1, up_to(4), 32, {}};
   if (shape.groups == 3) shape = {shape.batch, 1 + up_to(36), 1, 1, {}};
   for (int64_t rank = up_to(3), i = 3 - rank; i < 3; ++i) {
     const int64_t kernel = up_to(8 - 2 * rank + 1);

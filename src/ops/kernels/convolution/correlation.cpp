@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/tensor_impl.hpp"
+#include "ops/kernels/copy.hpp"
 
 namespace eagre::kernels {
 namespace {
@@ -65,10 +66,16 @@ void narrow_to_phase(Correlation& correlation, size_t i, int64_t phase) {
 }  // namespace
 
 std::vector<Correlation> correlations_of(const Convolution& convolution) {
-  const Correlation whole = whole_correlation(convolution);
+  Correlation whole = whole_correlation(convolution);
   if (convolution.pass != ConvolutionPass::InputGradient) return {whole};
   std::array<int64_t, 3> phases{};
   for (size_t i = 0; i < phases.size(); ++i) phases[i] = std::min(whole.axes[i].stride, whole.axes[i].input);
+  // Each phase picks a few taps, which in the weight itself would mean a pass over all its cache lines.
+  if (core::product(phases) > 1) {
+    const Tensor taps_apart = core::new_tensor(whole.filter.sizes(), whole.filter.dtype());
+    copy(taps_apart, whole.filter);
+    whole.filter = taps_apart;
+  }
   std::vector<Correlation> parts(core::product(phases), whole);
   for (int64_t index = 0; index < std::ssize(parts); ++index) {
     int64_t rest = index;

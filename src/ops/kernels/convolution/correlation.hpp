@@ -35,6 +35,9 @@ std::vector<Correlation> correlations_of(const Convolution& convolution);
 /// Matrix products that read their patches in place. It serves every shape, in float32 and float64.
 void correlate_directly(const Correlation& correlation);
 
+/// Whether it writes so few channels that the direct method lays those it reads across the lanes instead.
+bool is_narrow(const Correlation& correlation);
+
 /// Whether Winograd's method applies, and is expected to be clearly the faster.
 bool suits_winograd(const Correlation& correlation);
 

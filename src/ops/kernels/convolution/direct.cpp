@@ -6,6 +6,7 @@
 #include "ops/kernels/convolution/correlation.hpp"
 #include "ops/kernels/convolution/panel_product.hpp"
 #include "ops/kernels/convolution/panels.hpp"
+#include "ops/kernels/copy.hpp"
 #include "ops/kernels/optional_data.hpp"
 
 namespace eagre::kernels {
@@ -22,6 +23,8 @@ constexpr int64_t kBlockTaps = 48 * kPanelTileRows;
 
 // A depthwise product waits for memory, which it reads nearly in order if its blocks are short.
 constexpr int64_t kDepthwisePixels = 4 * kPanelTileRows;
+// Up to this many channels, such as those of a picture, would leave most lanes of a panel idle.
+constexpr int64_t kNarrowChannels = 4;
 
 // The matrix of patches, whose element (p, t) lies at `pixels[p] + taps[t]`, and the panels that it meets.
 template <class T>
@@ -119,6 +122,51 @@ void write_pixels(const Correlation& correlation, const Patches<T>& patches, con
   }
 }
 
+// As `write_pixels`, with `filter` as [channels written, taps]. Each channel is a depthwise product along the
+// patch, whose lanes are then added up.
+template <class T>
+void write_narrow_pixels(const Correlation& correlation, const Patches<T>& patches, const T* filter,
+                         Range pixels) {
+  const Images& result = correlation.result;
+  const T* bias = data_or_null<T>(correlation.bias);
+  const int64_t width = panel_width<T>();
+  std::vector<int64_t> runs;
+  for (size_t tap = 0; tap < patches.taps.size(); tap += width) runs.push_back(patches.taps[tap]);
+  std::array<int64_t, kDepthwisePixels> sources{};
+  std::array<int64_t, kDepthwisePixels> targets{};
+  const core::Scratch<T> sums(kDepthwisePixels * width);
+  const std::vector<int64_t> rows = even_offsets(kDepthwisePixels, width);
+  PanelProduct<T> product{.depth = std::ssize(runs),
+                          .columns = width,
+                          .left = patches.columns_of(0).patches,
+                          .row_offsets = sources.data(),
+                          .depth_offsets = runs.data(),
+                          .result = sums.data(),
+                          .result_offsets = rows.data(),
+                          .is_depthwise = true};
+  for (int64_t pixel = pixels.begin; pixel < pixels.end; pixel += kDepthwisePixels) {
+    product.rows = std::min(kDepthwisePixels, pixels.end - pixel);
+    patches.pixels.list(sources.data(), pixel, product.rows);
+    result.pixels.list(targets.data(), pixel, product.rows);
+    for (int64_t channel = 0; channel < correlation.channels_written(); ++channel) {
+      product.panel = filter + channel * std::ssize(patches.taps);
+      multiply_panel(product);
+      sum_panel_rows(data<T>(result.memory) + result.origin + channel, targets.data(), sums.data(),
+                     product.rows, bias == nullptr ? T{0} : bias[channel]);
+    }
+  }
+}
+
+Tensor with_written_channels_first(const Tensor& filter) {
+  core::Shape sizes = core::impl(filter).sizes;
+  core::Shape strides = core::impl(filter).strides;
+  std::swap(sizes.front(), sizes.back());
+  std::swap(strides.front(), strides.back());
+  Tensor result = core::new_tensor(sizes, filter.dtype());
+  copy(result, core::alias(filter, sizes, strides));
+  return result;
+}
+
 // Writes `patches.T @ result`, for some pixels and panels, to `sums`, which is laid out as packed panels are.
 template <class T>
 void sum_over_pixels(T* sums, const Correlation& correlation, const Patches<T>& patches, Range pixels,
@@ -166,14 +214,23 @@ void correlate(const Correlation& correlation) {
       sum_over_pixels(data<T>(sums), correlation, patches, pixels, panels);
     });
   }
-  const Tensor filter = pack_panels(correlation.filter);
+  const bool narrow = is_narrow(correlation);
+  const Tensor filter =
+      narrow ? with_written_channels_first(correlation.filter) : pack_panels(correlation.filter);
   const WorkSplit split(correlation, count, kBlockRows);
   split.run([&](int64_t /*part*/, Range pixels, Range panels) {
+    if (narrow) return write_narrow_pixels(correlation, patches, data<T>(filter), pixels);
     write_pixels(correlation, patches, data<T>(filter), pixels, panels);
   });
 }
 
 }  // namespace
+
+bool is_narrow(const Correlation& correlation) {
+  return correlation.channels_written() <= kNarrowChannels && correlation.groups() == 1 &&
+         !correlation.writes_filter &&
+         correlation.channels_read() % panel_width(correlation.filter.dtype()) == 0;
+}
 
 void correlate_directly(const Correlation& correlation) {
   core::visit_float("convolution", correlation.filter.dtype(), [&]<class T>() { correlate<T>(correlation); });

@@ -57,7 +57,7 @@ Images padded(const Images& images, const std::array<int64_t, 3>& before, const 
   std::memset(core::impl(memory).data + pixels * pixel_bytes, 0, spare_pixels * pixel_bytes);
   core::parallel_for(
       outer[0] * outer[1], core::grain_for(outer[2] * outer[3] * channels), [&](int64_t begin, int64_t end) {
-        // `filled` and `target` count pixels, and everything between two rows is cleared at once.
+        // `filled` and `target` count pixels. Everything between two rows is cleared at once.
         std::byte* const start = core::impl(memory).data;
         int64_t filled = begin * outer[2] * outer[3];
         const auto clear_to = [&](int64_t target) {

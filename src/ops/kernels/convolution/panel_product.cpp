@@ -27,6 +27,12 @@ void copy_to_panel(T* panel, const T* source, int64_t step, int64_t rows, int64_
   }
 }
 
+template <class T>
+void add_up_rows(T* result, const int64_t* offsets, const T* panel, int64_t rows, T bias) {
+  for (int64_t row = 0; row < rows; ++row, panel += kPanelWidth<T>)
+    result[offsets[row]] = sum_of_lanes(Vec<T>::load(panel) + Vec<T>::load(panel + Vec<T>::kLanes)) + bias;
+}
+
 // For a tile that the result does not fill.
 template <class T>
 HWY_NOINLINE void store_part(const PanelProduct<T>& product, const T* tile, int64_t first, int64_t rows) {
@@ -119,6 +125,11 @@ void pack_panel(T* panel, const T* source, int64_t step, int64_t rows, int64_t c
 }
 
 template <class T>
+void sum_panel_rows(T* result, const int64_t* offsets, const T* panel, int64_t rows, T bias) {
+  EAGRE_SIMD_BEST(add_up_rows<T>)(result, offsets, panel, rows, bias);
+}
+
+template <class T>
 void multiply_panel(const PanelProduct<T>& product) {
   EAGRE_SIMD_BEST(multiply_rows<T>)(product);
 }
@@ -127,6 +138,8 @@ template int64_t panel_width<float>();
 template int64_t panel_width<double>();
 template void pack_panel(float*, const float*, int64_t, int64_t, int64_t);
 template void pack_panel(double*, const double*, int64_t, int64_t, int64_t);
+template void sum_panel_rows(float*, const int64_t*, const float*, int64_t, float);
+template void sum_panel_rows(double*, const int64_t*, const double*, int64_t, double);
 template void multiply_panel(const PanelProduct<float>&);
 template void multiply_panel(const PanelProduct<double>&);
 

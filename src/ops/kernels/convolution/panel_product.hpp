@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "eagre/dtype.hpp"
+
 namespace eagre::kernels {
 
 /// `result = left @ panel`, where element (r, k) of `left` lies at `row_offsets[r] + depth_offsets[k]`.
@@ -34,10 +36,17 @@ inline constexpr int64_t kPanelTileRows = 6;
 /// Two vectors of this CPU. `T` is float or double.
 template <class T>
 int64_t panel_width();
+inline int64_t panel_width(Dtype dtype) {
+  return dtype == kFloat32 ? panel_width<float>() : panel_width<double>();
+}
 
 /// Makes a panel of `columns` elements of `rows` rows that lie `step` apart.
 template <class T>
 void pack_panel(T* panel, const T* source, int64_t step, int64_t rows, int64_t columns);
+
+/// Writes the sum of each row of a panel, plus `bias`, to `result` at `offsets`.
+template <class T>
+void sum_panel_rows(T* result, const int64_t* offsets, const T* panel, int64_t rows, T bias);
 
 /// Runs on the calling thread.
 template <class T>

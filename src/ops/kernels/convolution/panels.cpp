@@ -43,7 +43,7 @@ void match_parts(const Tensor& filter, const Tensor& panels,
 }
 
 core::Shape panel_sizes(const Tensor& filter) {
-  const int64_t width = filter.dtype() == kFloat32 ? panel_width<float>() : panel_width<double>();
+  const int64_t width = panel_width(filter.dtype());
   core::Shape sizes = impl(filter).sizes;
   sizes.insert_at(1, ceil_div(sizes.back(), width));
   sizes.back() = width;

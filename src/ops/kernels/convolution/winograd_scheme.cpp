@@ -14,9 +14,9 @@ namespace {
 using core::ceil_div;
 
 // What transforming one value of the input, the output and the weight costs, in multiply-adds of a product.
-constexpr int64_t kInputCost = 10;
-constexpr int64_t kOutputCost = 8;
-constexpr int64_t kWeightCost = 25;
+constexpr int64_t kInputCost = 13;
+constexpr int64_t kOutputCost = 10;
+constexpr int64_t kWeightCost = 30;
 // The method rounds more, so it has to save a fifth, of a correlation that takes some tens of microseconds.
 constexpr double kLeastGain = 1.25;
 constexpr int64_t kLeastFlops = 10'000'000;
@@ -138,7 +138,8 @@ bool suits_winograd(const Correlation& correlation) {
   using namespace winograd;
   const ConvolutionAxes& axes = correlation.axes;
   if (correlation.filter.dtype() != kFloat32 || correlation.groups() > 1 || correlation.is_depthwise ||
-      correlation.flops() < kLeastFlops || !is_undilated(axes[1]) || !is_undilated(axes[2]) || !allowed()) {
+      is_narrow(correlation) || correlation.flops() < kLeastFlops || !is_undilated(axes[1]) ||
+      !is_undilated(axes[2]) || !allowed()) {
     return false;
   }
   const auto padded_to = [](int64_t count, int64_t unit) { return ceil_div(count, unit) * unit; };
