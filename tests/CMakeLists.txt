@@ -10,6 +10,9 @@ eagre_sources(sources support)
 add_library(eagre_test_support OBJECT ${sources})
 eagre_compile_options(eagre_test_support -O0)
 target_link_libraries(eagre_test_support PUBLIC eagre_test_base)
+# The op table spends most of its time in these loops.
+eagre_sources(loops support/op_table/plain)
+set_property(SOURCE ${loops} support/op_table/operand.cpp PROPERTY COMPILE_OPTIONS $<${eagre_optimised}:-O2>)
 
 # Each folder is one program. The adoption check is a project of its own.
 eagre_source_folders(folders)
