@@ -6,8 +6,8 @@
 namespace eagre::nn {
 namespace {
 
-template <class Layer, class Options>
-void set_up_channels(Layer& layer, int64_t channels, const Options& options) {
+template <class Norm, class Options>
+void set_up_channels(Norm& layer, int64_t channels, const Options& options) {
   at_least(0, layer.type_name(), "num_features", channels);
   if (options.affine) {
     layer.weight = Parameter(ones(channels));
@@ -20,8 +20,7 @@ void set_up_channels(Layer& layer, int64_t channels, const Options& options) {
   }
 }
 
-template <class Layer>
-Members channel_members(Layer& layer) {
+Members channel_members(ChannelTensors& layer) {
   return {{"weight", layer.weight},
           {"bias", layer.bias},
           {"running_mean", layer.running_mean},

@@ -15,6 +15,17 @@ class Lambda final : public Module<Lambda> {
   std::function<Tensor(const Tensor&)> function_;
 };
 
+class AnyModule;
+
+/// A function of one tensor that is not a module.
+template <class T>
+concept PlainFunction = !std::derived_from<T, ModuleBase> && !std::same_as<T, AnyModule> &&
+                        std::is_invocable_r_v<Tensor, T, const Tensor&>;
+
+/// What a `Sequential` can be made of.
+template <class T>
+concept Layer = std::derived_from<T, ModuleBase> || std::same_as<T, AnyModule> || PlainFunction<T>;
+
 /// Holds, by value, any module or function that maps one tensor to one tensor.
 class AnyModule {
  public:
@@ -26,10 +37,8 @@ class AnyModule {
         copy_([](const ModuleBase& held) -> std::unique_ptr<ModuleBase> {
           return std::make_unique<Held>(static_cast<const Held&>(held));
         }) {}
-  template <class Function>
-  requires(!std::derived_from<Function, ModuleBase> && !std::same_as<Function, AnyModule> &&
-           std::is_invocable_r_v<Tensor, Function, const Tensor&>) AnyModule(Function function)
-      : AnyModule(Lambda(std::move(function))) {}
+  template <PlainFunction Function>
+  AnyModule(Function function) : AnyModule(Lambda(std::move(function))) {}
 
   AnyModule(const AnyModule& other)
       : module_(other.copy_(*other.module_)), call_(other.call_), copy_(other.copy_) {}
@@ -97,7 +106,7 @@ class Numbered : public Module<Self> {
 class Sequential final : public detail::Numbered<Sequential, AnyModule> {
  public:
   Sequential() = default;
-  template <std::convertible_to<AnyModule> First, std::convertible_to<AnyModule>... Rest>
+  template <Layer First, Layer... Rest>
   requires(sizeof...(Rest) > 0 || !std::same_as<First, Sequential>) explicit(sizeof...(Rest) == 0)
       Sequential(First first, Rest... rest) {
     push_back(std::move(first));

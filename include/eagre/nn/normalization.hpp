@@ -5,6 +5,13 @@
 
 namespace eagre::nn {
 
+/// What a batch norm or an instance norm holds for each channel. Those that its options turn off are
+/// undefined.
+struct ChannelTensors {
+  Parameter weight, bias;
+  Tensor running_mean, running_var, num_batches_tracked;
+};
+
 /// The options of the batch norms.
 struct BatchNormOptions {
   double eps = 1e-5;
@@ -15,7 +22,7 @@ struct BatchNormOptions {
 
 /// Normalises each channel over the batch while training, and by its running statistics otherwise.
 template <size_t Dims>
-class BatchNorm final : public Module<BatchNorm<Dims>> {
+class BatchNorm final : public Module<BatchNorm<Dims>>, public ChannelTensors {
  public:
   explicit BatchNorm(int64_t num_features, BatchNormOptions options = {});
 
@@ -23,9 +30,6 @@ class BatchNorm final : public Module<BatchNorm<Dims>> {
   Members members() override;
   std::string type_name() const override;
   std::string extra_repr() const override;
-
-  Parameter weight, bias;
-  Tensor running_mean, running_var, num_batches_tracked;
 
  private:
   int64_t num_features_;
@@ -46,7 +50,7 @@ struct InstanceNormOptions {
 
 /// Normalises each channel of each sample.
 template <size_t Dims>
-class InstanceNorm final : public Module<InstanceNorm<Dims>> {
+class InstanceNorm final : public Module<InstanceNorm<Dims>>, public ChannelTensors {
  public:
   explicit InstanceNorm(int64_t num_features, InstanceNormOptions options = {});
 
@@ -54,9 +58,6 @@ class InstanceNorm final : public Module<InstanceNorm<Dims>> {
   Members members() override;
   std::string type_name() const override;
   std::string extra_repr() const override;
-
-  Parameter weight, bias;
-  Tensor running_mean, running_var, num_batches_tracked;
 
  private:
   int64_t num_features_;

@@ -60,6 +60,13 @@ class Optimizer : public Stateful {
   /// Computes the loss and its gradients, after `zero_grad()`, and returns the loss.
   using Closure = std::function<Tensor()>;
 
+  // A copy would share the buffers but count its own steps.
+  Optimizer(const Optimizer&) = delete;
+  Optimizer& operator=(const Optimizer&) = delete;
+  Optimizer(Optimizer&&) = default;
+  Optimizer& operator=(Optimizer&&) = default;
+  ~Optimizer() override = default;
+
   /// Updates every parameter that has a gradient.
   void step();
   /// Calls `closure`, takes a step, and returns the loss from before it.
