@@ -179,6 +179,24 @@ void multiply_transposed(const Gemm<T>& product) {
   }
 }
 
+// A lone inner product has no neighbours to hide the latency of its sum, so it keeps several sums itself.
+template <class T>
+void multiply_vectors(const Gemm<T>& product) {
+  using V = Vec<T>;
+  constexpr int64_t kStep = 4 * V::kLanes;
+  const T* const left = product.left.data;
+  const T* const right = product.right.data;
+  V sums[4] = {V::splat(0), V::splat(0), V::splat(0), V::splat(0)};
+  int64_t k = 0;
+  for (; k + kStep <= product.depth; k += kStep) {
+    for (int64_t i = 0; i < 4; ++i)
+      sums[i] = multiply_add(V::load(left + k + i * V::kLanes), V::load(right + k + i * V::kLanes), sums[i]);
+  }
+  T total = sum_of_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  for (; k < product.depth; ++k) total += left[k] * right[k];
+  store_totals(product, 0, 0, &total, 1);
+}
+
 // `product` has no more rows than columns.
 template <class T>
 void multiply_inner(const Gemm<T>& product) {
@@ -192,7 +210,8 @@ void multiply_inner(const Gemm<T>& product) {
       int64_t row = 0;
       for (; row + kFewRows <= block.rows; row += kFewRows) inner_tiles<T, kFewRows>(block, row);
       if (block.rows - row == 2) inner_tiles<T, 2>(block, row);
-      if (block.rows - row == 1) inner_tiles<T, 1>(block, row);
+      if (block.rows - row == 1)
+        product.columns == 1 ? multiply_vectors(block) : inner_tiles<T, 1>(block, row);
     }
   }
 }
