@@ -11,14 +11,24 @@ namespace eagre::kernels::HWY_NAMESPACE {
 
 // The tail runs through the same vector code, so an element's result does not depend on where it lies.
 template <auto Function, class T, size_t... Index>
-void vector_loop(void* output, const void* const* inputs, int64_t count) {
+[[gnu::flatten]] void vector_loop(void* output, const void* const* inputs, int64_t count) {
   using V = Vec<T>;
   const T* const sources[] = {static_cast<const T*>(inputs[Index])...};
   T* const destination = static_cast<T*>(output);
   int64_t i = 0;
-  for (; i + V::kLanes <= count; i += V::kLanes)
-    Function(V::load(sources[Index] + i)...).store(destination + i);
-  if (i < count) Function(V::load(sources[Index] + i, count - i)...).store(destination + i, count - i);
+  // With one vector a turn, counting would take as long as a simple op.
+  for (; i + 2 * V::kLanes <= count; i += 2 * V::kLanes) {
+    const V first = Function(V::load(sources[Index] + i)...);
+    const V second = Function(V::load(sources[Index] + i + V::kLanes)...);
+    first.store(destination + i);
+    second.store(destination + i + V::kLanes);
+  }
+  for (; i < count; i += V::kLanes) {
+    const int64_t rest = count - i;
+    const bool is_whole = rest >= V::kLanes;
+    const V last = Function((is_whole ? V::load(sources[Index] + i) : V::load(sources[Index] + i, rest))...);
+    is_whole ? last.store(destination + i) : last.store(destination + i, rest);
+  }
 }
 
 // bool is read as a byte, which the compiler vectorises more willingly.
