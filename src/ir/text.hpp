@@ -1,0 +1,27 @@
+// The text form of graphs, for people and for tests.
+//
+//   graph f(x: float32[2, 3], w) {
+//     y = mul(x, 2)              a primitive; `sum<1, 1>(y)` has attributes
+//     t = (y, none)              a tuple, here with an absent gradient
+//     u = t.0
+//     r = @g(u, [2, 3], _)       a call, here with a list of integers and an input left out
+//     return r
+//   }
+//
+// A graph's text follows that of the graphs whose nodes it uses, and names are unique within one text.
+#pragma once
+
+#include <string>
+
+#include "ir/manager.hpp"
+
+namespace eagre::ir {
+
+/// `root` and the graphs that it uses.
+std::string print(const FuncGraph& root);
+
+/// Reads graphs that apply the primitives in `vocabulary`, and returns the first. A name may be given a type,
+/// `name: float64[2, 3]`, or `any` for a tuple or a closure; by default it is float32[2].
+FuncGraph& parse(Manager& manager, std::string_view text, ArrayRef<const Primitive*> vocabulary);
+
+}  // namespace eagre::ir
