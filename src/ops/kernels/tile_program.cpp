@@ -1,5 +1,6 @@
 #include "ops/kernels/tile_program.hpp"
 
+#include <cstring>
 #include <optional>
 
 #include "core/allocator.hpp"
@@ -41,9 +42,18 @@ void visit_width(size_t width, const Body& body) {
   core::visit_bits(width == 4 ? kInt32 : width == 8 ? kInt64 : width == 1 ? kUInt8 : kFloat16, body);
 }
 
+// Writes whole cache lines, so the last may run past `count`. Every tile has room for that.
+template <class T>
+void fill_lines(T* tile, T value, int64_t count) {
+  constexpr int64_t kLine = core::kAlignment / sizeof(T);
+  std::array<T, kLine> line;
+  line.fill(value);
+  for (int64_t i = 0; i < count; i += kLine) std::memcpy(tile + i, line.data(), sizeof(line));
+}
+
 void splat(std::byte* tile, const std::byte* value, size_t width, int64_t count) {
   visit_width(width, [&]<class T>() {
-    gather_run(reinterpret_cast<T*>(tile), reinterpret_cast<const T*>(value), 0, count);
+    fill_lines(reinterpret_cast<T*>(tile), *reinterpret_cast<const T*>(value), count);
   });
 }
 
@@ -149,8 +159,9 @@ class TileLoop {
       loop.for_each_run<1>(
           position, position + count,
           [&](const auto& offset, int64_t length) {
-            gather_run(std::exchange(next, next + length),
-                       reinterpret_cast<const T*>(stream.data) + offset[0], strides[0], length);
+            const T* source = reinterpret_cast<const T*>(stream.data) + offset[0];
+            T* run = std::exchange(next, next + length);
+            strides[0] == 0 ? fill_lines(run, *source, length) : gather_run(run, source, strides[0], length);
           },
           operand);
     });
