@@ -1,6 +1,4 @@
 // Sums of products of several operands, in one pass.
-#include "core/half.hpp"
-
 #define EAGRE_SIMD_SOURCE "ops/elementwise/blend.cpp"
 #include "ops/elementwise/define.hpp"
 
@@ -64,15 +62,33 @@ Tensor lerp(const Tensor& self, const Tensor& end, Scalar weight) {
   return ops::map(EAGRE_ELEMENTWISE(Lerp), {self, end, weight});
 }
 
+// The factor takes no part in promotion.
+static Scalar factor_for(Scalar value, std::initializer_list<ops::Operand> tensors) {
+  return is_floating_point(ops::common_dtype(tensors)) ? value : Scalar(value.to<int64_t>());
+}
+
 Tensor addcmul(const Tensor& self, const Tensor& tensor1, const Tensor& tensor2, Scalar value) {
-  // The factor takes no part in promotion.
-  if (!is_floating_point(ops::common_dtype({self, tensor1, tensor2})))
-    value = core::convert<int64_t>(value.to<double>());
-  return ops::map(EAGRE_ELEMENTWISE(AddProduct), {self, tensor1, tensor2, value});
+  return ops::map(EAGRE_ELEMENTWISE(AddProduct),
+                  {self, tensor1, tensor2, factor_for(value, {self, tensor1, tensor2})});
 }
 
 Tensor addcdiv(const Tensor& self, const Tensor& tensor1, const Tensor& tensor2, Scalar value) {
   return ops::map(EAGRE_ELEMENTWISE(AddQuotient), {self, tensor1, tensor2, value});
+}
+
+// Hand-written optimisers spend their time in these, so they write their target directly.
+const Tensor& Tensor::lerp_(const Tensor& end, const Tensor& weight) const {
+  return ops::map_in_place("lerp_", EAGRE_ELEMENTWISE(Lerp), {*this, end, weight});
+}
+const Tensor& Tensor::lerp_(const Tensor& end, Scalar weight) const {
+  return ops::map_in_place("lerp_", EAGRE_ELEMENTWISE(Lerp), {*this, end, weight});
+}
+const Tensor& Tensor::addcmul_(const Tensor& tensor1, const Tensor& tensor2, Scalar value) const {
+  return ops::map_in_place("addcmul_", EAGRE_ELEMENTWISE(AddProduct),
+                           {*this, tensor1, tensor2, factor_for(value, {*this, tensor1, tensor2})});
+}
+const Tensor& Tensor::addcdiv_(const Tensor& tensor1, const Tensor& tensor2, Scalar value) const {
+  return ops::map_in_place("addcdiv_", EAGRE_ELEMENTWISE(AddQuotient), {*this, tensor1, tensor2, value});
 }
 
 }  // namespace eagre

@@ -106,6 +106,7 @@ namespace eagre {
 Tensor exp(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Exp), {self}); }
 Tensor Tensor::exp() const& { return eagre::exp(*this); }
 Tensor Tensor::exp() && { return ops::map(EAGRE_ELEMENTWISE(Exp), {Tensor(std::move(*this))}); }
+const Tensor& Tensor::exp_() const { return ops::map_in_place("exp_", EAGRE_ELEMENTWISE(Exp), {*this}); }
 Tensor log(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Log), {self}); }
 Tensor Tensor::log() const& { return eagre::log(*this); }
 Tensor Tensor::log() && { return ops::map(EAGRE_ELEMENTWISE(Log), {Tensor(std::move(*this))}); }

@@ -122,6 +122,9 @@ namespace eagre {
 Tensor sigmoid(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Sigmoid), {self}); }
 Tensor Tensor::sigmoid() const& { return eagre::sigmoid(*this); }
 Tensor Tensor::sigmoid() && { return ops::map(EAGRE_ELEMENTWISE(Sigmoid), {Tensor(std::move(*this))}); }
+const Tensor& Tensor::sigmoid_() const {
+  return ops::map_in_place("sigmoid_", EAGRE_ELEMENTWISE(Sigmoid), {*this});
+}
 
 Tensor log_sigmoid(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(LogSigmoid), {self}); }
 Tensor silu(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Silu), {self}); }

@@ -145,6 +145,7 @@ Tensor squared_difference(const Tensor& a, const Tensor& b) {
 Tensor sqrt(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Sqrt), {self}); }
 Tensor Tensor::sqrt() const& { return eagre::sqrt(*this); }
 Tensor Tensor::sqrt() && { return ops::map(EAGRE_ELEMENTWISE(Sqrt), {Tensor(std::move(*this))}); }
+const Tensor& Tensor::sqrt_() const { return ops::map_in_place("sqrt_", EAGRE_ELEMENTWISE(Sqrt), {*this}); }
 
 Tensor rsqrt(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Rsqrt), {self}); }
 Tensor reciprocal(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Reciprocal), {self}); }

@@ -116,6 +116,7 @@ namespace eagre {
 Tensor relu(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Relu), {self}); }
 Tensor Tensor::relu() const& { return eagre::relu(*this); }
 Tensor Tensor::relu() && { return ops::map(EAGRE_ELEMENTWISE(Relu), {Tensor(std::move(*this))}); }
+const Tensor& Tensor::relu_() const { return ops::map_in_place("relu_", EAGRE_ELEMENTWISE(Relu), {*this}); }
 
 Tensor hardsigmoid(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(HardSigmoid), {self}); }
 Tensor hardswish(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(HardSwish), {self}); }

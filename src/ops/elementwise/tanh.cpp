@@ -35,6 +35,7 @@ namespace eagre {
 Tensor tanh(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Tanh), {self}); }
 Tensor Tensor::tanh() const& { return eagre::tanh(*this); }
 Tensor Tensor::tanh() && { return ops::map(EAGRE_ELEMENTWISE(Tanh), {Tensor(std::move(*this))}); }
+const Tensor& Tensor::tanh_() const { return ops::map_in_place("tanh_", EAGRE_ELEMENTWISE(Tanh), {*this}); }
 
 }  // namespace eagre
 #endif

@@ -44,18 +44,6 @@ const Tensor& Tensor::abs_() const {
 const Tensor& Tensor::sign_() const {
   return ops::overwrite("sign_", *this, [&] { return eagre::sign(*this); });
 }
-const Tensor& Tensor::lerp_(const Tensor& end, const Tensor& weight) const {
-  return ops::overwrite("lerp_", *this, [&] { return eagre::lerp(*this, end, weight); });
-}
-const Tensor& Tensor::lerp_(const Tensor& end, Scalar weight) const {
-  return ops::overwrite("lerp_", *this, [&] { return eagre::lerp(*this, end, weight); });
-}
-const Tensor& Tensor::addcmul_(const Tensor& tensor1, const Tensor& tensor2, Scalar value) const {
-  return ops::overwrite("addcmul_", *this, [&] { return eagre::addcmul(*this, tensor1, tensor2, value); });
-}
-const Tensor& Tensor::addcdiv_(const Tensor& tensor1, const Tensor& tensor2, Scalar value) const {
-  return ops::overwrite("addcdiv_", *this, [&] { return eagre::addcdiv(*this, tensor1, tensor2, value); });
-}
 const Tensor& Tensor::bitwise_and_(const Tensor& other) const {
   return ops::overwrite("bitwise_and_", *this, [&] { return eagre::bitwise_and(*this, other); });
 }
@@ -86,18 +74,6 @@ const Tensor& Tensor::logical_or_(const Tensor& other) const {
 const Tensor& Tensor::logical_not_() const {
   return ops::overwrite("logical_not_", *this, [&] { return eagre::logical_not(*this); });
 }
-const Tensor& Tensor::relu_() const {
-  return ops::overwrite("relu_", *this, [&] { return eagre::relu(*this); });
-}
-const Tensor& Tensor::tanh_() const {
-  return ops::overwrite("tanh_", *this, [&] { return eagre::tanh(*this); });
-}
-const Tensor& Tensor::sigmoid_() const {
-  return ops::overwrite("sigmoid_", *this, [&] { return eagre::sigmoid(*this); });
-}
-const Tensor& Tensor::exp_() const {
-  return ops::overwrite("exp_", *this, [&] { return eagre::exp(*this); });
-}
 const Tensor& Tensor::expm1_() const {
   return ops::overwrite("expm1_", *this, [&] { return eagre::expm1(*this); });
 }
@@ -106,9 +82,6 @@ const Tensor& Tensor::log_() const {
 }
 const Tensor& Tensor::log1p_() const {
   return ops::overwrite("log1p_", *this, [&] { return eagre::log1p(*this); });
-}
-const Tensor& Tensor::sqrt_() const {
-  return ops::overwrite("sqrt_", *this, [&] { return eagre::sqrt(*this); });
 }
 const Tensor& Tensor::rsqrt_() const {
   return ops::overwrite("rsqrt_", *this, [&] { return eagre::rsqrt(*this); });
