@@ -147,7 +147,7 @@ void measure(const Op& op, const Inputs& inputs, const std::string& setting, dou
   const std::vector<Tensor> used = inputs_used(op, inputs);
   if (used.empty()) return;
   // The seed is laid out like the result, as a gradient from the next op would be.
-  const Tensor seed = op.run(inputs).detach().cos();
+  const Tensor seed = op.run(inputs).detach().sigmoid();
   report("backward", [&] { return ml::autograd::grad({op.run(inputs)}, used, {seed}); });
 }
 

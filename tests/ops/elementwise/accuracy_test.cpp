@@ -77,17 +77,30 @@ TEMPLATE_TEST_CASE("the elementary functions are right to a few units in the las
   }
 }
 
-TEMPLATE_TEST_CASE("atan2 is right in every quadrant, on the axes and at infinity", "", float, double) {
+TEMPLATE_TEST_CASE("atan2 and pow are right for every pair of signs, zeros and infinities", "", float,
+                   double) {
   using Limits = std::numeric_limits<TestType>;
-  std::vector<TestType> values{
-      0, 1, 3, Limits::min(), Limits::max(), Limits::infinity(), Limits::quiet_NaN()};
+  std::vector<TestType> values{0,
+                               0.5,
+                               1,
+                               1.125,
+                               2,
+                               3,
+                               701,
+                               Limits::denorm_min(),
+                               Limits::max(),
+                               Limits::infinity(),
+                               Limits::quiet_NaN()};
   for (size_t i = values.size(); i-- > 0;) values.push_back(-values[i]);
-  for (const TestType y : values) {
-    const Tensor x = tensor(values);
-    const auto angles = atan2(full_like(x, y), x).template to_vector<TestType>();
+  const Tensor second = tensor(values);
+  for (const TestType first : values) {
+    const Tensor firsts = full_like(second, first);
+    const auto angles = atan2(firsts, second).to_vector<TestType>();
+    const auto powers = pow(firsts, second).to_vector<TestType>();
     for (size_t i = 0; i < values.size(); ++i) {
-      INFO(y << ", " << values[i]);
-      CHECK(ulps_between(angles[i], atan2l(y, values[i])) <= 4);
+      INFO(first << ", " << values[i]);
+      CHECK(ulps_between(angles[i], atan2l(first, values[i])) <= 4);
+      CHECK(ulps_between(powers[i], powl(first, values[i])) <= 1);
     }
   }
 }
