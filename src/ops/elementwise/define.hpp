@@ -5,6 +5,7 @@
 //   kName
 //   template <class V> V compute(V...)   on vectors of float32 and float64; and/or
 //   template <class T> R element(T...)   on single numbers, for the other dtypes that its constraints admit
+//   kFloat32Loop                         for the rare op that does better with a whole loop of its own
 //   gradient(dy, x, y), or gradient(input, dy, a, b, ..., y); without one, the result needs no gradient.
 // The loops serve eager and fused runs alike.
 #include <concepts>
@@ -76,7 +77,9 @@ class Elementwise {
   template <class T>
   static constexpr ElementwiseTable::Loop loop() {
     using kernels::HWY_NAMESPACE::loop_of;
-    if constexpr (std::is_floating_point_v<T> && requires { &Op::template compute<Vec<T>>; }) {
+    if constexpr (std::is_same_v<T, float> && requires { Op::kFloat32Loop; }) {
+      return {Op::kFloat32Loop};
+    } else if constexpr (std::is_floating_point_v<T> && requires { &Op::template compute<Vec<T>>; }) {
       return {loop_of<&Op::template compute<Vec<T>>>()};
     } else if constexpr (requires { &Op::template element<T>; }) {
       return {loop_of<&Op::template element<T>>(), yields_bool(&Op::template element<T>)};

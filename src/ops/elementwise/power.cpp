@@ -1,6 +1,8 @@
 // Powers and roots.
 #include "ops/elementwise/power.hpp"
 
+#include <algorithm>
+
 #define EAGRE_SIMD_SOURCE "ops/elementwise/power.cpp"
 #include "ops/elementwise/define.hpp"
 
@@ -71,9 +73,42 @@ struct Hypot : Elementwise<Hypot> {
   }
 };
 
+// The power from that of the base's magnitude, with the special cases of `std::pow`.
+inline Vec<float> signed_power(Vec<float> size, Vec<float> base, Vec<float> exponent) {
+  using Limits = std::numeric_limits<float>;
+  const auto is_whole = trunc(exponent) == exponent;
+  const auto is_even = trunc(exponent * 0.5) * 2 == exponent;
+  const auto is_complex = (base < 0) & (base >= Limits::lowest()) & !is_whole;
+  const auto is_one = (exponent == 0) | (base == 1) | ((base == -1) & is_even);
+  const Vec<float> real = choose(is_whole & !is_even, with_sign_of(size, base), size);
+  return choose(is_one, 1, choose(is_complex, Limits::quiet_NaN(), real));
+}
+
+// The exponential magnifies the error of the logarithm, so both are taken in float64. Each has a loop of its
+// own, because together they are a longer chain than the CPU can overlap with the next.
+inline void float32_powers(void* output, const void* const* inputs, int64_t count) {
+  using Wide = Vec<double>;
+  constexpr int64_t kBlock = 128;
+  for (int64_t start = 0; start < count; start += kBlock) {
+    const int64_t length = std::min(kBlock, count - start);
+    const float* bases = static_cast<const float*>(inputs[0]) + start;
+    const float* exponents = static_cast<const float*>(inputs[1]) + start;
+    double wide[kBlock] = {};
+    float sizes[kBlock];
+    for (int64_t i = 0; i < length; ++i) wide[i] = std::abs(bases[i]);
+    for (int64_t i = 0; i < length; i += Wide::kLanes) log(Wide::load(wide + i)).store(wide + i);
+    for (int64_t i = 0; i < length; ++i) wide[i] *= exponents[i];
+    for (int64_t i = 0; i < length; i += Wide::kLanes) exp(Wide::load(wide + i)).store(wide + i);
+    for (int64_t i = 0; i < length; ++i) sizes[i] = static_cast<float>(wide[i]);
+    const void* const operands[] = {sizes, bases, exponents};
+    kernels::HWY_NAMESPACE::loop_of<&signed_power>()(static_cast<float*>(output) + start, operands, length);
+  }
+}
+
 struct Pow : Elementwise<Pow> {
   static constexpr std::string_view kName = "pow";
-  template <std::floating_point T>
+  static constexpr ir::ElementKernel kFloat32Loop = &float32_powers;
+  template <std::same_as<double> T>
   static T element(T base, T exponent) {
     return std::pow(base, exponent);
   }
