@@ -1,4 +1,4 @@
-"""Writes the files in this folder, with NumPy, safetensors and Pillow, so that the readers meet real writers."""
+"""Writes this folder's files with NumPy, safetensors and Pillow, so that the readers meet real writers."""
 
 from pathlib import Path
 
