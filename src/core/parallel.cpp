@@ -13,6 +13,7 @@
 
 #include "core/failure.hpp"
 #include "core/machine.hpp"
+#include "core/span.hpp"
 #include "core/thread_state.hpp"
 #include "eagre/runtime.hpp"
 
@@ -100,9 +101,11 @@ void run_tasks(int count, bool nested_loops_inline, core::FunctionRef<void(int)>
     return;
   }
   FirstFailure failure;
+  const core::Activity* owner = core::Span::innermost();
   const auto run_one = [&](int i) {
     const core::Override state(core::thread_state(), task_state);
     try {
+      const core::Span span = core::Span::task_of(owner);
       task(i);
     } catch (...) {
       failure.capture(i);

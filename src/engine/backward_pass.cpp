@@ -7,13 +7,13 @@
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "engine/gradient_sum.hpp"
+#include "engine/inspect/plan_history.hpp"
+#include "engine/inspect/spans.hpp"
 #include "engine/plan_cache.hpp"
 #include "engine/segment.hpp"
 
 namespace eagre::engine {
 namespace {
-
-enum class Route : uint8_t { Segment, OneRecord };
 
 void report_nan(const Record& record, TensorList gradients) {
   const auto has_nan = [](const Tensor& gradient) {
@@ -105,17 +105,28 @@ class BackwardPass {
   // Null for a segment that is not yet worth compiling.
   std::shared_ptr<const Plan> plan_for(size_t first, size_t last, Route route) {
     PlanCache& cache = plan_cache();
-    segment_.describe(first, last, sums_,
-                      static_cast<uint64_t>(route) << 8U | static_cast<uint64_t>(execution_));
-    if (auto plan = cache.find(segment_.key)) return plan;
+    segment_.describe(first, last, sums_, tag_of(route, execution_));
+    std::shared_ptr<const Plan> plan = cache.find(segment_.key);
+    note_outcome(route, plan != nullptr);
+    if (plan) return plan;
     if (route == Route::Segment) {
       if (mode_ == PlanMode::Auto && !cache.recurs(segment_.key)) return nullptr;
       ++cache.plans_compiled;
+      remember_compilation(segment_);
     }
+    const core::Span span = compilation_span(segment_);
     return cache.insert(segment_.key, segment_.compile(execution_));
   }
 
+  void note_outcome(Route route, bool is_cached) const {
+    const Outcome planned = is_cached ? Outcome::CachedPlan : Outcome::NewPlan;
+    const Outcome unplanned = mode_ == PlanMode::Never ? Outcome::PlansOff : Outcome::Unplanned;
+    for (const Visit& visit : segment_.visits())
+      visit.record->set_outcome(route == Route::Segment ? planned : unplanned);
+  }
+
   void run_plan(const Plan& plan) {
+    const core::Span span = run_span(segment_);
     frame_.clear();
     frame_.reserve(plan.slots + plan.results.size());
     for (const uint32_t target : segment_.seeds) frame_.push_back(std::move(sums_[target]));
@@ -150,6 +161,7 @@ class BackwardPass {
 
 std::vector<Tensor> run_backward(const BackwardRequest& request) {
   const AutoGradMode recording(request.options.create_graph);
+  const core::Span span = pass_span();
   return BackwardPass(request).run();
 }
 

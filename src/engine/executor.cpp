@@ -3,6 +3,7 @@
 #include "eagre/ops.hpp"
 #include "engine/fused_loop.hpp"
 #include "engine/gradient_sum.hpp"
+#include "engine/inspect/spans.hpp"
 #include "engine/plan.hpp"
 #include "grad/rule.hpp"
 #include "ops/apply.hpp"
@@ -52,6 +53,7 @@ void run_step(const Plan& plan, const Step& step, Frame& frame) {
   for (const Operand operand : step.operands) operands.push_back(&value_of(plan, frame, operand));
   const ir::Inputs inputs(operands.data(), operands.size());
   const ir::Outputs results(&frame[step.first_result], step.results);
+  const StepSpan span(step, inputs, results);
   switch (step.kind) {
     case NodeKind::Call: return run_fused(plan, step, frame, inputs, results);
     case NodeKind::Accumulate: return run_accumulation(step, inputs, results[0]);

@@ -4,6 +4,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/call_span.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/product/product.hpp"
 
@@ -77,7 +78,9 @@ void RowStack::flush() {
   }
   const std::array factors{&left, &right};
   const ir::Primitive& contraction = ops::contract_rows_primitive();
-  contraction.accumulate({contraction, {}, {factors.data(), factors.size()}}, sum_);
+  const ir::Call call{contraction, {}, {factors.data(), factors.size()}};
+  const core::Span span = ops::call_span(call, {&sum_, 1});
+  contraction.accumulate(call, sum_);
 }
 
 }  // namespace eagre::engine

@@ -41,6 +41,12 @@ bool PlanCache::recurs(ArrayRef<uint64_t> key) {
   return false;
 }
 
+bool PlanCache::has_seen(ArrayRef<uint64_t> key) const {
+  const uint64_t hash = core::hash_of(key);
+  const size_t place = hash % sightings_.size();
+  return sightings_[place] == hash || sightings_[place ^ 1U] == hash;
+}
+
 void PlanCache::clear() {
   const std::scoped_lock lock(mutex_);
   while (!by_recency_.empty()) evict(by_recency_.begin());

@@ -21,6 +21,8 @@ class PlanCache {
   std::shared_ptr<const Plan> insert(ArrayRef<uint64_t> key, Plan plan);
   /// Notes a key that has no plan, and returns whether it was noted recently too.
   bool recurs(ArrayRef<uint64_t> key);
+  /// What `recurs` would return, without noting anything.
+  bool has_seen(ArrayRef<uint64_t> key) const;
   void clear();
   size_t bytes();
 

@@ -73,7 +73,8 @@ void Record::fail(const std::string& message) const {
 
 void Record::check_saved() {
   for (size_t i = 0; i < saved().size(); ++i) {
-    const auto& [value, version] = saved()[i];
+    const Tensor& value = saved()[i].value;
+    const uint32_t version = saved()[i].version;
     const Signature::Saved& slot = signature_->saved[i];
     if (!value.defined()) [[unlikely]] {
       fail(
@@ -112,6 +113,7 @@ void Record::hand_over(std::vector<Tensor>& frame, BackwardOptions options) {
   for (size_t i = 0; i < saved().size(); ++i) {
     Tensor& value = saved()[i].value;
     const bool is_taken = !options.retain_graph && signature_->saved[i].is_freed;
+    if (is_taken) saved()[i].freed_elements = static_cast<float>(core::impl(value).numel);
     if (options.create_graph) {
       frame.push_back(with_history(i));
       if (is_taken) value = Tensor();

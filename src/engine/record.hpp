@@ -12,6 +12,7 @@ namespace eagre::engine {
 struct SavedValue {
   Tensor value;
   uint32_t version = 0;
+  float freed_elements = 0;  ///< How large it was, once a pass has taken it. A float fits the padding.
 };
 
 /// How a backward pass treats the records that it runs.
@@ -19,6 +20,9 @@ struct BackwardOptions {
   bool retain_graph = false;
   bool create_graph = false;
 };
+
+/// How a backward pass differentiated a record.
+enum class Outcome : uint8_t { NotRun, CachedPlan, NewPlan, Unplanned, PlansOff };
 
 /// One op whose gradient may be wanted. Its results and later records own it. The edges and the saved values
 /// follow it in one block.
@@ -39,6 +43,10 @@ class Record final : public Origin {
   /// Appends the saved values to `frame`, after checking that they are still there and unchanged.
   void hand_over(std::vector<Tensor>& frame, BackwardOptions options);
 
+  /// Of the latest pass, for `explain`.
+  Outcome outcome() const { return outcome_.load(std::memory_order_relaxed); }
+  void set_outcome(Outcome outcome) { outcome_.store(outcome, std::memory_order_relaxed); }
+
   /// Reports a failure under the name and the scope of the op.
   [[noreturn]] void fail(const std::string& message) const;
 
@@ -52,6 +60,7 @@ class Record final : public Origin {
   core::Ref<const Signature> signature_;
   core::Ref<core::Scope> scope_;
   std::atomic_flag is_in_use_;
+  std::atomic<Outcome> outcome_ = Outcome::NotRun;
   Record* next_to_free_ = nullptr;
 };
 

@@ -10,6 +10,14 @@ namespace eagre::engine {
 /// they occur, so that their plans are found again.
 size_t segment_end(const Schedule& schedule, size_t first);
 
+/// Whether a plan is for a whole segment, or for one record of a segment that has none.
+enum class Route : uint8_t { Segment, OneRecord };
+
+/// The first word of a key.
+constexpr uint64_t tag_of(Route route, Execution execution) {
+  return static_cast<uint64_t>(route) << 8U | static_cast<uint64_t>(execution);
+}
+
 /// A run of visits, described so that two with equal keys can share a plan.
 ///
 /// The plan takes the running sums of `seeds`, then the saved values of each record. It returns the new sums

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "ir/dump.hpp"
+
 namespace eagre::ir {
 namespace {
 
@@ -19,9 +21,12 @@ Node* rewrite(Node& node, ArrayRef<NodePass> passes) {
 
 void run_passes(FuncGraph& root, ArrayRef<Pass> passes) {
   root.manager().drop_unreachable(root);
+  PassDump dump;
+  dump.write("input", root);
   for (const Pass& pass : passes) {
     pass.run(root);
     root.manager().drop_unreachable(root);
+    dump.write(pass.name, root);
   }
 }
 

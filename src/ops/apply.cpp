@@ -1,6 +1,7 @@
 #include "ops/apply.hpp"
 
 #include "ir/recorder.hpp"
+#include "ops/call_span.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre::ops {
@@ -54,6 +55,7 @@ void apply(const Call& call, Outputs outputs) {
   const bool recording = state.grad_enabled;
   require_memory(call);
   call.primitive.infer(call, outputs);
+  const core::Span span = call_span(call, outputs);
   const auto record =
       recording && may_be_recorded(call) ? ir::begin_record(call, outputs) : core::Ref<core::History>();
   {
@@ -68,6 +70,7 @@ void apply(const Call& call, Outputs outputs) {
 
 void evaluate(const Call& call, Outputs outputs) {
   call.primitive.infer(call, outputs);
+  const core::Span span = call_span(call, outputs);
   call.primitive.compute(call, outputs);
 }
 

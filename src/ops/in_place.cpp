@@ -3,6 +3,7 @@
 #include "eagre/ops.hpp"
 #include "ir/recorder.hpp"
 #include "ops/apply.hpp"
+#include "ops/call_span.hpp"
 #include "ops/fill_value.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/reduction/sum.hpp"
@@ -73,6 +74,12 @@ struct Replace final : Primitive {
   }
 };
 
+void copy_into(std::string_view op, const Tensor& target, const Tensor& source) {
+  const Tensor* const read = &source;
+  const core::Span span = write_span(op, {&read, 1}, target);
+  kernels::copy(target, source);
+}
+
 const Tensor& assign(std::string_view op, const Tensor& target, const Tensor& source) {
   if (!core::broadcasts_to(impl(source).sizes, impl(target).sizes)) {
     fail(op, "cannot broadcast ", impl(source).sizes, " to the target's shape ", impl(target).sizes);
@@ -86,7 +93,7 @@ const Tensor& assign(std::string_view op, const Tensor& target, const Tensor& so
   if (impl(converted).numel > 1) require_distinct_elements(op, target);
   require_writable(op, target);
   impl(target).storage->bump_version();
-  kernels::copy(target, converted);
+  copy_into(op, target, converted);
   return target;
 }
 
@@ -127,7 +134,7 @@ const Tensor& overwrite(std::string_view op, const Tensor& self, core::FunctionR
   if (may_overlap(self, result) || !impl(result).has_one_owner()) result = clone(result);
   begin_write(op, self);
   if (is_recorded) ir::record_overwrite(self, result, mark);
-  kernels::copy(self, result);
+  copy_into(op, self, result);
   return self;
 }
 

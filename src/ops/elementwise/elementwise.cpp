@@ -4,6 +4,7 @@
 
 #include "core/dispatch.hpp"
 #include "eagre/ops/creation.hpp"
+#include "ops/call_span.hpp"
 #include "ops/in_place.hpp"
 #include "ops/kernels/tile_program.hpp"
 #include "ops/layout.hpp"
@@ -157,6 +158,7 @@ const Tensor& map_in_place(std::string_view op, const Primitive& primitive,
     const Arguments arguments(primitive, operands, {});
     if (const Call call = arguments.call(); can_write_directly(call, target)) {
       begin_write(op, target);
+      const core::Span span = write_span(op, call.inputs, target);
       kernels::run_element_kernel(kernel_of(call), call.inputs, target);
       return target;
     }

@@ -4,6 +4,7 @@
 
 #include "core/dispatch.hpp"
 #include "core/parallel.hpp"
+#include "core/span.hpp"
 #include "core/tensor_impl.hpp"
 #include "ops/in_place.hpp"
 #include "ops/kernels/copy.hpp"
@@ -190,6 +191,15 @@ void ParameterUpdates<Rule>::run_range(int64_t begin, int64_t end) const {
 
 template <class Rule>
 void ParameterUpdates<Rule>::run() {
+  const core::Span span([this](core::Activity& activity) {
+    activity.name = op_;
+    for (const Job& job : jobs_) {
+      const UpdateArrays& arrays = job.arrays;
+      const int64_t buffers = std::ssize(arrays.buffers) - std::ranges::count(arrays.buffers, nullptr);
+      // The gradient is read, and the rest is read and written.
+      activity.bytes += (3 + 2 * buffers) * arrays.count * static_cast<int64_t>(element_size(arrays.dtype));
+    }
+  });
   // Parameters that share memory are updated one after the other.
   if (elements_ < 2 * core::kTaskElements || !are_disjoint()) {
     run_range(0, elements_);
