@@ -56,7 +56,8 @@ Activity* Span::open(const Activity* parent, FunctionRef<void(Activity&)> descri
     if (parent->thread_scope == activity->thread_scope) activity->cell = parent->cell;
     activity->pass = parent->pass;
     activity->parent = parent;
-    activity->is_inside_op = parent->is_inside_op || parent->kind != Activity::Kind::Context;
+    activity->is_inside_op =
+        parent->is_inside_op || parent->flops > 0 || parent->kind == Activity::Kind::Task;
   }
   describe(*activity);
   activity->previous = std::exchange(current, activity.get());

@@ -30,6 +30,7 @@ struct Activity {
 
   /// The span around this one, which for a task is on another thread.
   const Activity* parent = nullptr;
+  /// It is a piece of an op that counts its own arithmetic or runs on another thread, so totals leave it out.
   bool is_inside_op = false;
   /// By `nanoseconds_now`. `nested` is the part that other ops on this thread took.
   int64_t start = 0, end = 0, nested = 0;

@@ -119,10 +119,12 @@ class BackwardPass {
   }
 
   void note_outcome(Route route, bool is_cached) const {
-    const Outcome planned = is_cached ? Outcome::CachedPlan : Outcome::NewPlan;
-    const Outcome unplanned = mode_ == PlanMode::Never ? Outcome::PlansOff : Outcome::Unplanned;
-    for (const Visit& visit : segment_.visits())
-      visit.record->set_outcome(route == Route::Segment ? planned : unplanned);
+    using Way = Outcome::Way;
+    const Way planned = is_cached ? Way::CachedPlan : Way::NewPlan;
+    const Way unplanned = mode_ == PlanMode::Never ? Way::PlansOff : Way::Unplanned;
+    const Outcome outcome{route == Route::Segment ? planned : unplanned,
+                          execution_ == Execution::Kernels && request_.requested.empty()};
+    for (const Visit& visit : segment_.visits()) visit.record->set_outcome(outcome);
   }
 
   void run_plan(const Plan& plan) {

@@ -22,7 +22,14 @@ struct BackwardOptions {
 };
 
 /// How a backward pass differentiated a record.
-enum class Outcome : uint8_t { NotRun, CachedPlan, NewPlan, Unplanned, PlansOff };
+struct Outcome {
+  enum class Way : uint8_t { NotRun, CachedPlan, NewPlan, Unplanned, PlansOff };
+
+  bool operator==(const Outcome&) const = default;
+
+  Way way = Way::NotRun;
+  bool is_ordinary = true;  ///< The pass wanted every gradient, and made no graph of its own.
+};
 
 /// One op whose gradient may be wanted. Its results and later records own it. The edges and the saved values
 /// follow it in one block.
@@ -60,7 +67,7 @@ class Record final : public Origin {
   core::Ref<const Signature> signature_;
   core::Ref<core::Scope> scope_;
   std::atomic_flag is_in_use_;
-  std::atomic<Outcome> outcome_ = Outcome::NotRun;
+  std::atomic<Outcome> outcome_{Outcome()};
   Record* next_to_free_ = nullptr;
 };
 

@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "core/failure.hpp"
+#include "core/plain_text.hpp"
 #include "core/tensor_impl.hpp"
 #include "ir/text.hpp"
 
@@ -9,15 +10,6 @@ namespace eagre::ir {
 namespace {
 
 using core::text;
-
-std::string constant_text(const Tensor& value) {
-  if (!value.defined()) return "none";
-  const core::TensorImpl& header = core::impl(value);
-  if (header.kind == core::ValueKind::Box) return "object";
-  if (header.kind == core::ValueKind::Ints) return text(header.sizes);
-  return header.sizes.empty() ? text(core::read_element(header.data, header.dtype))
-                              : text(header.dtype, header.sizes);
-}
 
 std::string primitive_text(const Node& node) {
   const std::string list = text(node.attributes);
@@ -90,8 +82,7 @@ class Printer {
       if (node->kind == NodeKind::Parameter || node->kind == NodeKind::Constant ||
           node->kind == NodeKind::Closure)
         continue;
-      std::string scope = node->label.scope ? "  # " + scope_name(node->label) : "";
-      std::ranges::replace(scope, '\n', ' ');
+      const std::string scope = node->label.scope ? "  # " + core::printable(scope_name(node->label)) : "";
       lines += "  " + statement(*node) + scope + "\n";
     }
     return lines + "}\n";
@@ -104,6 +95,15 @@ class Printer {
 };
 
 }  // namespace
+
+std::string constant_text(const Tensor& value) {
+  if (!value.defined()) return "none";
+  const core::TensorImpl& header = core::impl(value);
+  if (header.kind == core::ValueKind::Box) return "object";
+  if (header.kind == core::ValueKind::Ints) return text(header.sizes);
+  return header.sizes.empty() ? text(core::read_element(header.data, header.dtype))
+                              : text(header.dtype, header.sizes);
+}
 
 std::string print(const FuncGraph& root) { return Printer().run(root); }
 
