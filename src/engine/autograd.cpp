@@ -45,6 +45,8 @@ std::vector<Tensor> differentiate(std::string_view op, TensorList outputs, Tenso
     fail(op, "got ", gradients.size(), " gradients for ", outputs.size(), " outputs");
   if (options.create_graph && core::thread_state().inference)
     fail(op, "cannot create a graph in inference mode");
+  if (accumulates && core::thread_state().interpreter != nullptr)
+    fail(op, "cannot fill grad() inside jit or vmap; use autograd::grad, or call backward on the result");
   const Edges roots = edges_of(op, "output", outputs);
   const Edges requested = edges_of(op, "input", inputs);
   core::SmallVector<Tensor, 4> seeds;

@@ -33,7 +33,8 @@ class BackwardPass {
         execution_(request.options.create_graph || core::thread_state().interpreter != nullptr
                        ? Execution::Recorded
                        : Execution::Kernels),
-        detects_anomalies_(core::thread_state().detect_anomaly),
+        detects_anomalies_(core::thread_state().detect_anomaly &&
+                           core::thread_state().interpreter == nullptr),
         mode_(detects_anomalies_ ? PlanMode::Never : get_plan_mode()),
         schedule_(request.roots, request.requested, execution_ == Execution::Kernels && !detects_anomalies_),
         segment_(schedule_),

@@ -27,7 +27,8 @@ size_t checksum(const Tensor& value) {
 bool is_worth_dropping(Record& record, size_t index) {
   const Signature::Saved& slot = record.signature().saved[index];
   const SavedValue& saved = record.saved()[index];
-  return slot.is_array && saved.value.defined() && saved.value.version() == saved.version &&
+  return slot.is_array && saved.value.defined() && core::has_data(saved.value) &&
+         saved.value.version() == saved.version &&
          (slot.edge < 0 || !record.edges()[slot.edge].origin->is_leaf());
 }
 

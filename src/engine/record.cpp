@@ -5,6 +5,7 @@
 #include "core/allocator.hpp"
 #include "core/failure.hpp"
 #include "core/thread_state.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre::engine {
 namespace {
@@ -81,7 +82,9 @@ void Record::check_saved() {
           "an earlier backward pass has freed the values that this op saved; give that pass retain_graph = "
           "true");
     }
-    if (slot.is_array && core::impl(value).storage->version() != version) [[unlikely]] {
+    // A write to a traced tensor makes a new value, and leaves a saved one alone.
+    const core::Storage* memory = core::impl(value).storage.get();
+    if (slot.is_array && memory != nullptr && memory->version() != version) [[unlikely]] {
       fail(core::text("the gradient needs ",
                       i < signature_->saved_inputs ? core::text("input ", slot.slot) : "the result", ", ",
                       value.dtype(), value.sizes(), ", but it has since been changed in place (version ",
@@ -97,7 +100,7 @@ Tensor Record::with_history(size_t index) {
   const bool is_result = index >= signature_->saved_inputs && output < signature_->gradient_outputs;
   if (!slot.is_array || !value.is_floating_point() || (slot.edge < 0 && !is_result)) return value;
   Edge edge = is_result ? Edge{core::Ref<Origin>::share(this), output} : edges()[slot.edge];
-  Tensor result = core::alias(value);
+  Tensor result = ops::snapshot(value);
   core::impl(result).history = std::move(edge.origin);
   core::impl(result).history_output = edge.output;
   return result;

@@ -6,6 +6,7 @@
 #include "core/thread_state.hpp"
 #include "eagre/ops.hpp"
 #include "ops/shape/strided.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre {
 namespace engine {
@@ -37,13 +38,16 @@ Edge edge_of(const Tensor& tensor) {
 }
 
 SavedValue save(const Tensor& value, const Signature::Saved& slot) {
-  if (slot.is_array) return {core::alias(value), impl(value).storage->version()};
-  return {slot.reads_data ? value : core::placeholder_like(value)};
+  if (!slot.is_array) return {slot.reads_data ? value : core::placeholder_like(value)};
+  if (core::thread_state().interpreter != nullptr && ops::is_traced(value)) [[unlikely]]
+    return {ops::snapshot(value)};
+  return {core::alias(value), impl(value).storage->version()};
 }
 
 // `set_data` may have moved a base away from its views.
 const Tensor* base_of(const Tensor& view) {
   const core::TensorImpl& header = impl(view);
+  if (ops::is_traced_view(view)) return &header.base;
   return header.base.defined() && impl(header.base).storage.get() == header.storage.get() ? &header.base
                                                                                           : nullptr;
 }
@@ -177,6 +181,10 @@ void record_overwrite(const Tensor& target, const Tensor& result, uint64_t mark)
         *base, engine::record_placed(ops::strided_write_primitive(), {base, &result}, target, *base));
   }
   ++impl(base == nullptr ? target : *base).history_epoch;
+}
+
+void take_history(const Tensor& target, const Tensor& source) {
+  engine::set_history(target, engine::edge_of(source));
 }
 
 uint64_t record_mark() { return engine::recorder.clock; }

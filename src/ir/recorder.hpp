@@ -19,15 +19,26 @@ void finish_record(const core::Ref<core::History>& record, Outputs outputs);
 /// `result`.
 void record_overwrite(const Tensor& target, const Tensor& result, uint64_t mark);
 
+/// Gives `target` the history of `source`.
+void take_history(const Tensor& target, const Tensor& source);
+
 /// A point in this thread's sequence of records.
 uint64_t record_mark();
 
-/// Stands in for kernels and recorder on one thread: see `core::ThreadState::interpreter`.
+/// Stands in for the kernels on one thread: see `core::ThreadState::interpreter`. It deals in values alone.
+/// Histories and the links between views are kept for it, as `ops/traced.hpp` describes.
 class Interpreter {
  public:
+  /// Makes a fresh placeholder for each result.
   virtual void apply(const Call& call, Outputs outputs) = 0;
-  /// An in-place write of `value`, which has the shape and dtype of `target`.
+  /// From now on `target` stands for `value`, which has its shape and dtype. A write through a traced view
+  /// arrives as a write to the whole of its base. `target` then takes over the history of a recorded `value`,
+  /// even if it has memory and so outlives the trace.
   virtual void overwrite(std::string_view op, const Tensor& target, const Tensor& value) = 0;
+  /// A fresh placeholder for what `value` now stands for, which later writes to `value` leave alone.
+  virtual Tensor alias(const Tensor& value) = 0;
+  /// Who runs an op on `values`: this interpreter, one outside it or, if null, the kernel.
+  virtual Interpreter* handler_of(Inputs /*values*/, bool /*is_random*/) { return this; }
 
  protected:
   ~Interpreter() = default;

@@ -23,6 +23,7 @@ class Tracer final : public Interpreter {
 
   void apply(const Call& call, Outputs outputs) override;
   void overwrite(std::string_view op, const Tensor& target, const Tensor& value) override;
+  Tensor alias(const Tensor& value) override { return value_of(node_of(value), value); }
 
  private:
   // Holding the tensor keeps its address from being reused.

@@ -3,6 +3,7 @@
 #include "ir/recorder.hpp"
 #include "ops/call_span.hpp"
 #include "ops/shape/shape.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre::ops {
 namespace {
@@ -50,7 +51,7 @@ void link_view(const Call& call, const Tensor& result, bool recording) {
 void apply(const Call& call, Outputs outputs) {
   core::ThreadState& state = core::thread_state();
   if (state.interpreter != nullptr) [[unlikely]]
-    return state.interpreter->apply(call, outputs);
+    return interpret(call, outputs);
 
   const bool recording = state.grad_enabled;
   require_memory(call);

@@ -7,6 +7,8 @@
 #include "ops/fill_value.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/reduction/sum.hpp"
+#include "ops/shape/strided.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre {
 namespace ops {
@@ -26,8 +28,10 @@ void require_writable(std::string_view op, const Tensor& target) {
 
 void require_distinct_elements(std::string_view op, const Tensor& target) {
   const core::TensorImpl& header = impl(target);
-  if (!header.contiguous && kernels::overlaps_itself(header.sizes, header.strides)) {
-    fail(op, "several elements of the target (shape ", header.sizes, ", strides ", header.strides,
+  if (header.contiguous) return;
+  const IntArrayRef strides = IntArrayRef(header.strides).slice(0, header.sizes.size());
+  if (kernels::overlaps_itself(header.sizes, strides)) {
+    fail(op, "several elements of the target (shape ", header.sizes, ", strides ", strides,
          ") share one memory location; clone() it first");
   }
 }
@@ -80,6 +84,49 @@ void copy_into(std::string_view op, const Tensor& target, const Tensor& source) 
   kernels::copy(target, source);
 }
 
+// Inputs: the old value and the new. An unrecorded write leaves the gradient flowing to the old value, and
+// this says so to an interpreter, whose own results may be differentiated later.
+struct Restate final : Primitive {
+  constexpr Restate() : Primitive("restate") {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    outputs[0] = core::placeholder_like(call.inputs[0]);
+  }
+  void compute(const Call& call, Outputs outputs) const override {
+    core::allocate(outputs[0]);
+    kernels::copy(outputs[0], call.inputs[1]);
+  }
+  void gradient(const Backward& backward) const override { backward.set(0, backward.dy()); }
+};
+
+void write_traced(std::string_view op, const Tensor& target, const Tensor& result) {
+  core::ThreadState& state = core::thread_state();
+  const bool is_recorded = state.grad_enabled && (target.requires_grad() || result.requires_grad());
+  if (is_recorded) require_rebasable(op, target, result);
+  require_distinct_elements(op, target);
+
+  const bool is_view = is_traced_view(target);
+  const Tensor& root = is_view ? impl(target).base : target;
+  // Its views with memory keep to their base's epoch, and could not follow a history that is traced.
+  const Tensor& owner = impl(root).base;
+  if (is_recorded && owner.defined())
+    fail(op, "cannot record a write to a view that was made outside the trace; make the view inside");
+
+  Tensor value = current_value(result);
+  if (is_view) {
+    const Placement place = placement_of(target, root);
+    value = apply(strided_write_primitive(), {}, root, value, place[0], place[1], place[2], place[3]);
+  }
+  if (!is_recorded && root.requires_grad() && !state.inference) {
+    const core::Override recording(state.grad_enabled, true);
+    value = apply<Restate>({}, root, value);
+  }
+  state.interpreter->overwrite(op, root, value);
+  if (is_recorded) ir::take_history(root, value);
+  ++impl(root).history_epoch;
+  if (owner.defined()) ++impl(owner).history_epoch;
+}
+
 const Tensor& assign(std::string_view op, const Tensor& target, const Tensor& source) {
   if (!core::broadcasts_to(impl(source).sizes, impl(target).sizes)) {
     fail(op, "cannot broadcast ", impl(source).sizes, " to the target's shape ", impl(target).sizes);
@@ -125,8 +172,11 @@ const Tensor& overwrite(std::string_view op, const Tensor& self, core::FunctionR
     fail(op, "a ", result.dtype(), " result cannot be stored in a ", self.dtype(), " tensor");
   result = to(result, self.dtype());
 
-  if (ir::Interpreter* interpreter = core::thread_state().interpreter) {
-    interpreter->overwrite(op, self, result);
+  const std::array<const Tensor*, 2> operands{&self, &result};
+  const core::Override level(core::thread_state().interpreter,
+                             handler_of({operands.data(), operands.size()}));
+  if (core::thread_state().interpreter != nullptr) {
+    write_traced(op, self, result);
     return self;
   }
   const bool is_recorded = is_tracked(self) || is_tracked(result);

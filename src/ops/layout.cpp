@@ -37,7 +37,7 @@ core::Shape order_of(const Tensor& tensor) {
 }
 
 bool has_library_layout(const Tensor& tensor) {
-  return !impl(tensor).contiguous && impl(tensor).storage->has_library_layout;
+  return !impl(tensor).contiguous && core::has_data(tensor) && impl(tensor).storage->has_library_layout;
 }
 
 const Tensor* layout_model(ir::Inputs inputs, const Tensor& result) {

@@ -5,6 +5,7 @@
 #include "ops/apply.hpp"
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
+#include "ops/shape/strided.hpp"
 
 namespace eagre {
 namespace ops {
@@ -139,6 +140,8 @@ struct ShapeOf final : Primitive {
 const Primitive& shape_of_primitive() { return kPrimitive<ShapeOf>; }
 const Primitive& reshape_primitive() { return kPrimitive<Reshape>; }
 
+bool is_viewable(const Tensor& x, IntArrayRef sizes) { return view_strides(impl(x), sizes).has_value(); }
+
 Tensor shape_of(const Tensor& x) {
   return core::thread_state().interpreter != nullptr ? apply<ShapeOf>({}, x) : core::ints(impl(x).sizes);
 }
@@ -158,7 +161,8 @@ Tensor reshape(const Tensor& self, IntArrayRef shape) { return ops::reshape_to(s
 Tensor view(const Tensor& self, IntArrayRef size) {
   const core::TensorImpl& header = core::impl(self);
   const core::Shape sizes = ops::resolve_sizes("view", self, size);
-  if (header.contiguous || ops::view_strides(header, sizes)) return reshape(self, sizes);
+  // The layout of a traced tensor is not known yet.
+  if (header.contiguous || !header.storage || ops::is_viewable(self, sizes)) return reshape(self, sizes);
   if (!ops::has_library_layout(self)) {
     fail("view", "cannot view shape ", header.sizes, " with strides ", header.strides, " as ", size,
          " without a copy; use reshape");

@@ -6,6 +6,7 @@
 #include "ops/apply.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre {
 namespace ops {
@@ -127,6 +128,10 @@ Placement make_placement(const Tensor& base, IntArrayRef sizes, core::Shape stri
 }  // namespace
 
 Placement placement_of(const Tensor& view, const Tensor& base) {
+  if (is_traced_view(view)) {
+    return {core::ints(base.sizes()), core::ints(core::contiguous_strides(base.sizes())),
+            core::ints(view.sizes()), core::ints(traced_geometry(view))};
+  }
   return make_placement(base, view.sizes(), view.strides(), view.storage_offset() - base.storage_offset());
 }
 

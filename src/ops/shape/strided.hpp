@@ -12,6 +12,9 @@ namespace eagre::ops {
 using Placement = std::array<Tensor, 4>;
 Placement placement_of(const Tensor& view, const Tensor& base);
 
+/// Whether `reshape` to `sizes` needs no copy.
+bool is_viewable(const Tensor& x, IntArrayRef sizes);
+
 /// Inputs: the base, then a placement. Gives the view.
 const ir::Primitive& strided_read_primitive();
 /// Inputs: the base, a value for the view, then a placement. Gives the base with that value written.
