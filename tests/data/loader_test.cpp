@@ -139,6 +139,7 @@ TEST_CASE("a sampler decides the order, and a shard takes its part of each batch
   CHECK(epoch_of(weighted) == Batches{{2, 2}, {2}});
   const auto all_but_first = [](IntArrayRef batch) { return batch.slice(1).vec(); };
   CHECK(epoch_of(DataLoader(dataset, {.batch_size = 3, .shard = all_but_first})) == Batches{{1, 2}, {}});
+  CHECK(epoch_of(DataLoader(Noisy(), {.shard = all_but_first})) == Batches(10));
   CHECK_THROWS_WITH(epoch_of(DataLoader(dataset, {.sampler = [](int64_t size) { return Sizes{size}; }})),
                     ContainsSubstring("index 4"));
 }

@@ -86,12 +86,26 @@ auto examples_of(const Source& dataset, IntArrayRef indices) {
   return examples;
 }
 
+template <class Batch>
+void drop_examples(Batch& batch) {
+  if constexpr (std::is_same_v<Batch, Tensor>) {
+    batch = batch.narrow(0, 0, 0);
+  } else if constexpr (requires { batch.clear(); }) {
+    batch.clear();
+  } else {
+    std::apply([](auto&... members) { (drop_examples(members), ...); }, batch);
+  }
+}
+
 template <Dataset Source>
 auto batch_of(const Source& dataset, IntArrayRef indices) {
   if constexpr (requires { dataset.get_batch(indices); }) {
     return dataset.get_batch(indices);
   } else {
-    return default_collate(examples_of(dataset, indices));
+    // An empty share of a batch takes its shapes from the first example.
+    auto batch = default_collate(indices.empty() ? examples_of(dataset, {0}) : examples_of(dataset, indices));
+    if (indices.empty()) drop_examples(batch);
+    return batch;
   }
 }
 
