@@ -36,9 +36,6 @@ if(TARGET test-conformance)
 endif()
 if(TARGET test-distributed)
   target_link_libraries(test-distributed PRIVATE eagre_distributed_objects)
-  target_compile_definitions(test-distributed PRIVATE EAGRE_MPIEXEC="${MPIEXEC_EXECUTABLE}")
-  # Lets Open MPI run as root and with more ranks than cores, over shared memory alone.
-  set_property(TEST distributed PROPERTY ENVIRONMENT
-    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
-    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+  target_compile_definitions(test-distributed PRIVATE
+    EAGRE_MPIEXEC="${MPIEXEC_EXECUTABLE}" EAGRE_ON_THIS_HOST="${PROJECT_SOURCE_DIR}/scripts/lib/on-this-host")
 endif()
