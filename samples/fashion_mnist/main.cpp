@@ -3,7 +3,7 @@
 #include <eagre/eagre.hpp>
 
 #include "common/command_line.hpp"
-#include "common/fashion_mnist.hpp"
+#include "common/fashion_classifier.hpp"
 
 using namespace eagre;
 
@@ -17,25 +17,7 @@ struct Settings {
   std::string save, resume;
 };
 
-struct Net : nn::Module<Net> {
-  nn::Conv2d conv1{1, 32, 3, {.padding = 1}}, conv2{32, 64, 3, {.padding = 1}};
-  nn::Linear fc1{64 * 7 * 7, 128}, fc2{128, 10};
-
-  nn::Members members() override { return {{"conv1", conv1}, {"conv2", conv2}, {"fc1", fc1}, {"fc2", fc2}}; }
-
-  Tensor forward(Tensor x) const {
-    x = max_pool2d(conv1(x).relu(), 2);
-    x = max_pool2d(conv2(x).relu(), 2);
-    return fc2(fc1(x.flatten(1)).relu());
-  }
-};
-
-// The pixels of the training set then have a mean of 0 and a standard deviation of 1.
-auto standardised(const samples::LabelledImages& set) {
-  return data::TensorDataset((set.images - 0.286) / 0.353, set.labels);
-}
-
-double accuracy(const Net& model, const data::TensorDataset<2>& test_set) {
+double accuracy(const samples::FashionNet& model, const data::TensorDataset<2>& test_set) {
   const NoGradGuard no_grad;
   double correct = 0;
   for (const auto& [images, labels] : data::DataLoader(test_set, {.batch_size = 100}))
@@ -48,7 +30,7 @@ void train(const Settings& settings) {
   const auto test_set = standardised(samples::read_fashion_mnist(settings.data, "t10k"));
   data::DataLoader loader(train_set, {.batch_size = settings.batch_size, .shuffle = true});
 
-  Net model;
+  samples::FashionNet model;
   optim::Adam optimizer(model.parameters(), {.lr = settings.lr});
   const io::Checkpoint checkpoint{{"model", model}, {"optimizer", optimizer}, {"loader", loader}};
   if (!settings.resume.empty()) checkpoint.load(settings.resume);

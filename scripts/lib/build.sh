@@ -114,3 +114,18 @@ set_up_and_build() {
 
 # run_tests TREE [CTEST_ARGUMENT...]
 run_tests() { ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$(nproc)" "${@:2}"; }
+
+# set_up_and_build_with_mpi TARGET...
+set_up_and_build_with_mpi() {
+  install_dependencies
+  install_mpi
+  configure "$root/build"
+  build "$root/build" "$@"
+}
+
+# exec_on_ranks COUNT PROGRAM [ARGUMENT...]: becomes the launcher of the MPI that build/ was configured with.
+exec_on_ranks() {
+  local launcher
+  launcher=$(sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "$root/build/CMakeCache.txt")
+  exec "$root/scripts/lib/on-this-host" "$launcher" -n "$@"
+}
