@@ -12,7 +12,10 @@ LAYERS = ("core", "ir", "ops", "grad", "engine", "nn", "optim", "data", "io", "d
 
 # The toolkit is built on the public API. These are the only internals that it may include.
 TOOLKIT = LAYERS[LAYERS.index("nn") :]
-TOOLKIT_INTERNALS = dict.fromkeys(TOOLKIT, ("core/failure.hpp",)) | {"optim": ("core/failure.hpp", "ops/")}
+TOOLKIT_INTERNALS = dict.fromkeys(TOOLKIT, ("core/failure.hpp",)) | {
+    "optim": ("core/failure.hpp", "ops/"),
+    "io": ("core/failure.hpp", "core/plain_text.hpp"),
+}
 
 # How the name of a dependency's header begins, and the folders that may include it.
 DEPENDENCIES = {

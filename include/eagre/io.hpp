@@ -7,3 +7,4 @@
 #include "eagre/io/image.hpp"
 #include "eagre/io/numpy.hpp"
 #include "eagre/io/safetensors.hpp"
+#include "eagre/io/summary_writer.hpp"

@@ -4,6 +4,7 @@
 
 #include "char_gpt/text.hpp"
 #include "common/command_line.hpp"
+#include "common/metrics.hpp"
 
 using namespace eagre;
 
@@ -111,7 +112,9 @@ void train(const Settings& settings) {
       optimizer.step();
       schedule.step();
       progress.advance(1, {{"loss", loss.item<double>()}});
+      samples::log_scalar("train/loss", loss.item<double>());
     }
+    samples::log_parameters(model, done + steps);
   }
   write_and_test(model, text, text.codes.slice(0, split), settings);
 }

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "common/metrics.hpp"
 #include "eagre/runtime.hpp"
 
 namespace samples {
@@ -36,12 +37,15 @@ int run(int argc, char** argv, const std::string& description, const std::vector
   for (const Option& option : options) add(app, option);
   uint64_t seed = 0;
   int threads = 0;
+  std::string log;
   app.add_option("--seed", seed, "Where the random numbers start")->capture_default_str();
   app.add_option("--threads", threads, "How many threads to use; all cores by default")->check(positive());
+  app.add_option("--log", log, "Write metrics for TensorBoard to this folder");
   try {
     app.parse(argc, argv);
     eagre::manual_seed(seed);
     if (threads > 0) eagre::set_num_threads(threads);
+    if (!log.empty()) start_log(log);
     // Progress reaches a log file as it happens.
     std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
     body();

@@ -20,7 +20,7 @@ struct Option {
   std::string help;
 };
 
-/// Reads `options`, `--seed`, `--threads` and `--help` from the command line, and then calls `body`.
+/// Reads `options`, `--seed`, `--threads`, `--log` and `--help` from the command line, and then calls `body`.
 /// Returns the program's exit status, after printing the message of any exception.
 int run(int argc, char** argv, const std::string& description, const std::vector<Option>& options,
         const std::function<void()>& body);

@@ -4,6 +4,7 @@
 
 #include "common/command_line.hpp"
 #include "common/fashion_mnist.hpp"
+#include "common/metrics.hpp"
 
 using namespace eagre;
 
@@ -89,12 +90,16 @@ void train(const Settings& settings) {
       g_loss.backward({}, {}, false, /*inputs=*/generator_optimizer.parameters());
       generator_optimizer.step();
       progress.advance(real.size(0), {{"D", d_loss.item<double>()}, {"G", g_loss.item<double>()}});
+      samples::log_scalar("train/discriminator_loss", d_loss.item<double>());
+      samples::log_scalar("train/generator_loss", g_loss.item<double>());
     }
   }
 
   const Tensor tiles = pad((generate(generator, kGridSide * kGridSide) + 1) / 2, {1, 1, 1, 1});
-  io::write_png(settings.output,
-                tiles.reshape({kGridSide, kGridSide, 30, 30}).transpose(1, 2).reshape({kGridSide * 30, -1}));
+  const Tensor sheet =
+      tiles.reshape({kGridSide, kGridSide, 30, 30}).transpose(1, 2).reshape({kGridSide * 30, -1});
+  io::write_png(settings.output, sheet);
+  samples::log_image("generated", sheet);
   std::printf("wrote %s\n", settings.output.c_str());
   std::printf("distance from real images: %.3f (untrained: %.3f)\n",
               distance(generate(generator, unseen.size(0)), unseen), untrained);

@@ -4,6 +4,7 @@
 
 #include "common/command_line.hpp"
 #include "common/fashion_classifier.hpp"
+#include "common/metrics.hpp"
 
 using namespace eagre;
 
@@ -38,19 +39,24 @@ void train(const Settings& settings) {
   while (loader.epoch() < settings.epochs) {
     data::ProgressBar progress("epoch " + std::to_string(loader.epoch() + 1), train_set.size(),
                                {.unit = "images"});
+    int64_t step = loader.epoch() * loader.size();
     for (const auto& [images, labels] : loader) {
       optimizer.zero_grad();
       const Tensor loss = cross_entropy_loss(model(images), labels);
       loss.backward();
       optimizer.step();
       progress.advance(images.size(0), {{"loss", loss.item<double>()}});
+      samples::log_scalar("train/loss", loss.item<double>(), ++step);
     }
     progress.finish();
+    samples::log_parameters(model, step);
     if (!settings.save.empty()) checkpoint.save(settings.save);
   }
 
   model.eval();
-  std::printf("test accuracy: %.1f%%\n", 100 * accuracy(model, test_set));
+  const double score = accuracy(model, test_set);
+  samples::log_scalar("test/accuracy", score, loader.epoch() * loader.size());
+  std::printf("test accuracy: %.1f%%\n", 100 * score);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "common/command_line.hpp"
+#include "common/metrics.hpp"
 
 using namespace eagre;
 using std::numbers::pi;
@@ -75,7 +76,9 @@ void report(const Solution& model, const std::string& path) {
   const std::vector<Tensor> grid = meshgrid({linspace(1, -1, 256), linspace(0, 1, 200)});
   const Tensor learnt = model(grid[0], grid[1]), exact = exact_solution(grid[0], grid[1]).to(kFloat32);
   const auto panel = [](const Tensor& u) { return pad(coloured(u), {2, 2, 2, 2}); };
-  io::write_png(path, cat({panel(learnt), panel(exact), panel(10 * (learnt - exact))}, 2));
+  const Tensor picture = cat({panel(learnt), panel(exact), panel(10 * (learnt - exact))}, 2);
+  io::write_png(path, picture);
+  samples::log_image("solution", picture);
   std::printf(
       "wrote %s: the network, the exact solution, and ten times their difference; t runs to the right\n",
       path.c_str());
@@ -91,6 +94,7 @@ void train(const Settings& settings) {
       optimizer.zero_grad();
       Tensor loss = squared_residual(model, points.first, points.second);
       loss.backward({}, {}, false, /*inputs=*/parameters);
+      samples::log_scalar("train/residual", loss.item<double>());
       return loss;
     };
   };

@@ -3,6 +3,7 @@
 #include <eagre/eagre.hpp>
 
 #include "common/command_line.hpp"
+#include "common/metrics.hpp"
 #include "ppo_cartpole/cartpole.hpp"
 
 using namespace eagre;
@@ -102,6 +103,7 @@ void train(int64_t most_rounds) {
     learn(agent, optimizer, play(agent, carts, returns));
     schedule.step();
     if (!returns.empty()) mean_return = tensor(returns).slice(0, -kGoalEpisodes).mean().item<double>();
+    samples::log_scalar("train/mean_return", mean_return);
     if (++round % 10 == 0)
       std::printf("round %3d  %4zu episodes  mean return %.1f\n", round, returns.size(), mean_return);
   }

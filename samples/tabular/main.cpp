@@ -3,6 +3,7 @@
 #include <eagre/eagre.hpp>
 
 #include "common/command_line.hpp"
+#include "common/metrics.hpp"
 #include "tabular/problem.hpp"
 
 using namespace eagre;
@@ -55,6 +56,7 @@ void train(const Settings& settings) {
       loss.backward();
       optimizer.step();
       progress.advance(features.size(0), {{"loss", loss.item<double>()}});
+      samples::log_scalar("train/loss", loss.item<double>());
     }
   }
   progress.finish();

@@ -4,6 +4,7 @@
 #include <eagre/eagre.hpp>
 
 #include "common/command_line.hpp"
+#include "common/metrics.hpp"
 #include "tree_lstm/expression.hpp"
 
 using namespace eagre;
@@ -83,8 +84,10 @@ void train(const Settings& settings) {
       loss.backward();
       optimizer.step();
       progress.advance(kBatchSize, {{"loss", loss.item<double>()}});
+      samples::log_scalar("train/loss", loss.item<double>());
     }
     schedule.step();
+    samples::log_parameters(model, epoch * kStepsPerEpoch);
   }
 
   const NoGradGuard no_grad;

@@ -1,23 +1,50 @@
 #include "ir/dump.hpp"
 
+#include <array>
 #include <atomic>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 
 #include "core/failure.hpp"
-#include "ir/text.hpp"
+#include "ir/drawing.hpp"
 
 namespace eagre::ir {
+namespace {
+
+void write_file(const std::string& path, const std::string& contents) {
+  std::ofstream file(path);
+  file << contents;
+  file.close();
+  if (!file) fail("EAGRE_DUMP_IR", path, ": cannot write it: ", std::generic_category().message(errno));
+}
+
+}  // namespace
 
 PassDump::PassDump() {
-  static std::atomic<int64_t> programs = 0;
+  static std::atomic<int> programs = 0;
   const char* setting = std::getenv("EAGRE_DUMP_IR");
-  if (setting != nullptr && std::string_view(setting) == "1") program_ = ++programs;
+  if (setting == nullptr || *setting == '\0' || std::string_view(setting) == "0") return;
+  destination_ = setting;
+  program_ = ++programs;
 }
 
 void PassDump::write(std::string_view stage, const FuncGraph& root) {
-  if (program_ == 0) return;
-  std::fputs(core::text("# ", program_, ".", stages_++, " ", stage, "\n", print(root)).c_str(), stderr);
+  if (destination_.empty()) return;
+  std::array<char, 32> numbers{};
+  std::snprintf(numbers.data(), numbers.size(), "%04d-%02d-", program_, stages_++);
+  const std::string name = numbers.data() + std::string(stage);
+  if (destination_ == "1") {
+    std::fputs(core::text("# ", name, "\n", print(root), "\n").c_str(), stderr);
+    return;
+  }
+  std::error_code error;
+  std::filesystem::create_directories(destination_, error);
+  if (error) fail("EAGRE_DUMP_IR", destination_, ": cannot make this folder: ", error.message());
+  write_file(core::text(destination_, "/", name, ".txt"), print(root));
+  write_file(core::text(destination_, "/", name, ".dot"), draw(root));
 }
 
 }  // namespace eagre::ir

@@ -1,4 +1,5 @@
-// Shows a program after each pass, where `EAGRE_DUMP_IR` asks for that.
+// Shows a program after each pass, where `EAGRE_DUMP_IR` asks for that: as text on standard error if it is 1,
+// and otherwise as text and Graphviz files in the folder that it names.
 #pragma once
 
 #include "ir/graph.hpp"
@@ -12,7 +13,8 @@ class PassDump {
   void write(std::string_view stage, const FuncGraph& root);
 
  private:
-  int64_t program_ = 0;  // Counts from 1, and is 0 if dumping is off.
+  std::string destination_;  // Empty if dumping is off.
+  int program_ = 0;
   int stages_ = 0;
 };
 

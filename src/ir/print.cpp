@@ -19,6 +19,8 @@ std::string primitive_text(const Node& node) {
 
 class Printer {
  public:
+  explicit Printer(const Notes& notes) : notes_(notes) {}
+
   std::string run(const FuncGraph& root) {
     name_of(root);
     std::string all;
@@ -79,6 +81,8 @@ class Printer {
     std::string lines = "graph " + name_of(graph);
     lines += operands(graph.parameters()) + " {\n";
     for (const Node* node : graph.nodes()) {
+      if (const auto note = notes_.find(node); note != notes_.end())
+        lines += "  # " + operand(node) + ": " + note->second + "\n";
       if (node->kind == NodeKind::Parameter || node->kind == NodeKind::Constant ||
           node->kind == NodeKind::Closure)
         continue;
@@ -88,6 +92,7 @@ class Printer {
     return lines + "}\n";
   }
 
+  const Notes& notes_;
   std::vector<const FuncGraph*> graphs_;
   std::unordered_map<const void*, std::string> names_;
   std::unordered_set<std::string> taken_;
@@ -105,6 +110,6 @@ std::string constant_text(const Tensor& value) {
                               : text(header.dtype, header.sizes);
 }
 
-std::string print(const FuncGraph& root) { return Printer().run(root); }
+std::string print(const FuncGraph& root, const Notes& notes) { return Printer(notes).run(root); }
 
 }  // namespace eagre::ir

@@ -12,13 +12,20 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 
 #include "ir/manager.hpp"
 
 namespace eagre::ir {
 
+/// How the name of a value begins if a record keeps it for backward.
+inline constexpr std::string_view kSavedPrefix = "saved_";
+
+/// Remarks on nodes, which are shown with them.
+using Notes = std::unordered_map<const Node*, std::string>;
+
 /// `root` and the graphs that it uses.
-std::string print(const FuncGraph& root);
+std::string print(const FuncGraph& root, const Notes& notes = {});
 
 /// The value of a constant node, as `print` shows it.
 std::string constant_text(const Tensor& value);

@@ -1,6 +1,12 @@
 #include "engine/inspect/spans.hpp"
 
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
 #include "core/failure.hpp"
+#include "eagre/profiler.hpp"
 #include "engine/fused_loop.hpp"
 
 namespace eagre::engine {
@@ -25,6 +31,24 @@ void take_cell_of(int32_t origin, core::Activity& activity) {
   if (run != nullptr && origin >= 0 && origin < std::ssize(run->origins))
     activity.cell = run->origins[origin];
 }
+
+// Nothing can catch an exception this early, so a path that cannot be written costs only the trace.
+std::unique_ptr<ProfileGuard> profile_from_environment() {
+  const char* setting = std::getenv("EAGRE_PROFILE");
+  std::string path = setting == nullptr ? "" : setting;
+  if (path.empty() || path == "0") return nullptr;
+  if (const size_t mark = path.find("%p"); mark != std::string::npos)
+    path.replace(mark, 2, core::text(getpid()));
+  try {
+    return std::make_unique<ProfileGuard>(path == "1" ? "" : path);
+  } catch (const Error& error) {
+    std::fprintf(stderr, "EAGRE_PROFILE: %s\n", error.what());
+    return std::make_unique<ProfileGuard>();
+  }
+}
+
+// It is here because a program that links statically takes this file, whether or not it names a profiler.
+const std::unique_ptr<ProfileGuard> whole_program = profile_from_environment();
 
 }  // namespace
 

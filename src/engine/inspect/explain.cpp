@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <map>
+
+#include "core/failure.hpp"
+#include "core/plain_text.hpp"
+#include "core/thread_state.hpp"
+#include "eagre/inspect.hpp"
+#include "eagre/runtime.hpp"
+#include "engine/fused_loop.hpp"
+#include "engine/inspect/plan_history.hpp"
+#include "engine/inspect/rehearsal.hpp"
+#include "engine/inspect/saved_report.hpp"
+#include "engine/plan_cache.hpp"
+
+namespace eagre::engine {
+namespace {
+
+using core::counted, core::text;
+using Way = Outcome::Way;
+
+// Counts texts, and keeps the order in which they first came.
+class Tally {
+ public:
+  void add(const std::string& item) {
+    const auto [place, is_new] = places_.try_emplace(item, items.size());
+    if (is_new) items.emplace_back(item, 0);
+    ++items[place->second].second;
+  }
+
+  std::vector<std::pair<std::string, int64_t>> items;
+
+ private:
+  std::map<std::string, size_t> places_;
+};
+
+std::string times(int64_t count) { return count == 1 ? "" : text(" (", count, " times)"); }
+
+// In the order of the forward pass.
+std::string cells_of(std::span<const Visit> visits) {
+  Tally cells;
+  for (size_t i = visits.size(); i-- > 0;) {
+    const core::Scope* scope = visits[i].record->scope();
+    cells.add(scope == nullptr ? "(no cell)" : core::printable(core::path_of(scope)));
+  }
+  std::string list;
+  for (const auto& [cell, ops] : cells.items) list += (list.empty() ? "" : ", ") + cell;
+  return list;
+}
+
+std::string optimisations_of(const Plan& plan) {
+  Tally lines;
+  for (const Step& step : plan.steps) {
+    if (step.kind == ir::NodeKind::Accumulate)
+      lines.add(text("Added to its sum in place: ", step.primitive->name()));
+    if (step.loop == nullptr) continue;
+    std::string ops;
+    for (const Step& inner : step.loop->unfused().steps)
+      ops += text(ops.empty() ? "" : ", ", inner.primitive->name());
+    lines.add("Fused into one loop: " + ops);
+  }
+  std::string all;
+  for (const auto& [line, count] : lines.items) all += text("  ", line, times(count), ".\n");
+  return all;
+}
+
+class Explanation {
+ public:
+  explicit Explanation(const Rehearsal& rehearsal)
+      : schedule_(rehearsal.schedule()), has_run_(schedule_.visits[0].record->outcome().way != Way::NotRun) {
+    rehearsal.for_each_segment([this](const Segment& segment, const Plan& plan) { add(segment, plan); });
+  }
+
+  std::string words() const {
+    std::string all = text("Backward ", has_run_ ? "ran " : "will run ", planned_, " of ",
+                           counted(std::ssize(schedule_.visits), "recorded op"), " from plans.\n");
+    if (!is_ordinary_)
+      all += "A pass with create_graph or chosen inputs ran some of them last. Its plans are not shown.\n";
+    if (schedule_.stacks > 0) {
+      all += text("The terms of ", counted(schedule_.stacks, "shared weight"),
+                  " are stacked, so that few large products make each gradient.\n");
+    }
+    for (const auto& [paragraph, count] : paragraphs_.items) {
+      const size_t heading = paragraph.find('\n');
+      all += text("\n", paragraph.substr(0, heading), times(count), paragraph.substr(heading));
+    }
+    return all + "\n" + saved_report(schedule_);
+  }
+
+ private:
+  void add(const Segment& segment, const Plan& plan) {
+    if (!has_run_) return add(segment.visits(), {predict(segment)}, segment, plan);
+    // Only a pass that was not ordinary can have cut its segments elsewhere.
+    for (std::span<const Visit> rest = segment.visits(); !rest.empty();) {
+      const Outcome outcome = rest[0].record->outcome();
+      const auto differs = [&](const Visit& visit) { return visit.record->outcome() != outcome; };
+      const size_t length = std::ranges::find_if(rest, differs) - rest.begin();
+      add(rest.first(length), outcome, segment, plan);
+      rest = rest.subspan(length);
+    }
+  }
+
+  Way predict(const Segment& segment) {
+    const PlanMode mode = get_plan_mode();
+    if (mode == PlanMode::Never || core::thread_state().detect_anomaly) return Way::PlansOff;
+    PlanCache& cache = plan_cache();
+    Way& latest = predictions_[segment.key];
+    if (latest == Way::NewPlan || latest == Way::CachedPlan || cache.find(segment.key))
+      return latest = Way::CachedPlan;
+    const bool recurs = latest == Way::Unplanned || cache.has_seen(segment.key);
+    return latest = recurs || mode == PlanMode::Always ? Way::NewPlan : Way::Unplanned;
+  }
+
+  void add(std::span<const Visit> visits, Outcome outcome, const Segment& segment, const Plan& plan) {
+    const bool is_planned = outcome.way == Way::CachedPlan || outcome.way == Way::NewPlan;
+    if (is_planned) planned_ += std::ssize(visits);
+    is_ordinary_ = is_ordinary_ && outcome.is_ordinary;
+
+    std::string paragraph = text(cells_of(visits), ": ", counted(std::ssize(visits), "op"), "\n  ",
+                                 sentence_for(outcome.way), "\n");
+    if (outcome.is_ordinary && (outcome.way == Way::NewPlan || outcome.way == Way::Unplanned)) {
+      const bool was_compiled = plan_cache().find(segment.key) != nullptr;
+      paragraph += text(has_run_ ? "  It missed" : "  It misses", " the cache because ",
+                        reason_for_miss(segment, was_compiled), ".\n");
+    }
+    if (outcome.is_ordinary && is_planned) paragraph += optimisations_of(plan);
+    paragraphs_.add(paragraph);
+  }
+
+  std::string sentence_for(Way way) const {
+    const std::string_view runs = has_run_ ? "Ran" : "Will run";
+    switch (way) {
+      case Way::CachedPlan: return text(runs, " from a cached plan.");
+      case Way::NewPlan: return text(runs, " from a newly compiled plan.");
+      case Way::Unplanned:
+        return text(runs, " op by op: a plan is compiled the second time that it is needed.");
+      case Way::PlansOff: return text(runs, " op by op: plans are turned off, or anomaly detection is on.");
+      default: return "Did not run.";
+    }
+  }
+
+  const Schedule& schedule_;
+  const bool has_run_;
+  bool is_ordinary_ = true;
+  int64_t planned_ = 0;
+  std::map<std::vector<uint64_t>, Way> predictions_;
+  Tally paragraphs_;
+};
+
+}  // namespace
+}  // namespace eagre::engine
+
+namespace eagre {
+
+std::string explain(const Tensor& loss) {
+  return engine::Explanation(engine::Rehearsal("explain", loss, true)).words();
+}
+
+}  // namespace eagre

@@ -1,0 +1,155 @@
+// The graphs behind a loss. Their values are given names here, which tie the three stages together.
+#include "core/failure.hpp"
+#include "core/plain_text.hpp"
+#include "eagre/inspect.hpp"
+#include "engine/inspect/rehearsal.hpp"
+#include "ir/drawing.hpp"
+#include "ir/text.hpp"
+
+namespace eagre::engine {
+namespace {
+
+using core::text;
+using ir::Node;
+
+// A name for the value of each target, such as "tanh_2" or "leaf_1", numbered in the order of the forward
+// pass.
+std::vector<std::string> name_targets(const Schedule& schedule) {
+  std::vector<std::string> names(schedule.targets.size());
+  std::unordered_map<std::string_view, int> counts;
+  const auto next = [&](std::string_view kind) { return text(kind, "_", ++counts[kind]); };
+  for (auto visit = schedule.visits.rbegin(); visit != schedule.visits.rend(); ++visit) {
+    for (const Link& link : schedule.links_of(*visit)) {
+      if (names[link.target].empty()) names[link.target] = next("leaf");
+    }
+    const Signature& signature = visit->record->signature();
+    for (uint32_t output = 0; output < signature.gradient_outputs; ++output)
+      names[visit->first_target + output] = next(signature.primitive->name());
+  }
+  return names;
+}
+
+// A graph, and the place that it has in the whole pass.
+struct Sheet {
+  std::string heading;
+  ir::Manager manager;
+  ir::FuncGraph* graph = nullptr;
+  ir::Notes notes;
+  /// The targets whose sums its first parameters take, and those to which its results belong.
+  std::vector<uint32_t> seeds, sums, factors;
+};
+
+class Sheets {
+ public:
+  Sheets(std::string_view op, const Tensor& loss, GraphStage stage)
+      : rehearsal(op, loss, stage != GraphStage::Recorded), names(name_targets(rehearsal.schedule())) {
+    if (stage == GraphStage::Recorded) {
+      add_recorded(rehearsal.whole());
+    } else {
+      rehearsal.for_each_segment(
+          [&](const Segment& segment, const Plan&) { add_gradient(segment, stage == GraphStage::Plan); });
+    }
+  }
+
+  const Rehearsal rehearsal;
+  const std::vector<std::string> names;
+  std::list<Sheet> all;
+
+ private:
+  static void mark(Sheet& sheet, Node& node, const SavedNote& note) {
+    if (!node.name.starts_with(ir::kSavedPrefix)) node.name.insert(0, ir::kSavedPrefix);
+    sheet.notes[&node] = note.bytes == 0 ? note.type : text(note.type, ", ", core::bytes_text(note.bytes));
+  }
+
+  void add_recorded(const Segment& segment) {
+    Sheet& sheet = all.emplace_back();
+    std::vector<uint8_t> wanted;
+    ir::FuncGraph& graph = *(sheet.graph = &segment.forward_graph(sheet.manager, wanted));
+    graph.name = "recorded";
+    for (size_t i = 0; i < graph.parameters().size(); ++i)
+      graph.parameters()[i]->name = i < segment.externals.size() ? names[segment.externals[i]] : "input";
+    for (Node* node : graph.nodes()) {
+      if (node->kind != ir::NodeKind::Apply) continue;
+      const Visit& visit = segment.visits()[node->label.origin];
+      const Signature& signature = visit.record->signature();
+      node->name = names[visit.first_target];
+      for (size_t i = 0; i < signature.saved.size(); ++i) {
+        const SavedNote note(*visit.record, i);
+        if (note.state != SavedNote::State::NoElements)
+          mark(sheet, i < signature.saved_inputs ? *node->input(signature.saved[i].slot) : *node, note);
+      }
+    }
+  }
+
+  void add_gradient(const Segment& segment, bool optimises) {
+    Sheet& sheet = all.emplace_back();
+    ir::FuncGraph& graph = *(sheet.graph = &segment.gradient_graph(sheet.manager));
+    graph.name = text(optimises ? "plan_" : "gradient_", all.size());
+    sheet.heading =
+        text("# Segment ", all.size(), ": ", core::counted(std::ssize(segment.visits()), "op"), "\n");
+    sheet.seeds = segment.seeds;
+    sheet.sums = segment.externals;
+    for (const Link& link : segment.stacked) sheet.factors.insert(sheet.factors.end(), 2, link.target);
+
+    Node* const* parameter = graph.parameters().begin();
+    for (const uint32_t target : segment.seeds) (*parameter++)->name = "d_" + names[target];
+    for (const Visit& visit : segment.visits()) {
+      for (size_t i = 0; i < visit.record->saved().size(); ++i, ++parameter) {
+        (*parameter)->name = saved_name(visit, i);
+        const SavedNote note(*visit.record, i);
+        if (note.state != SavedNote::State::NoElements) mark(sheet, **parameter, note);
+      }
+    }
+    if (optimises) autodiff::optimise(graph, Execution::Kernels);
+  }
+
+  std::string saved_name(const Visit& visit, size_t index) const {
+    const Signature& signature = visit.record->signature();
+    const Signature::Saved& slot = signature.saved[index];
+    std::string name = "input";
+    if (index >= signature.saved_inputs) {
+      const size_t output = slot.slot - signature.inputs();
+      name = output < signature.gradient_outputs ? names[visit.first_target + output] : "by_product";
+    } else if (slot.edge >= 0) {
+      name = names[rehearsal.schedule().links_of(visit)[slot.edge].target];
+    }
+    return slot.reads_data ? name : "shape_of_" + name;
+  }
+};
+
+}  // namespace
+}  // namespace eagre::engine
+
+namespace eagre {
+
+std::string graph_text(const Tensor& loss, GraphStage stage) {
+  const engine::Sheets sheets("graph_text", loss, stage);
+  std::string all;
+  for (const engine::Sheet& sheet : sheets.all)
+    all += (all.empty() ? "" : "\n") + sheet.heading + ir::print(*sheet.graph, sheet.notes);
+  return all;
+}
+
+std::string graph_dot(const Tensor& loss, GraphStage stage) {
+  const engine::Sheets sheets("graph_dot", loss, stage);
+  const engine::Schedule& schedule = sheets.rehearsal.schedule();
+  ir::Drawing drawing;
+  // What has been added to each gradient so far.
+  std::vector<ir::Drawing::Vertices> terms(schedule.targets.size());
+  for (const engine::Sheet& sheet : sheets.all) {
+    std::vector<ir::Drawing::Vertices> arguments;
+    arguments.reserve(sheet.seeds.size());
+    for (const uint32_t target : sheet.seeds) arguments.push_back(std::exchange(terms[target], {}));
+    const std::vector<ir::Drawing::Vertices> results = drawing.add(*sheet.graph, sheet.notes, arguments);
+    for (size_t i = 0; i < sheet.sums.size() + sheet.factors.size(); ++i) {
+      const uint32_t target = i < sheet.sums.size() ? sheet.sums[i] : sheet.factors[i - sheet.sums.size()];
+      terms[target].insert(results[i].begin(), results[i].end());
+    }
+  }
+  for (const uint32_t leaf : schedule.leaves) {
+    if (!terms[leaf].empty()) drawing.add_result("d_" + sheets.names[leaf], terms[leaf]);
+  }
+  return drawing.dot();
+}
+
+}  // namespace eagre

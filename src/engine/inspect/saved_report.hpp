@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "engine/schedule.hpp"
+
+namespace eagre::engine {
+
+/// The part of `explain` that lists the saved tensors, the largest first.
+std::string saved_report(const Schedule& schedule);
+
+}  // namespace eagre::engine
