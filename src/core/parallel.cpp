@@ -1,8 +1,6 @@
 #include "core/parallel.hpp"
 
 #include <tbb/info.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <atomic>
@@ -11,6 +9,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/crew.hpp"
 #include "core/failure.hpp"
 #include "core/machine.hpp"
 #include "core/span.hpp"
@@ -49,21 +48,21 @@ class Threads {
   }
 
   // Made on first use, so that a program that never needs workers starts none.
-  tbb::task_arena& arena() {
-    if (tbb::task_arena* arena = current_.load(std::memory_order_acquire)) return *arena;
+  core::Crew& crew() {
+    if (core::Crew* crew = current_.load(std::memory_order_acquire)) return *crew;
     const std::scoped_lock lock(mutex_);
     // TBB has no more workers than cores, and warns if asked for more.
     const int slots = std::min(count_.load(), tbb::info::default_concurrency());
-    current_ = &arenas_.try_emplace(slots, slots).first->second;
+    current_ = &crews_.try_emplace(slots, slots).first->second;
     return *current_;
   }
 
  private:
   std::mutex mutex_;
   std::atomic<int> count_ = 0;
-  std::atomic<tbb::task_arena*> current_ = nullptr;
-  // An arena of an earlier size stays, because another thread may still be inside it.
-  std::map<int, tbb::task_arena> arenas_;
+  std::atomic<core::Crew*> current_ = nullptr;
+  // A crew of an earlier size stays, because another thread may still be using it.
+  std::map<int, core::Crew> crews_;
 };
 
 // Never destroyed, so that ops work in static destructors.
@@ -72,7 +71,7 @@ Threads& threads() {
   return *instance;
 }
 
-// TBB would cancel the other tasks and keep whichever exception came first in time.
+// Which exception is kept does not depend on timing.
 class FirstFailure {
  public:
   void capture(int task) {
@@ -111,14 +110,9 @@ void run_tasks(int count, bool nested_loops_inline, core::FunctionRef<void(int)>
       failure.capture(i);
     }
   };
-  threads().arena().execute([&] {
-    // Isolation keeps a waiting thread from picking up another op while this one's thread-local state is
-    // live.
-    tbb::this_task_arena::isolate([&] {
-      // An isolated context is immune to the cancellation of a host program's task group.
-      tbb::task_group_context context(tbb::task_group_context::isolated);
-      tbb::parallel_for(0, count, run_one, tbb::static_partitioner(), context);
-    });
+  threads().crew().run(count, [&](int share, int shares) {
+    const auto start_of = [&](int64_t index) { return static_cast<int>(index * count / shares); };
+    for (int i = start_of(share); i < start_of(share + 1); ++i) run_one(i);
   });
   failure.rethrow();
 }
