@@ -1,15 +1,32 @@
 #include "core/storage.hpp"
 
+#include <algorithm>
+
 #include "core/allocator.hpp"
+#include "core/hash.hpp"
 
 namespace eagre::core {
+namespace {
+
+// Large blocks start on page boundaries, so the tiles that a fused loop reads from a dozen of them would all
+// fall into the same few cache sets. Each is shifted within this many spare bytes: at most one way of a
+// second-level cache, and nothing for a small block.
+size_t colour_span(size_t bytes) {
+  constexpr size_t kWayBytes = size_t{64} << 10U;
+  return bytes < kWayBytes ? 0 : std::min(kWayBytes, bytes / 32 / kAlignment * kAlignment);
+}
+
+}  // namespace
 
 static_assert(sizeof(Storage) <= kAlignment, "the data follows the header at the next aligned address");
 
 Ref<Storage> Storage::allocate(size_t bytes) {
-  auto* block = static_cast<std::byte*>(allocate_block(kAlignment + bytes));
+  const size_t span = colour_span(bytes);
+  auto* block = static_cast<std::byte*>(allocate_block(kAlignment + span + bytes));
+  const size_t shift =
+      span == 0 ? 0 : mix(0, reinterpret_cast<uintptr_t>(block)) % span / kAlignment * kAlignment;
   count_live_bytes(static_cast<int64_t>(bytes));
-  return Ref<Storage>::adopt(new (block) Storage(block + kAlignment, bytes, false));
+  return Ref<Storage>::adopt(new (block) Storage(block + kAlignment + shift, bytes, false));
 }
 
 Ref<Storage> Storage::borrow(void* data, size_t bytes, std::shared_ptr<void> owner) {
@@ -23,7 +40,7 @@ void Storage::stop_counting() {
 }
 
 void Storage::destroy() {
-  const size_t block_bytes = kAlignment + (borrowed_ ? 0 : bytes_);
+  const size_t block_bytes = kAlignment + (borrowed_ ? 0 : colour_span(bytes_) + bytes_);
   stop_counting();
   this->~Storage();
   free_block(this, block_bytes);
