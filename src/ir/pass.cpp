@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "ir/dump.hpp"
+#include "ir/verify.hpp"
 
 namespace eagre::ir {
 namespace {
@@ -20,13 +21,16 @@ Node* rewrite(Node& node, ArrayRef<NodePass> passes) {
 }  // namespace
 
 void run_passes(FuncGraph& root, ArrayRef<Pass> passes) {
-  root.manager().drop_unreachable(root);
   PassDump dump;
-  dump.write("input", root);
+  const auto finish = [&](std::string_view stage) {
+    root.manager().drop_unreachable(root);
+    dump.write(stage, root);
+    if (verifies_passes()) verify(root, stage);
+  };
+  finish("input");
   for (const Pass& pass : passes) {
     pass.run(root);
-    root.manager().drop_unreachable(root);
-    dump.write(pass.name, root);
+    finish(pass.name);
   }
 }
 

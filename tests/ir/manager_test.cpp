@@ -12,13 +12,6 @@ constexpr std::string_view kNested = R"(
   graph middle(a) { b = exp(a) s = @inner(b) return s }
   graph inner(c) { d = mul(c, w) e = add(d, b) t = @inner(e) return t })";
 
-ir::Node& named(const ir::FuncGraph& graph, std::string_view name) {
-  for (ir::Node* node : graph.nodes()) {
-    if (node->name == name) return *node;
-  }
-  throw std::logic_error("no such node");
-}
-
 std::string names_of(ArrayRef<ir::Node*> nodes) {
   std::string names;
   for (const ir::Node* node : nodes) names += node->name;
@@ -45,15 +38,15 @@ TEST_CASE("free variables pass through the graphs in between") {
 
 TEST_CASE("a transaction changes nothing until it is committed, and then renews the analyses") {
   ir::Manager manager;
-  const ir::FuncGraph& outer = graph_of(manager, kNested);
+  graph_of(manager, kNested);
   const ir::FuncGraph& inner = *manager.graphs()[2];
   ir::Transaction edits(manager);
-  edits.replace(named(outer, "w"), named(inner, "c"));
+  edits.replace(named(manager, "w"), named(manager, "c"));
   CHECK(names_of(manager.nesting().free_variables(inner)) == "wb");
   edits.commit();
   CHECK(names_of(manager.nesting().free_variables(inner)) == "b");
-  CHECK(named(outer, "w").users().empty());
-  CHECK(named(inner, "c").users().size() == 2);
+  CHECK(named(manager, "w").users().empty());
+  CHECK(named(manager, "c").users().size() == 2);
 }
 
 TEST_CASE("what the result does not depend on is dropped, graphs included") {
@@ -64,7 +57,7 @@ TEST_CASE("what the result does not depend on is dropped, graphs included") {
   manager.drop_unreachable(graph);
   CHECK(text_of(graph) == "graph f(x, unused) { c = neg(x) return c }");
   CHECK(manager.graphs().size() == 1);
-  CHECK(named(graph, "x").users().size() == 1);
+  CHECK(named(manager, "x").users().size() == 1);
 }
 
 TEST_CASE("a node pass starts from its primitive, and goes on to what it has changed") {
@@ -75,7 +68,7 @@ TEST_CASE("a node pass starts from its primitive, and goes on to what it has cha
     return node.input(0)->primitive == node.primitive ? node.input(0) : nullptr;
   };
   ir::run_node_passes(
-      graph, ir::NodePass{"skip_repeat", ir::NodeKind::Apply, named(graph, "a").primitive, skip_repeat});
+      graph, ir::NodePass{"skip_repeat", ir::NodeKind::Apply, named(manager, "a").primitive, skip_repeat});
   manager.drop_unreachable(graph);
   CHECK(text_of(graph) == "graph f(x) { a = exp(x) d = neg(a) return d }");
 }

@@ -33,6 +33,15 @@ ir::FuncGraph& graph_of(ir::Manager& manager, std::string_view text) {
   return ir::parse(manager, text, common_primitives());
 }
 
+ir::Node& named(const ir::Manager& manager, std::string_view name) {
+  for (const ir::FuncGraph* graph : manager.graphs()) {
+    for (ir::Node* node : graph->nodes()) {
+      if (node->name == name) return *node;
+    }
+  }
+  throw std::logic_error("no such node");
+}
+
 std::string squeezed(std::string_view text) {
   std::istringstream words{std::string(text)};
   std::string joined;

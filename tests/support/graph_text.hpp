@@ -11,6 +11,9 @@ namespace eagre::testing {
 /// Parses graphs over the common primitives.
 ir::FuncGraph& graph_of(ir::Manager& manager, std::string_view text);
 
+/// The node of this name, in any graph.
+ir::Node& named(const ir::Manager& manager, std::string_view name);
+
 /// `text` with each run of blanks and line ends as one space.
 std::string squeezed(std::string_view text);
 

@@ -5,4 +5,9 @@
 #include <catch2/catch.hpp>
 #endif
 
-int main(int argc, char** argv) { return Catch::Session().run(argc, argv); }
+#include <cstdlib>
+
+int main(int argc, char** argv) {
+  setenv("EAGRE_VERIFY_IR", "1", 1);
+  return Catch::Session().run(argc, argv);
+}
