@@ -108,7 +108,7 @@ void LoaderBase::restore_state(const StateDict& state) {
   ++current_pass_;
 }
 
-struct LoaderBase::Pass::State {
+struct [[gnu::visibility("hidden")]] LoaderBase::Pass::State {
   LoaderBase& loader;
   int64_t number;
   int64_t batches;
@@ -137,6 +137,7 @@ LoaderBase::Pass::Pass(LoaderBase& loader) {
     const AutoGradMode mode(records);
     return fetch(share);
   };
+  // NOLINTNEXTLINE(modernize-make-shared): clang 14 cannot make an aggregate from parentheses.
   state_.reset(new State{loader, ++loader.current_pass_, batches, std::move(make)});
   if (const int64_t workers = std::min(loader.options_.num_workers, batches); workers > 0) {
     const int64_t lead = workers * std::min(loader.options_.prefetch_factor, batches);

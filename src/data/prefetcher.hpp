@@ -10,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#pragma GCC visibility push(hidden)
 namespace eagre::data {
 
 /// Makes the items from `first` up to `end` on background threads, and hands them over in order.
@@ -37,3 +38,4 @@ class Prefetcher {
 };
 
 }  // namespace eagre::data
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 /// A file that takes the place of `path` only once it is whole and on disk. Until `commit` it has a temporary
@@ -33,3 +34,4 @@ class AtomicFile {
 };
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

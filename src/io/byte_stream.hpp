@@ -7,6 +7,7 @@
 
 #include "io/input_file.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 enum class Compression : uint8_t { None, Deflate, Gzip };
@@ -58,3 +59,4 @@ class ByteStream {
 };
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include "eagre/tensor.hpp"
 #include "io/byte_stream.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 /// How a file stores an element.
@@ -36,3 +37,4 @@ class RowMajorBytes {
 };
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

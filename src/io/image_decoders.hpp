@@ -4,6 +4,7 @@
 #include "eagre/tensor.hpp"
 #include "io/input_file.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 Tensor decode_png(const InputFile& file);
@@ -13,3 +14,4 @@ Tensor decode_jpeg(const InputFile& file);
 void check_pixel_count(const InputFile& file, uint64_t width, uint64_t height, uint64_t most_pixels_per_byte);
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 
 #include "core/failure.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 /// A file that is being read. Every failure names the op and the file.
@@ -42,3 +43,4 @@ class InputFile {
 std::string quote(std::string_view text);
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

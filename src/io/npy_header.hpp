@@ -6,6 +6,7 @@
 
 #include "io/elements.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 struct NpyHeader {
@@ -21,3 +22,4 @@ NpyHeader read_npy_header(ByteStream& stream);
 std::string encode_npy_header(const Tensor& tensor);
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

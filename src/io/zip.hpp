@@ -8,6 +8,7 @@
 #include "io/atomic_file.hpp"
 #include "io/byte_stream.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 struct ZipMember {
@@ -40,3 +41,4 @@ class ZipWriter {
 };
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include "eagre/nn/module_base.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::nn {
 
 /// The members of `module` itself that are present. Refuses names that would make keys ambiguous.
@@ -12,3 +13,4 @@ Members own_members(const ModuleBase& module);
 Members all_members(const ModuleBase& module);
 
 }  // namespace eagre::nn
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include "eagre/tensor.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::optim {
 
 /// The loss at some distance along a line.
@@ -27,3 +28,4 @@ LinePoint search_line(const std::function<LinePoint(double)>& evaluate, const Li
                       double distance, SearchLimits limits);
 
 }  // namespace eagre::optim
+#pragma GCC visibility pop

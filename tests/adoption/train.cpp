@@ -5,6 +5,9 @@
 
 namespace {
 
+// Made before `main` and, with a static library, before any of Eagre's own variables.
+const eagre::Tensor inputs = eagre::randn({128, 2});
+
 eagre::Tensor parameter(eagre::Tensor value) {
   value.requires_grad_(true);
   return value;
@@ -12,8 +15,7 @@ eagre::Tensor parameter(eagre::Tensor value) {
 
 double train() {
   eagre::manual_seed(0);
-  const auto x = eagre::randn({128, 2});
-  const auto y = eagre::sin(x.sum({1}, true));
+  const auto y = eagre::sin(inputs.sum({1}, true));
   const auto hidden = parameter(eagre::randn({16, 2}));
   const auto head = parameter(eagre::zeros({1, 16}));
 
@@ -21,7 +23,7 @@ double train() {
   eagre::Tensor loss;
   for (int step = 0; step < 200; ++step) {
     optimizer.zero_grad();
-    loss = eagre::mse_loss(eagre::linear(eagre::tanh(eagre::linear(x, hidden)), head), y);
+    loss = eagre::mse_loss(eagre::linear(eagre::tanh(eagre::linear(inputs, hidden)), head), y);
     loss.backward();
     optimizer.step();
   }

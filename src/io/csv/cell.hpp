@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 /// A finite number whose decimal mark is `decimal`. The other of '.' and ',', or a space, may group
@@ -21,3 +22,4 @@ bool is_missing(std::string_view cell);
 std::optional<std::string> unit_around_number(std::string_view cell);
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 
 #include "io/input_file.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 /// A cell that is kept for a message.
@@ -68,3 +69,4 @@ class CsvColumn {
 };
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

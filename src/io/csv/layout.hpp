@@ -5,6 +5,7 @@
 #include "io/csv/records.hpp"
 #include "io/input_file.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 struct CsvLayout {
@@ -19,3 +20,4 @@ struct CsvLayout {
 CsvLayout find_layout(const InputFile& file, std::string_view text, const CsvOptions& options);
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

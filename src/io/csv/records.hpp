@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 /// A row of a CSV file.
@@ -45,3 +46,4 @@ class RecordReader {
 };
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "io/input_file.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 /// The whole file without its byte-order mark. UTF-16 becomes UTF-8, and every line ends in `\n`.
@@ -21,3 +22,4 @@ std::string lower_case(std::string_view text);
 size_t find_name(std::string_view context, const std::vector<std::string>& names, std::string_view name);
 
 }  // namespace eagre::io
+#pragma GCC visibility pop
