@@ -9,6 +9,14 @@ if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE} ${inherited_options}" MATCHES 
   add_compile_options(-fno-fast-math)
 endif()
 
+# Precompiling these nearly halves the time of a typical source. A compiler cache does better still, and works
+# poorly with precompiled headers.
+set(eagre_standard_headers
+  <algorithm> <array> <atomic> <cmath> <functional> <map> <memory> <numeric> <optional> <span> <string> <vector>)
+if(CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+
 # Sets `result` to the C++ sources in and below `folder`.
 function(eagre_sources result folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)

@@ -44,6 +44,7 @@ target_link_libraries(eagre_unbatched PRIVATE eagre_dependencies)
 # The tests link these objects, to reach what the shared library hides.
 add_library(eagre_objects OBJECT ${sources})
 eagre_library_options(eagre_objects)
+target_precompile_headers(eagre_objects PRIVATE ${eagre_standard_headers})
 target_link_libraries(eagre_objects PUBLIC eagre_dependencies)
 eagre_use_runtime_directories(eagre_objects BUILD_INTERFACE ${eagre_runtime_directories})
 

@@ -14,6 +14,9 @@ target_link_libraries(eagre_test_support PUBLIC eagre_test_base)
 eagre_sources(loops support/op_table/plain)
 set_property(SOURCE ${loops} support/op_table/operand.cpp PROPERTY COMPILE_OPTIONS $<${eagre_optimised}:-O2>)
 
+target_precompile_headers(eagre_test_support PRIVATE ${eagre_standard_headers} support/catch.hpp <eagre/eagre.hpp>)
+set_property(SOURCE ${loops} support/op_table/operand.cpp support/main.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+
 # Each folder is one program. The adoption check is a project of its own.
 eagre_source_folders(folders)
 list(REMOVE_ITEM folders support adoption)
@@ -27,6 +30,7 @@ foreach(folder IN LISTS folders)
   add_executable(test-${folder} ${sources})
   eagre_compile_options(test-${folder} -O0)
   target_link_libraries(test-${folder} PRIVATE eagre_test_support)
+  target_precompile_headers(test-${folder} REUSE_FROM eagre_test_support)
   add_dependencies(tests test-${folder})
   add_test(NAME ${folder} COMMAND test-${folder})
 endforeach()

@@ -13,6 +13,9 @@ debian_libraries=(libdnnl-dev libtbb-dev libeigen3-dev libhwy-dev zlib1g-dev lib
 debian_mpi=(libopenmpi-dev openmpi-bin)
 oldest_cmake=3.25
 
+# Lets ccache share objects between the trees of a checkout.
+export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root}
+
 has_recent_cmake() {
   has cmake && printf '%s\n' "$oldest_cmake" "$(cmake --version | sed -n '1s/.* //p')" | sort -C -V
 }
