@@ -86,7 +86,11 @@ def check(program: str, batch: Batch) -> list[str]:
     for finding in screened:
         lines = re.findall(rf"{re.escape(str(whole))}:(\d+):", finding)
         suspects |= {batch.sources[bisect_left(last_lines, int(line))] for line in lines}
-        if not lines:
+        if lines:
+            continue
+        if "[clang-diagnostic-error]" in finding:
+            suspects |= set(batch.sources)  # The headers of two of them may clash.
+        else:
             findings.append(finding)
     return findings + [
         finding for source in suspects for finding in findings_in(program, source, batch.flags)

@@ -202,6 +202,7 @@ const Tensor& Tensor::fill_(const Tensor& value) const {
 }
 
 // Generic code assigns through temporaries too, so an undefined target just takes the handle.
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment): copying elements onto themselves is harmless.
 Tensor& Tensor::operator=(const Tensor& source) && {
   if (!defined()) return *this = source;
   ops::require_seen(*this);
@@ -209,7 +210,10 @@ Tensor& Tensor::operator=(const Tensor& source) && {
   return *this;
 }
 
-Tensor& Tensor::operator=(Tensor&& source) && { return std::move(*this) = std::as_const(source); }
+Tensor& Tensor::operator=(Tensor&& source) && {
+  std::move(*this) = std::as_const(source);
+  return *this;
+}
 
 Tensor& Tensor::operator=(Scalar value) && {
   ops::require_seen(*this);

@@ -43,8 +43,7 @@ TEST_CASE("every spelling of a table gives the same values") {
            "MASS , Kind , ÄNDERUNG\n 1250.5 , b , -2\n3 , a\xC2\xA0, .25\n",
            "mass;kind;änderung\n1.250,5;b;-2\n3;a;0,25\n",
            "mass,kind,änderung\n\"1250,5\",b,-2\n3,a,\"0,25\"\n",
-           "mass,kind,änderung,\n\"1,250.5\",b,\xE2\x88\x92"
-           "2,\n+3,a,2.5E-01,\n",
+           "mass,kind,änderung,\n\"1,250.5\",b,\u22122,\n+3,a,2.5E-01,\n",
            "sep=|\n\"mass\"|\"kind\"|\"änderung\"\n\"1 250.5\"|\"b\"|\"-2\"\n\"3\"|\"a\"|\"0.25\"\n",
        }) {
     INFO(text);

@@ -37,5 +37,6 @@ TEST_CASE("from_eigen shares a variable or a block, and owns anything else") {
 
   Eigen::MatrixXd spare = matrix;
   const double* memory = spare.data();
-  CHECK(from_eigen(std::move(spare)).data_ptr<double>() == memory);
+  const Tensor adopted = from_eigen(std::move(spare));
+  CHECK(adopted.data_ptr<double>() == memory);
 }

@@ -59,7 +59,7 @@ TensorDataset(const Tensors&...) -> TensorDataset<sizeof...(Tensors)>;
 /// Joins examples as PyTorch does. Tensors are stacked and numbers become a tensor. Pairs, tuples and arrays
 /// are joined member by member, into a tuple. Anything else stays a vector.
 template <class Example>
-auto default_collate(std::vector<Example> examples) {
+auto default_collate(std::vector<Example> examples) {  // NOLINT(*-value-param): some branches move from it.
   if constexpr (std::is_same_v<Example, Tensor>) {
     return stack(examples);
   } else if constexpr (Element<Example>) {

@@ -35,6 +35,7 @@ std::string name_or_number(const std::string& name, size_t position) {
 Columns choose_columns(const InputFile& file, const std::string& path, const CsvLayout& layout,
                        const CsvOptions& options) {
   std::vector<std::string> names;
+  names.reserve(layout.names.size());
   for (const std::string& name : layout.names) names.push_back(name_or_number(name, names.size()));
   const auto positions_of = [&](const std::vector<std::string>& wanted) {
     std::vector<size_t> positions(wanted.size());

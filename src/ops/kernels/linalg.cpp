@@ -12,9 +12,9 @@
 namespace eagre::kernels {
 namespace {
 
-using Lu = Eigen::PartialPivLU<Matrix>;
+using Lu = Eigen::PartialPivLU<DoubleMatrix>;
 
-Matrix single(double value) { return Matrix::Constant(1, 1, value); }
+DoubleMatrix single(double value) { return DoubleMatrix::Constant(1, 1, value); }
 
 std::string name_of_matrix(const MatrixBatch& batch, int64_t index) {
   return batch.batch_rank() == 0 ? "the matrix" : core::text("matrix ", index, " of the batch");
@@ -30,7 +30,7 @@ void solve(const Tensor& x, const Tensor& a, const Tensor& b, std::string_view o
       if (i == begin || systems.offset(i) != systems.offset(i - 1)) lu.compute(systems.read(i));
       if (!op.empty() && (lu.matrixLU().diagonal().array() == 0).any())
         fail(op, name_of_matrix(systems, i), " is singular");
-      MatrixBatch(x).write(i, Matrix(lu.solve(MatrixBatch(b).read(i))));
+      MatrixBatch(x).write(i, DoubleMatrix(lu.solve(MatrixBatch(b).read(i))));
     }
   });
 }
@@ -38,9 +38,9 @@ void solve(const Tensor& x, const Tensor& a, const Tensor& b, std::string_view o
 void solve_triangular(const Tensor& x, const Tensor& a, const Tensor& b, bool upper, bool unit_diagonal) {
   const MatrixBatch systems(a);
   systems.for_each([&](int64_t i) {
-    Matrix triangle = systems.read(i);
+    DoubleMatrix triangle = systems.read(i);
     if (unit_diagonal) triangle.diagonal().setOnes();
-    Matrix sides = MatrixBatch(b).read(i);
+    DoubleMatrix sides = MatrixBatch(b).read(i);
     if (upper) {
       triangle.triangularView<Eigen::Upper>().solveInPlace(sides);
     } else {
@@ -71,18 +71,18 @@ void log_determinant(const Tensor& log_magnitude, const Tensor& sign, const Tens
 void cholesky(const Tensor& lower, const Tensor& a) {
   const MatrixBatch input(a);
   input.for_each([&](int64_t i) {
-    const Eigen::LLT<Matrix> factors(input.read(i));
+    const Eigen::LLT<DoubleMatrix> factors(input.read(i));
     if (factors.info() != Eigen::Success || factors.matrixLLT().diagonal().hasNaN()) {
       fail("linalg_cholesky", name_of_matrix(input, i), " is not positive definite");
     }
-    MatrixBatch(lower).write(i, Matrix(factors.matrixL()));
+    MatrixBatch(lower).write(i, DoubleMatrix(factors.matrixL()));
   });
 }
 
 void symmetric_eigen(const Tensor& values, const Tensor& vectors, const Tensor& a) {
   const MatrixBatch input(a);
   input.for_each([&](int64_t i) {
-    const Eigen::SelfAdjointEigenSolver<Matrix> solver(
+    const Eigen::SelfAdjointEigenSolver<DoubleMatrix> solver(
         input.read(i), vectors.defined() ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
     if (solver.info() != Eigen::Success)
       fail("linalg_eigh", "no convergence on ", name_of_matrix(input, i), "; check that it is finite");
@@ -94,11 +94,11 @@ void symmetric_eigen(const Tensor& values, const Tensor& vectors, const Tensor& 
 void qr(const Tensor& q, const Tensor& r, const Tensor& a) {
   const MatrixBatch input(a);
   input.for_each([&](int64_t i) {
-    const Eigen::HouseholderQR<Matrix> factors(input.read(i));
-    Matrix orthogonal = Matrix::Identity(input.rows(), MatrixBatch(q).columns());
+    const Eigen::HouseholderQR<DoubleMatrix> factors(input.read(i));
+    DoubleMatrix orthogonal = DoubleMatrix::Identity(input.rows(), MatrixBatch(q).columns());
     orthogonal.applyOnTheLeft(factors.householderQ());
     MatrixBatch(q).write(i, orthogonal);
-    MatrixBatch(r).write(i, Matrix(factors.matrixQR().triangularView<Eigen::Upper>()));
+    MatrixBatch(r).write(i, DoubleMatrix(factors.matrixQR().triangularView<Eigen::Upper>()));
   });
 }
 
@@ -111,18 +111,18 @@ void svd(const Tensor& u, const Tensor& values, const Tensor& v_transposed, cons
         is_complete ? Eigen::ComputeFullU | Eigen::ComputeFullV : Eigen::ComputeThinU | Eigen::ComputeThinV;
   }
   input.for_each([&](int64_t i) {
-    const Matrix matrix = input.read(i);
+    const DoubleMatrix matrix = input.read(i);
     if (!matrix.allFinite()) fail("linalg_svd", name_of_matrix(input, i), " holds NaN or an infinity");
       // Eigen 5 would rather have the options as a template argument, which would compile the solver three
       // times.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-    const Eigen::BDCSVD<Matrix> factors(matrix, options);
+    const Eigen::BDCSVD<DoubleMatrix> factors(matrix, options);
 #pragma GCC diagnostic pop
     MatrixBatch(values, input.batch_rank()).write(i, factors.singularValues());
     if (!u.defined()) return;
     MatrixBatch(u).write(i, factors.matrixU());
-    MatrixBatch(v_transposed).write(i, Matrix(factors.matrixV().transpose()));
+    MatrixBatch(v_transposed).write(i, DoubleMatrix(factors.matrixV().transpose()));
   });
 }
 

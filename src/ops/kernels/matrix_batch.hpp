@@ -12,7 +12,7 @@
 
 namespace eagre::kernels {
 
-using Matrix = Eigen::MatrixXd;
+using DoubleMatrix = Eigen::MatrixXd;
 
 /// The matrices in the last two dimensions of a tensor, or the vectors in its last one as single columns.
 class MatrixBatch {
@@ -35,15 +35,15 @@ class MatrixBatch {
     return start;
   }
 
-  Matrix read(int64_t index) const {
-    Matrix matrix(rows(), columns());
+  DoubleMatrix read(int64_t index) const {
+    DoubleMatrix matrix(rows(), columns());
     for_each_element(
         index, [&](const auto& element, int64_t row, int64_t column) { matrix(row, column) = element; });
     return matrix;
   }
 
   /// Writes the top left corner of `matrix`.
-  void write(int64_t index, const Eigen::Ref<const Matrix>& matrix) const {
+  void write(int64_t index, const Eigen::Ref<const DoubleMatrix>& matrix) const {
     for_each_element(index, [&]<class T>(T& element, int64_t row, int64_t column) {
       element = static_cast<T>(matrix(row, column));
     });

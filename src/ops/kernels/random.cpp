@@ -178,7 +178,7 @@ void fill_integers(const Tensor& output, RandomState draw, Scalar low, Scalar hi
 void fill_permutation(const Tensor& output, RandomState draw, Scalar low, Scalar /*high*/) {
   constexpr unsigned kBits = 62;
   fill_integers(output, draw, 0, int64_t{1} << kBits);
-  int64_t* const values = core::data<int64_t>(output);
+  auto* const values = core::data<int64_t>(output);
   const int64_t count = output.numel();
   const auto first = low.to<int64_t>();
   for (int64_t i = 0; i < count; ++i) {

@@ -214,11 +214,13 @@ void scaled_probabilities(T* result, const T* row, int64_t length, Normalizer<T>
   EAGRE_SIMD_BEST(row_probabilities<T>)(result, row, length, normalizer, scale);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define EAGRE_INSTANTIATE_SOFTMAX(T)                                                 \
   template void softmax(T*, const T*, const SoftmaxShape&, bool);                    \
   template void softmax_gradient(T*, const T*, const T*, const SoftmaxShape&, bool); \
   template Normalizer<T> normalizer_of(const T*, int64_t);                           \
   template void scaled_probabilities(T*, const T*, int64_t, Normalizer<T>, T);
+// NOLINTEND(bugprone-macro-parentheses)
 EAGRE_INSTANTIATE_SOFTMAX(float)
 EAGRE_INSTANTIATE_SOFTMAX(double)
 #undef EAGRE_INSTANTIATE_SOFTMAX

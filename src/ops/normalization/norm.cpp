@@ -14,7 +14,8 @@ using kernels::NormShape;
 using PackedShape = std::array<int64_t, sizeof(NormShape) / sizeof(int64_t)>;
 
 // Both primitives take these inputs first, and their `NormKind` as the one attribute.
-enum Input : uint8_t { kX, kWeight, kShape, kEpsilon, kBias, kDy = kBias, kMean, kVariance };
+enum Input : uint8_t { kX, kWeight, kShape, kEpsilon, kBias, kMean, kVariance };
+constexpr Input kDy = kBias;
 
 NormShape unpack(const Tensor& shape) {
   const IntArrayRef sizes = core::ints_of(shape);

@@ -102,7 +102,7 @@ std::tuple<Tensor, Tensor> median(const Tensor& self, int64_t dim, bool keepdim)
 // Elements that equal the median share its gradient evenly, as in PyTorch.
 Tensor median(const Tensor& self) {
   if (self.numel() == 0 && self.is_floating_point()) return sum(self) + NAN;
-  const Tensor middle = std::get<0>(median(flatten(self.detach()), 0));
+  Tensor middle = std::get<0>(median(flatten(self.detach()), 0));
   if (!self.is_floating_point()) return middle;
   return amax(where(logical_or(self == middle, isnan(self)), self, -HUGE_VAL));
 }

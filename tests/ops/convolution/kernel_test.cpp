@@ -80,9 +80,11 @@ Tensor by_plain_loops(const Convolution& given) {
         double* weight = core::data<double>(convolution.weight) + o * in * taps + tap;
         double& y = core::data<double>(convolution.y)[output * groups * out + o];
         for (int64_t i = 0; i < in; ++i, weight += taps) {
-          if (convolution.pass == ConvolutionPass::Forward) y += x[i] * *weight;
-          if (convolution.pass == ConvolutionPass::InputGradient) x[i] += y * *weight;
-          if (convolution.pass == ConvolutionPass::WeightGradient) *weight += y * x[i];
+          switch (convolution.pass) {
+            case ConvolutionPass::Forward: y += x[i] * *weight; break;
+            case ConvolutionPass::InputGradient: x[i] += y * *weight; break;
+            case ConvolutionPass::WeightGradient: *weight += y * x[i]; break;
+          }
         }
       }
     }

@@ -68,9 +68,9 @@ TEMPLATE_TEST_CASE("the elementary functions are right to a few units in the las
   const std::vector<TestType> inputs = arguments<TestType>();
   for (const Function& function : kFunctions) {
     const auto results = function.op(tensor(inputs)).template to_vector<TestType>();
-    std::vector<double> errors;
+    std::vector<double> errors(inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i)
-      errors.push_back(ulps_between(results[i], function.exact(inputs[i])));
+      errors[i] = ulps_between(results[i], function.exact(inputs[i]));
     const auto worst = std::ranges::max_element(errors) - errors.begin();
     INFO(function.name << "(" << inputs[worst] << ") gave " << results[worst]);
     CHECK(errors[worst] <= function.ulps);

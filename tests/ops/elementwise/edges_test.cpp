@@ -1,6 +1,7 @@
 // Kinks, poles, non-finite values and integers. The expected values are PyTorch's.
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
@@ -53,7 +54,7 @@ const std::vector<Edge> kEdges{
     {"digamma",
      &eagre::digamma,
      {0, 1, -0.5},
-     {-kInf, -0.5772156649, 0.0364899740},
+     {-kInf, -std::numbers::egamma, 0.0364899740},
      {kInf, 1.6449340668, 8.9348022005}},
     {"remainder", [](In x) { return remainder(x, 2); }, {-3, 0x1p40, kInf}, {1, 0, kNan}, {1, 1, 1}},
     {"floor_divide", [](In x) { return floor_divide(x, 0.1); }, {1, -1}, {9, -10}, {0, 0}},
@@ -139,6 +140,7 @@ TEST_CASE("a function of a temporary reuses its memory") {
                                                  &Tensor::log, &Tensor::sqrt}) {
     Tensor x = ones({1000});
     const void* memory = x.data_ptr();
-    CHECK((std::move(x).*method)().data_ptr() == memory);
+    const Tensor y = (std::move(x).*method)();
+    CHECK(y.data_ptr() == memory);
   }
 }

@@ -106,7 +106,7 @@ class Winograd {
     const core::Scratch<Tile> room(block);
     const std::vector<int64_t> sources = even_offsets(block, input_step_);
     const std::vector<int64_t> targets = even_offsets(block, width_);
-    const float* bias = data_or_null<float>(correlation_.bias);
+    const auto* bias = data_or_null<float>(correlation_.bias);
     PanelProduct<float> product{.depth = depth_,
                                 .columns = width_,
                                 .row_offsets = sources.data(),
