@@ -8,6 +8,12 @@ namespace eagre {
 const Tensor& Tensor::neg_() const {
   return ops::overwrite("neg_", *this, [&] { return eagre::neg(*this); });
 }
+const Tensor& Tensor::div_(const Tensor& other, std::optional<std::string_view> rounding_mode) const {
+  return ops::overwrite("div_", *this, [&] { return eagre::div(*this, other, rounding_mode); });
+}
+const Tensor& Tensor::div_(Scalar other, std::optional<std::string_view> rounding_mode) const {
+  return ops::overwrite("div_", *this, [&] { return eagre::div(*this, other, rounding_mode); });
+}
 const Tensor& Tensor::floor_divide_(const Tensor& other) const {
   return ops::overwrite("floor_divide_", *this, [&] { return eagre::floor_divide(*this, other); });
 }
