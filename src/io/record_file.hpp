@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(hidden)
 namespace eagre::io {
 
 /// CRC-32C, which has another polynomial than zlib's CRC-32.
@@ -34,3 +35,4 @@ class RecordFile {
 };
 
 }  // namespace eagre::io
+#pragma GCC visibility pop

@@ -1,12 +1,12 @@
-// A user's program that links Eagre::distributed. Without a launcher it is a job of one rank.
+// A user's distributed program, run without a launcher: one step, which fails unless its gradient is right.
 #include <eagre/distributed.hpp>
 #include <eagre/eagre.hpp>
 
 int main() {
   eagre::distributed::run([] {
-    eagre::nn::Linear model(3, 1);
+    eagre::nn::Linear model(2, 1);
     eagre::distributed::DataParallel parallel(model);
-    parallel.backward(model(eagre::ones({4, 3})).mean(), 4);
-    if (!model.weight.grad().allclose(eagre::ones({1, 3}))) throw eagre::Error("the gradient is wrong");
+    parallel.backward(model(eagre::ones({3, 2})).sum());
+    if (!(model.weight.grad() == 3).all().item<bool>()) throw eagre::Error("the gradient is wrong");
   });
 }

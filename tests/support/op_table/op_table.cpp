@@ -4,6 +4,7 @@ namespace op_table {
 
 std::vector<Array> OpCase::arrays(const Extents& extents) const {
   std::vector<Array> drawn;
+  drawn.reserve(operands.size());
   for (const Operand& operand : operands) drawn.push_back(operand.draw(extents, drawn.size()));
   return drawn;
 }

@@ -84,15 +84,15 @@ Cases arithmetic_cases() {
       {"bitwise_and",
        {below(99), below(99)},
        [](In x, In y) { return x & y; },
-       [](double x, double y) { return static_cast<double>(Int(x) & Int(y)); }},
+       [](double x, double y) { return static_cast<double>(static_cast<Int>(x) & static_cast<Int>(y)); }},
       {"bitwise_or",
        {below(99), below(99)},
        [](In x, In y) { return x | y; },
-       [](double x, double y) { return static_cast<double>(Int(x) | Int(y)); }},
+       [](double x, double y) { return static_cast<double>(static_cast<Int>(x) | static_cast<Int>(y)); }},
       {"bitwise_xor",
        {below(99)},
        [](In x) { return x ^ 21; },
-       [](double x) { return static_cast<double>(Int(x) ^ 21); }},
+       [](double x) { return static_cast<double>(static_cast<Int>(x) ^ 21); }},
       {"bitwise_not", {below(99)}, [](In x) { return ~x; }, [](double x) { return -x - 1; }},
   };
 }

@@ -109,7 +109,7 @@ Cases ordering_cases() {
        },
        [](Ref x) {
          Array counts({9});
-         for (const double value : x.values) ++counts.at(Int(value));
+         for (const double value : x.values) ++counts.at(static_cast<Int>(value));
          return generate({x.size(0), x.size(1)},
                          [&](Int i, Int j) { return x(i, j) + 10 * counts(x.integer(i, j)); });
        }},

@@ -79,7 +79,7 @@ Array fill(const Shape& shape, const std::function<double(const Int*)>& element)
   Shape index(shape.size());
   for (double& value : result.values) {
     value = element(index.data());
-    for (size_t dim = shape.size(); dim-- > 0 && ++index[dim] == shape[dim];) index[dim] = 0;
+    for (size_t dim = shape.size(); dim > 0 && ++index[dim - 1] == shape[dim - 1]; --dim) index[dim - 1] = 0;
   }
   return result;
 }
@@ -87,6 +87,7 @@ Array fill(const Shape& shape, const std::function<double(const Int*)>& element)
 Array broadcast(const std::vector<Array>& arrays, const std::function<double(const double*)>& element) {
   Array result(common_shape(arrays));
   std::vector<Lane> operands;
+  operands.reserve(arrays.size());
   for (const Array& array : arrays) operands.push_back(expanded(array, result.shape));
   Lane numbers(arrays.size());
   for (size_t i = 0; i < result.values.size(); ++i) {
