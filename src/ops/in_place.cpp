@@ -1,6 +1,7 @@
 #include "ops/in_place.hpp"
 
 #include "eagre/ops.hpp"
+#include "eagre/temporary_targets.hpp"
 #include "ir/recorder.hpp"
 #include "ops/apply.hpp"
 #include "ops/call_span.hpp"
@@ -48,12 +49,6 @@ void require_rebasable(std::string_view op, const Tensor& target, const Tensor& 
          "this view was made with recording off and cannot be changed with recording on; make and change it "
          "in one mode");
   }
-}
-
-// `x[mask] = 0` would otherwise write to a copy and change nothing.
-void require_seen(const Tensor& temporary) {
-  if (core::has_data(temporary) && core::is_sole_owner(temporary))
-    fail("operator=", "the target is a temporary copy, so the write would be lost; use index_put_");
 }
 
 bool can_cast(Dtype from, Dtype to) {
@@ -201,12 +196,19 @@ const Tensor& Tensor::fill_(const Tensor& value) const {
   return ops::assign("fill_", *this, value);
 }
 
+const Tensor& detail::seen_target(std::string_view op, const Tensor& temporary) {
+  if (core::has_data(temporary) && core::is_sole_owner(temporary)) {
+    fail(op, "the target is a temporary copy, so the write would be lost; ",
+         "with a mask or a list of indices, use index_put_");
+  }
+  return temporary;
+}
+
 // Generic code assigns through temporaries too, so an undefined target just takes the handle.
 // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): copying elements onto themselves is harmless.
 Tensor& Tensor::operator=(const Tensor& source) && {
   if (!defined()) return *this = source;
-  ops::require_seen(*this);
-  copy_(source);
+  detail::seen_target("operator=", *this).copy_(source);
   return *this;
 }
 
@@ -216,8 +218,7 @@ Tensor& Tensor::operator=(Tensor&& source) && {
 }
 
 Tensor& Tensor::operator=(Scalar value) && {
-  ops::require_seen(*this);
-  fill_(value);
+  detail::seen_target("operator=", *this).fill_(value);
   return *this;
 }
 
