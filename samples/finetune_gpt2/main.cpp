@@ -1,0 +1,95 @@
+// Fine-tunes the published weights of distilbert/distilgpt2 on the token ids of a text.
+#include <cstdio>
+#include <eagre/eagre.hpp>
+
+#include "common/command_line.hpp"
+#include "finetune_gpt2/gpt2.hpp"
+
+using namespace eagre;
+using samples::Gpt2;
+
+namespace {
+
+constexpr double kDropout = 0.1;  // As in pretraining.
+constexpr int64_t kMostTestPassages = 16;
+
+struct Settings {
+  std::string weights, data;
+  std::string save = "gpt2-finetuned.safetensors";
+  int64_t steps = 100;
+  int64_t batch_size = 4;
+  int64_t context = 128;
+  double lr = 5e-5;
+};
+
+Tensor read_tokens(const std::string& path, int64_t vocabulary, int64_t fewest) {
+  const Tensor stored = io::read_npy(path);
+  if (stored.is_floating_point()) throw Error(path + ": expected token ids, which are integers, got floats");
+  if (stored.numel() < fewest)
+    throw Error(path + ": expected at least " + std::to_string(fewest) + " tokens, got " +
+                std::to_string(stored.numel()) + "; try a shorter --context");
+  Tensor ids = stored.flatten().to(kInt64);
+  const Tensor unknown = ids[(ids < 0) | (ids >= vocabulary)];
+  if (unknown.numel() > 0)
+    throw Error(path + ": expected ids from 0 to " + std::to_string(vocabulary - 1) + ", got " +
+                std::to_string(unknown[0].item<int64_t>()));
+  return ids;
+}
+
+double test_loss(Gpt2& model, const Tensor& passages) {
+  const NoGradGuard no_grad;
+  model.eval();
+  double total = 0;
+  for (const Tensor& passage : passages.split(1)) total += model.loss(passage).item<double>();
+  model.train();
+  return total / static_cast<double>(passages.size(0));
+}
+
+void train(const Settings& settings) {
+  if (settings.weights.empty() || settings.data.empty()) throw Error("give --weights and --data; see --help");
+  Gpt2 model(settings.weights, kDropout);
+  if (settings.context > model.longest_context())
+    throw Error("--context: expected at most " + std::to_string(model.longest_context()));
+
+  const int64_t length = settings.context + 1;
+  const Tensor ids = read_tokens(settings.data, model.vocabulary(), 2 * length);
+  const int64_t split = ids.size(0) - std::max(ids.size(0) / 10, length);
+  const Tensor training = ids.slice(0, 0, split).unfold(0, length, 1);
+  const Tensor held_out = ids.slice(0, split).unfold(0, length, length).slice(0, 0, kMostTestPassages);
+  const double loss_before = test_loss(model, held_out);
+
+  const std::vector<Tensor> parameters = model.parameters();
+  optim::AdamW optimizer(parameters, {.lr = settings.lr});
+  optim::WarmupCosineLR schedule(optimizer, settings.steps / 10, settings.steps);
+  data::ProgressBar progress("step", settings.steps, {.unit = "steps"});
+  for (int64_t step = 0; step < settings.steps; ++step) {
+    optimizer.zero_grad();
+    const Tensor loss = model.loss(training[randint(training.size(0), {settings.batch_size})]);
+    loss.backward();
+    optim::clip_grad_norm_(parameters, 1);
+    optimizer.step();
+    schedule.step();
+    progress.advance(1, {{"loss", loss.item<double>()}});
+  }
+  progress.finish();
+
+  io::save_weights(settings.save, model);
+  std::printf("wrote %s\nheld-out loss: %.3f (before: %.3f)\n", settings.save.c_str(),
+              test_loss(model, held_out), loss_before);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Settings settings;
+  return samples::run(
+      argc, argv, "Fine-tunes a pretrained GPT-2 on your text.",
+      {{"--weights", settings.weights, "The folder with model.safetensors of distilbert/distilgpt2"},
+       {"--data", settings.data, "A .npy file of GPT-2 token ids; its last tenth is held out"},
+       {"--save", settings.save, "Where to write the weights"},
+       {"--steps", settings.steps, "Training steps"},
+       {"--batch-size", settings.batch_size, "Passages in each step"},
+       {"--context", settings.context, "Tokens in each passage"},
+       {"--lr", settings.lr, "AdamW's highest learning rate"}},
+      [&] { train(settings); });
+}

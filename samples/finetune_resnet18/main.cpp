@@ -1,0 +1,90 @@
+// Fine-tunes the published weights of timm/resnet18.a1_in1k on a folder of images for each class.
+#include <cstdio>
+#include <eagre/eagre.hpp>
+
+#include "common/command_line.hpp"
+#include "finetune_resnet18/image_folder.hpp"
+#include "finetune_resnet18/resnet.hpp"
+
+using namespace eagre;
+using samples::ResNet18;
+
+namespace {
+
+// The new last layer has everything to learn, and the others little.
+constexpr double kHeadRateFactor = 10;
+
+struct Settings {
+  std::string weights, data;
+  std::string save = "resnet18-finetuned.safetensors";
+  int64_t epochs = 3;
+  int64_t batch_size = 16;
+  int64_t size = 224;
+  double lr = 3e-4;
+};
+
+double accuracy(const ResNet18& model, const samples::Images& images, int64_t batch_size) {
+  const NoGradGuard no_grad;
+  double correct = 0;
+  for (const auto& [batch, labels] : data::DataLoader(images, {.batch_size = batch_size, .num_workers = 1}))
+    correct += (model(batch).argmax(1) == labels).sum().item<double>();
+  return correct / static_cast<double>(images.size());
+}
+
+void train(const Settings& settings) {
+  if (settings.weights.empty() || settings.data.empty()) throw Error("give --weights and --data; see --help");
+  const samples::ImageFolder folder(settings.data, settings.size);
+  for (size_t label = 0; label < folder.classes.size(); ++label)
+    std::printf("class %zu: %s\n", label, folder.classes[label].c_str());
+
+  ResNet18 model;
+  io::load_weights(settings.weights + "/model.safetensors", model);
+  model.fc = nn::Linear(ResNet18::kFeatures, std::ssize(folder.classes));
+
+  std::vector<Tensor> body;
+  for (const auto& [name, parameter] : model.named_parameters())
+    if (!name.starts_with("fc.")) body.push_back(parameter);
+  optim::AdamW optimizer(
+      {{body, {.lr = settings.lr}}, {model.fc.parameters(), {.lr = kHeadRateFactor * settings.lr}}});
+
+  // A last batch of a few images would disturb the batch norms.
+  const int64_t batch_size = std::min(settings.batch_size, folder.training.size());
+  data::DataLoader loader(folder.training,
+                          {.batch_size = batch_size, .shuffle = true, .num_workers = 1, .drop_last = true});
+  optim::CosineAnnealingLR schedule(optimizer, settings.epochs * loader.size());
+
+  while (loader.epoch() < settings.epochs) {
+    data::ProgressBar progress("epoch " + std::to_string(loader.epoch() + 1), loader.size() * batch_size,
+                               {.unit = "images"});
+    for (const auto& [images, labels] : loader) {
+      optimizer.zero_grad();
+      const Tensor loss = cross_entropy_loss(model(images), labels);
+      loss.backward();
+      optimizer.step();
+      schedule.step();
+      progress.advance(batch_size, {{"loss", loss.item<double>()}});
+    }
+    progress.finish();
+    io::save_weights(settings.save, model);
+  }
+
+  model.eval();
+  std::printf("wrote %s\nheld-out accuracy: %.1f%%\n", settings.save.c_str(),
+              100 * accuracy(model, folder.held_out, batch_size));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Settings settings;
+  return samples::run(
+      argc, argv, "Fine-tunes a pretrained ResNet-18 on your images.",
+      {{"--weights", settings.weights, "The folder with model.safetensors of timm/resnet18.a1_in1k"},
+       {"--data", settings.data, "A folder of PNG or JPEG files for each class; a fifth is held out"},
+       {"--save", settings.save, "Where to write the weights after each epoch"},
+       {"--epochs", settings.epochs, "Passes over the training images"},
+       {"--batch-size", settings.batch_size, "Images in each step"},
+       {"--size", settings.size, "The side, in pixels, to which images are scaled"},
+       {"--lr", settings.lr, "AdamW's first learning rate; the new last layer's is ten times this"}},
+      [&] { train(settings); });
+}
