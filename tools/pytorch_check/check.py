@@ -1,0 +1,44 @@
+"""PyTorch's side of scripts/check-pytorch, which describes the parts."""
+
+import argparse
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import torch
+from files import check_files
+from models import check_models, check_samples, time_models
+from modules import check_modules
+from session import Session
+
+PARTS = {
+    "modules": check_modules,
+    "files": check_files,
+    "models": check_models,
+    "samples": check_samples,
+    "times": time_models,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/check-pytorch")
+    parser.add_argument("programs", type=Path)
+    parser.add_argument("models", type=Path)
+    parser.add_argument("parts", nargs="+", choices=list(PARTS))
+    arguments = parser.parse_args()
+
+    # PyTorch warns of slow paths and deprecated spellings, which the cases use on purpose.
+    warnings.simplefilter("ignore")
+    print(f"PyTorch {torch.__version__}")
+    with tempfile.TemporaryDirectory() as scratch:
+        session = Session(arguments.programs, arguments.models, Path(scratch))
+        for part in arguments.parts:
+            torch.manual_seed(0)
+            PARTS[part](session)
+    print(f"{session.passed} passed, {session.failed} failed")
+    return 1 if session.failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
