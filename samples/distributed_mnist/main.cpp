@@ -5,6 +5,7 @@
 
 #include "common/command_line.hpp"
 #include "common/fashion_classifier.hpp"
+#include "common/metrics.hpp"
 
 using namespace eagre;
 
@@ -42,6 +43,7 @@ void train(const Settings& settings) {
 
   while (loader.epoch() < settings.epochs) {
     double loss_sum = 0, examples = 0;
+    int64_t steps = loader.epoch() * loader.size();
     for (const auto& [images, labels] : loader) {
       optimizer.zero_grad();
       const Tensor loss = cross_entropy_loss(model(images), labels);
@@ -49,6 +51,7 @@ void train(const Settings& settings) {
       optimizer.step();
       loss_sum += step.loss * step.weight;
       examples += step.weight;
+      if (reports) samples::log_scalar("train/loss", step.loss, ++steps);
     }
     // No progress bar: under mpirun the output looks like a terminal even when it goes to a file.
     if (reports) std::printf("epoch %ld  loss %.4f\n", loader.epoch(), loss_sum / examples);
@@ -57,7 +60,9 @@ void train(const Settings& settings) {
 
   model.eval();
   const double test_accuracy = accuracy(model, test_set);
-  if (reports) std::printf("test accuracy: %.1f%%\n", 100 * test_accuracy);
+  if (!reports) return;
+  samples::log_scalar("test/accuracy", test_accuracy, loader.epoch() * loader.size());
+  std::printf("test accuracy: %.1f%%\n", 100 * test_accuracy);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <eagre/eagre.hpp>
 
 #include "common/command_line.hpp"
+#include "common/metrics.hpp"
 #include "finetune_gpt2/gpt2.hpp"
 
 using namespace eagre;
@@ -70,6 +71,7 @@ void train(const Settings& settings) {
     optimizer.step();
     schedule.step();
     progress.advance(1, {{"loss", loss.item<double>()}});
+    samples::log_scalar("train/loss", loss.item<double>());
   }
   progress.finish();
 

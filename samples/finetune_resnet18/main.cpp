@@ -3,6 +3,7 @@
 #include <eagre/eagre.hpp>
 
 #include "common/command_line.hpp"
+#include "common/metrics.hpp"
 #include "finetune_resnet18/image_folder.hpp"
 #include "finetune_resnet18/resnet.hpp"
 
@@ -63,6 +64,7 @@ void train(const Settings& settings) {
       optimizer.step();
       schedule.step();
       progress.advance(batch_size, {{"loss", loss.item<double>()}});
+      samples::log_scalar("train/loss", loss.item<double>());
     }
     progress.finish();
     io::save_weights(settings.save, model);

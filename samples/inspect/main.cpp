@@ -23,16 +23,18 @@ struct Net : nn::Module<Net> {
 
   nn::Members members() override { return {{"hidden", hidden}, {"head", head}}; }
 
-  Tensor forward(const Tensor& x) const {
+  Tensor features(const Tensor& x) const {
     const Tensor h = hidden(x);
-    return head(cell("gate", [&] {
+    return cell("gate", [&] {
       const Tensor opening = h.sigmoid();
       return opening * h.sin();
-    }));
+    });
   }
+
+  Tensor forward(const Tensor& x) const { return head(features(x)); }
 };
 
-void write_graphs(const Tensor& loss, const std::filesystem::path& folder) {
+void write_graphs(const Tensor& result, const std::filesystem::path& folder) {
   const auto write = [&](const std::string& name, const std::string& contents) {
     if (!(std::ofstream(folder / name) << contents << std::flush))
       throw Error("--output: cannot write " + (folder / name).string());
@@ -42,8 +44,8 @@ void write_graphs(const Tensor& loss, const std::filesystem::path& folder) {
        std::initializer_list<std::pair<GraphStage, std::string>>{{GraphStage::Recorded, "recorded"},
                                                                  {GraphStage::Gradient, "gradient"},
                                                                  {GraphStage::Plan, "plan"}}) {
-    write(name + ".txt", graph_text(loss, stage));
-    write(name + ".dot", graph_dot(loss, stage));
+    write(name + ".txt", graph_text(result, stage));
+    write(name + ".dot", graph_dot(result, stage));
   }
 }
 
@@ -68,7 +70,7 @@ void train(const Settings& settings) {
   const Tensor fitted = model(points), loss = mse_loss(fitted, heights);
   std::puts(explain(loss).c_str());
   if (!settings.output.empty()) {
-    write_graphs(loss, settings.output);
+    write_graphs(cell("Net", [&] { return model.features(points); }), settings.output);
     profiler.write_trace(settings.output + "/trace.json");
   }
   samples::log_parameters(model, settings.steps);
@@ -81,9 +83,9 @@ void train(const Settings& settings) {
 
 int main(int argc, char** argv) {
   Settings settings;
-  return samples::run(argc, argv,
-                      "Trains a tiny network, and prints its profile and what its backward pass does.",
-                      {{"--steps", settings.steps, "Training steps"},
-                       {"--output", settings.output, "A folder for the graphs and the trace"}},
-                      [&] { train(settings); });
+  return samples::run(
+      argc, argv, "Trains a tiny network, and prints its profile and what its backward pass does.",
+      {{"--steps", settings.steps, "Training steps"},
+       {"--output", settings.output, "A folder for the trace, and for the graphs of the first layer"}},
+      [&] { train(settings); });
 }

@@ -134,6 +134,8 @@ void outline(const Group& group) {
   }
 
   Builder outside(*group.back());
+  // Cells follow each other, so if one has most of the members, profiles charge the loop to it.
+  outside.label = group[(group.size() - 1) / 2]->label;
   Node* call = outside.call(outside.closure(body.graph()), arguments);
   call->may_be_absent = std::ranges::any_of(arguments, &Node::may_be_absent);
   const auto is_outside = [&](const ir::Use& use) { return !inside.contains(use.user); };

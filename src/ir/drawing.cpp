@@ -18,7 +18,7 @@ constexpr std::string_view kHeader = R"(digraph {
 constexpr std::string_view kValueStyle = R"(, style="filled,rounded", fillcolor="#eceff1", color="#9aa0a6")";
 constexpr std::string_view kSavedStyle = R"(, fillcolor="#ffe9a8")";
 constexpr std::string_view kFusedStyle = R"(, fillcolor="#cfe3ff")";
-constexpr size_t kFusedOpsPerLine = 3;
+constexpr size_t kFusedOpsPerLine = 4;
 
 const FuncGraph* fused_callee(const Node& node) {
   const FuncGraph* callee = node.kind == NodeKind::Call ? node.input(0)->callee : nullptr;
@@ -108,8 +108,9 @@ class Drawing::Walk {
     const bool is_parameter = node.kind == NodeKind::Parameter;
     const bool is_saved = node.kind == NodeKind::Saved || node.name.starts_with(kSavedPrefix);
     std::vector<std::string> lines{title_of(node)};
+    if (is_saved && node.kind == NodeKind::Apply) lines[0] += ", saved";
     if (const auto note = notes_.find(&node); note != notes_.end())
-      lines.push_back((is_parameter ? "" : "saved ") + note->second);
+      lines.insert(lines.end(), note->second.begin(), note->second.end());
     const std::string_view plain_style = is_parameter ? kValueStyle : "";
     return drawing_.add_vertex(lines, is_saved ? kSavedStyle : plain_style, node.label, sources);
   }

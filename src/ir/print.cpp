@@ -34,8 +34,10 @@ class Printer {
     std::string& name = names_[owner];
     if (!name.empty()) return name;
     name = wanted;
+    // A second "sin_1" must not read as the eleventh.
+    const bool is_numbered = !wanted.empty() && wanted.back() >= '0' && wanted.back() <= '9';
     while (name.empty() || !taken_.insert(name).second)
-      name = text(wanted.empty() ? "v" : wanted, ++uses_[wanted]);
+      name = text(wanted.empty() ? "v" : wanted, is_numbered ? "_" : "", ++uses_[wanted]);
     return name;
   }
 
@@ -77,12 +79,17 @@ class Printer {
     return target + function + operands(node.inputs().slice(node.kind == NodeKind::Call ? 1 : 0));
   }
 
+  std::string note_text(const Node& node, const std::vector<std::string>& remarks) {
+    std::string list;
+    for (const std::string& remark : remarks) list += (list.empty() ? "" : ", ") + remark;
+    return "  # " + operand(&node) + ": " + list + "\n";
+  }
+
   std::string graph_text(const FuncGraph& graph) {
     std::string lines = "graph " + name_of(graph);
     lines += operands(graph.parameters()) + " {\n";
     for (const Node* node : graph.nodes()) {
-      if (const auto note = notes_.find(node); note != notes_.end())
-        lines += "  # " + operand(node) + ": " + note->second + "\n";
+      if (const auto note = notes_.find(node); note != notes_.end()) lines += note_text(*node, note->second);
       if (node->kind == NodeKind::Parameter || node->kind == NodeKind::Constant ||
           node->kind == NodeKind::Closure)
         continue;

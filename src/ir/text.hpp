@@ -22,7 +22,7 @@ namespace eagre::ir {
 inline constexpr std::string_view kSavedPrefix = "saved_";
 
 /// Remarks on nodes, which are shown with them.
-using Notes = std::unordered_map<const Node*, std::string>;
+using Notes = std::unordered_map<const Node*, std::vector<std::string>>;
 
 /// `root` and the graphs that it uses.
 std::string print(const FuncGraph& root, const Notes& notes = {});

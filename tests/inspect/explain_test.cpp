@@ -8,7 +8,7 @@ using testing::FreshPlans, testing::occurrences, testing::tanh_chain;
 
 TEST_CASE("explain follows a cell from its first sighting to its cached plan") {
   const FreshPlans plans;
-  const Tensor x = ones({16, 16}, requires_grad());
+  const Tensor x = ones({2, 2, 2, 2, 2}, requires_grad());  // No other test compiles this rank.
   for (const std::string way : {"op by op", "from a newly compiled plan", "from a cached plan"}) {
     const Tensor loss = tanh_chain("steady", x).sum();
     const bool is_cached = way == "from a cached plan";

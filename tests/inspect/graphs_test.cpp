@@ -42,7 +42,7 @@ TEST_CASE("a drawing has a cluster for each call of a cell, and marks saved tens
     const std::string outer = stage == GraphStage::Recorded ? "Net" : "Gradients/Net";
     CHECK(occurrences(dot, "{ label=\"" + outer + "\";") == 1);
     CHECK(occurrences(dot, "{ label=\"wave\";") == 1);
-    CHECK(occurrences(dot, R"(float32[2, 3], 24 B", fillcolor="#ffe9a8")") == 2);
+    CHECK(occurrences(dot, R"(float32[2, 3]\n24 B", fillcolor="#ffe9a8")") == 2);
     CHECK(occurrences(dot, "one loop") == (stage == GraphStage::Plan ? 1 : 0));
   }
 }

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/plain_text.hpp"
+#include "core/span.hpp"
 #include "inspect/support.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
@@ -59,6 +60,18 @@ TEST_CASE("a trace has a lane for each thread, in which slices nest") {
   CHECK(lanes["Gradients/here/checkpoint/inner"] == std::set{1});
   CHECK(lanes["Gradients/there/checkpoint/inner"] == std::set{2});
   CHECK(lanes["tanh"] == std::set{1, 2});
+}
+
+TEST_CASE("a worker's share of an op is in its own lane, and counts only once") {
+  const Profiler profiler;
+  {
+    const core::Span op([](core::Activity& activity) { activity.name = "shared"; });
+    std::thread([&] { const core::Span task = core::Span::task_of(op.activity()); }).join();
+  }
+  const std::vector<Slice> slices = slices_of(profiler);
+  REQUIRE(slices.size() == 2);
+  CHECK((slices[0].name == "shared" && slices[0].category == "task" && slices[0].lane != slices[1].lane));
+  CHECK(profiler.by_op().at(0).calls == 1);
 }
 
 TEST_CASE("a full trace stops growing, and the totals go on") {

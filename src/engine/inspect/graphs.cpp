@@ -58,7 +58,8 @@ class Sheets {
  private:
   static void mark(Sheet& sheet, Node& node, const SavedNote& note) {
     if (!node.name.starts_with(ir::kSavedPrefix)) node.name.insert(0, ir::kSavedPrefix);
-    sheet.notes[&node] = note.bytes == 0 ? note.type : text(note.type, ", ", core::bytes_text(note.bytes));
+    sheet.notes[&node] = {
+        note.type, note.state == SavedNote::State::Recomputed ? "recomputed" : core::bytes_text(note.bytes)};
   }
 
   void add_recorded(const Segment& segment) {

@@ -83,7 +83,7 @@ SavedNote::SavedNote(Record& record, size_t index) {
     bytes = ops::bytes_touched(saved.value);
   } else if (record.outcome().way == Outcome::Way::NotRun) {
     state = State::Recomputed;
-    type = text(dtype, ", recomputed");
+    type = text(dtype);
   } else {
     state = State::Freed;
     const auto elements = static_cast<int64_t>(saved.freed_elements);
