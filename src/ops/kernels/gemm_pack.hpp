@@ -6,6 +6,7 @@
 #define EAGRE_GEMM_PACK
 #endif
 
+#include "core/allocator.hpp"
 #include "ops/kernels/gemm.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -75,6 +76,9 @@ HWY_INLINE void pack_elements(Matrix<T> target, Matrix<const T> source, int64_t 
   }
 }
 
+// A source is read in runs that are too short and too far apart for the processor to see them coming.
+inline constexpr int64_t kRunsFetchedAhead = 16;
+
 // In these two, the last vector steps back over the one before it, so that no tail is left.
 template <class T>
 HWY_INLINE void pack_rows(Matrix<T> target, Matrix<const T> source, int64_t rows, int64_t columns) {
@@ -82,7 +86,11 @@ HWY_INLINE void pack_rows(Matrix<T> target, Matrix<const T> source, int64_t rows
   const int64_t last = columns - V::kLanes;
   for (int64_t row = 0; row < rows;
        ++row, source.data += source.row_stride, target.data += target.row_stride) {
-    for (int64_t i = 0; i < last; i += V::kLanes) V::load(source.data + i).store(target.data + i);
+    const T* ahead = source.data + std::min(kRunsFetchedAhead, rows - 1 - row) * source.row_stride;
+    for (int64_t i = 0; i < last; i += V::kLanes) {
+      __builtin_prefetch(ahead + i);
+      V::load(source.data + i).store(target.data + i);
+    }
     V::load(source.data + last).store(target.data + last);
   }
 }
@@ -92,8 +100,13 @@ HWY_INLINE void pack_columns(Matrix<T> target, Matrix<const T> source, int64_t r
   using V = Vec<T>;
   for (int64_t next_column = 0; next_column < columns; next_column += V::kLanes) {
     const int64_t column = std::min(next_column, columns - V::kLanes);
+    const T* ahead = &source(0, std::min(column + kRunsFetchedAhead, columns - V::kLanes));
     for (int64_t next_row = 0; next_row < rows; next_row += kBlockLanes<T>) {
       const int64_t row = std::min(next_row, rows - kBlockLanes<T>);
+      if (next_row * sizeof(T) % core::kAlignment == 0) {
+        for (int64_t i = 0; i < V::kLanes; ++i)
+          __builtin_prefetch(ahead + i * source.column_stride + row, 0, 2);
+      }
       V vectors[kBlockLanes<T>];
       load_transposed(vectors, source.data + column * source.column_stride + row, source.column_stride);
       for (int64_t i = 0; i < kBlockLanes<T>; ++i)
