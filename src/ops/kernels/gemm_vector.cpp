@@ -30,6 +30,8 @@ constexpr int64_t kShortRow = 256;
 constexpr int64_t kStreamedRows = 16;
 // Inner products are summed in pieces of this length, so that their error grows slowly.
 constexpr int64_t kInnerDepth = 2048;
+// The packed panels that a thread keeps: enough that packing `left` again for each such block is cheap.
+constexpr int64_t kKeptColumns = 1024;
 // A factor whose rows lie far apart crowds a few cache sets. A copy pays if this many tiles read it.
 constexpr int64_t kUsesThatRepayPacking = 8;
 
@@ -83,19 +85,29 @@ int64_t panel_columns(int64_t remaining, int64_t depth) {
   return std::min(tiles, remaining / kPanelWidth<T>) * kPanelWidth<T>;
 }
 
+// The packed panels of a block of `right`, which the first band of rows leaves for the others.
+template <class T>
+struct KeptPanels {
+  T* data = nullptr;
+  bool are_packed = false;
+};
+
 // One panel of `right` at a time meets all of `left`.
 template <class T>
-void multiply_panels(const Gemm<T>& product) {
-  alignas(core::kAlignment) T packed[kPanelDepth * kPanelWidth<T>];
+void multiply_panels(const Gemm<T>& product, KeptPanels<T> kept) {
+  alignas(core::kAlignment) T one_panel[kPanelDepth * kPanelWidth<T>];
   for (int64_t column = 0; column < product.columns;) {
     Gemm<T> panel =
         product.block(0, column, product.rows, panel_columns<T>(product.columns - column, product.depth));
     const int64_t width = round_up(panel.columns, Vec<T>::kLanes);
     const bool repays_packing =
         panel.rows >= kUsesThatRepayPacking * kTileRows && is_scattered(panel.right, panel.depth, width);
-    if (panel.right.column_stride != 1 || panel.columns < width || repays_packing) {
-      if (panel.columns < width) std::fill_n(packed, panel.depth * width, T{0});
-      pack<T>({packed, width}, panel.right, panel.depth, panel.columns);
+    if (panel.right.column_stride != 1 || panel.columns < width || repays_packing || kept.data != nullptr) {
+      T* const packed = kept.data == nullptr ? one_panel : kept.data + column * panel.depth;
+      if (!kept.are_packed) {
+        if (panel.columns < width) std::fill_n(packed, panel.depth * width, T{0});
+        pack<T>({packed, width}, panel.right, panel.depth, panel.columns);
+      }
       panel.right = {packed, width};
     }
     if (width >= kPanelWidth<T>) {
@@ -108,23 +120,43 @@ void multiply_panels(const Gemm<T>& product) {
 }
 
 template <class T>
-void multiply_block(Gemm<T> block) {
+void multiply_block(Gemm<T> block, KeptPanels<T> kept = {}) {
   const bool is_dense = block.left.column_stride == 1 && block.left.row_stride <= kShortRow;
   if (is_dense || block.columns < kUsesThatRepayPacking * kPanelWidth<T> ||
       !is_scattered(block.left, block.rows, block.depth)) {
-    return multiply_panels(block);
+    return multiply_panels(block, kept);
   }
   const int64_t stride = padded_stride<T>(block.depth);
   const core::Scratch<T> packed(block.rows * stride);
   pack<T>({packed.data(), stride}, block.left, block.rows, block.depth);
   block.left = {packed.data(), stride};
-  multiply_panels(block);
+  multiply_panels(block, kept);
+}
+
+// Gathering a panel from beyond the second-level cache is slow, so it is done once for all bands.
+template <class T>
+void multiply_with_kept_panels(const Gemm<T>& product, int64_t rows, int64_t depth) {
+  const int64_t columns = even_piece(product.columns, kKeptColumns, kPanelWidth<T>);
+  const core::Scratch<T> panels(round_up(columns, kPanelWidth<T>) * depth);
+  for (int64_t column = 0; column < product.columns; column += columns) {
+    for (int64_t k = 0; k < product.depth; k += depth) {
+      const Gemm<T> terms = product.terms(k, std::min(depth, product.depth - k));
+      for (int64_t row = 0; row < product.rows; row += rows) {
+        multiply_block<T>(terms.block(row, column, std::min(rows, product.rows - row),
+                                      std::min(columns, product.columns - column)),
+                          {panels.data(), row > 0});
+      }
+    }
+  }
 }
 
 template <class T>
 void multiply_in_blocks(const Gemm<T>& product) {
   const int64_t depth = even_piece(product.depth, kPanelDepth, 8);
   const int64_t rows = even_piece(product.rows, rows_in_cache<T>(depth), kTileRows);
+  if (product.rows > rows &&
+      product.depth * product.columns * int64_t{sizeof(T)} > core::level2_cache_bytes())
+    return multiply_with_kept_panels(product, rows, depth);
   for (int64_t row = 0; row < product.rows; row += rows) {
     const Gemm<T> band = product.block(row, 0, std::min(rows, product.rows - row), product.columns);
     for (int64_t k = 0; k < product.depth; k += depth)
