@@ -21,6 +21,8 @@ __extension__ using WideEntry = unsigned __int128;
 constexpr int64_t kLongestCounted = 40;
 // A heap of the best entries turns most others away with one comparison, while it is this much shorter.
 constexpr int64_t kHeapRatio = 32;
+// Each entry can pass by this many of the best, without a branch, in less time than any sort takes.
+constexpr int64_t kMostInserted = 8;
 // Sorting an element costs about as much as this many simple ones.
 constexpr int64_t kSortCost = 16;
 constexpr size_t kDigits = 256;
@@ -54,6 +56,18 @@ void sort_by_counting(std::span<const Entry> from, std::span<Entry> to) {
     size_t smaller = 0;
     for (const Entry other : from) smaller += other < entry ? 1 : 0;
     to[smaller] = entry;
+  }
+}
+
+template <class Entry>
+void keep_smallest(std::span<const Entry> entries, std::span<Entry> smallest) {
+  std::ranges::fill(smallest, ~Entry{0});
+  for (Entry entry : entries) {
+    for (Entry& kept : smallest) {
+      const Entry lower = std::min(kept, entry);
+      entry ^= kept ^ lower;
+      kept = lower;
+    }
   }
 }
 
@@ -105,6 +119,9 @@ std::span<Entry> rank_entries(std::span<Entry> entries, std::span<Entry> spare, 
   const int64_t end = ranks.first + ranks.count;
   if (end == 1 || end * kHeapRatio <= std::ssize(entries)) {
     std::partial_sort(entries.begin(), entries.begin() + end, entries.end());
+  } else if (end <= kMostInserted) {
+    keep_smallest<Entry>(entries, spare.first(end));
+    return spare;
   } else if (ranks.count == 1) {
     std::nth_element(entries.begin(), entries.begin() + ranks.first, entries.end());
   } else {
