@@ -1,6 +1,8 @@
 #include "ops/kernels/tile_program.hpp"
 
+#include <bit>
 #include <cstring>
+#include <cwchar>
 #include <optional>
 
 #include "core/allocator.hpp"
@@ -49,6 +51,13 @@ void visit_width(size_t width, const Body& body) {
 template <class T>
 void fill_lines(T* tile, T value, int64_t count) {
   constexpr int64_t kLine = core::kAlignment / sizeof(T);
+  if constexpr (sizeof(T) == sizeof(wchar_t)) {
+    // The C library uses the widest vectors that the processor has, which repays a call for a long run.
+    if (count >= 8 * kLine) {
+      std::wmemset(reinterpret_cast<wchar_t*>(tile), std::bit_cast<wchar_t>(value), count);
+      return;
+    }
+  }
   std::array<T, kLine> line;
   line.fill(value);
   for (int64_t i = 0; i < count; i += kLine) std::memcpy(tile + i, line.data(), sizeof(line));
