@@ -42,6 +42,10 @@ def run(command: list[str], environment: dict[str, str]) -> dict[Case, Timing]:
     }
 
 
+def best_of(runs: list[dict[Case, Timing]]) -> dict[Case, Timing]:
+    return {case: min(timings[case] for timings in runs) for case in runs[0]}
+
+
 def print_table(cells: dict[Case, str]) -> None:
     width = max(10, *map(len, cells.values())) + 1
     for headings in zip(*COLUMNS, strict=True):
@@ -56,15 +60,18 @@ def main() -> int:
     parser.add_argument("libtorch", help="the same built against libtorch")
     parser.add_argument("ops", nargs="*", help="default: all")
     parser.add_argument("--seconds", type=float, default=0.01, help="for each case")
+    parser.add_argument("--rounds", type=int, default=3, help="the best of these counts")
     parser.add_argument("--times", action="store_true", help="print both times in microseconds instead")
     arguments = parser.parse_intermixed_args()
 
     options = [str(arguments.seconds), *arguments.ops]
-    ours = run([arguments.eagre, str(CORES), *options], {})
+    our_runs, peer_runs = [], []
+    for _ in range(arguments.rounds):
+        our_runs.append(run([arguments.eagre, str(CORES), *options], {}))
+        peer_runs += [run([arguments.libtorch, str(count), *options], KEEP_MEMORY) for count in {1, CORES}]
+    ours, peer = best_of(our_runs), best_of(peer_runs)
     if unknown := set(arguments.ops) - {op for op, _ in ours}:
         parser.error(f"unknown ops: {', '.join(sorted(unknown))}")
-    runs = [run([arguments.libtorch, str(threads), *options], KEEP_MEMORY) for threads in {1, CORES}]
-    peer = {case: min(timings[case] for timings in runs) for case in ours}
     speedups = {case: peer[case].microseconds / ours[case].microseconds for case in ours}
 
     if arguments.times:
