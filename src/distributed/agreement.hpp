@@ -7,6 +7,7 @@
 
 #include "distributed/transfer.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::distributed {
 
 /// Compares `op` and `details` with the other ranks'. If they differ, every rank gets an `Error` that quotes
@@ -32,3 +33,4 @@ inline void agree(std::string_view op, const std::string& details = {}) { Agreem
 void succeed_together(std::string_view op, const std::function<void()>& action);
 
 }  // namespace eagre::distributed
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "distributed/transfer.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::distributed {
 
 /// Parameters are named by their index. Every rank starts its buckets in the same order, whatever the order
@@ -58,3 +59,4 @@ class Buckets {
 };
 
 }  // namespace eagre::distributed
+#pragma GCC visibility pop

@@ -41,7 +41,7 @@ void add_to_gradient(const Tensor& parameter, const Tensor& term) {
 
 }  // namespace
 
-class DataParallel::State {
+class [[gnu::visibility("hidden")]] DataParallel::State {
  public:
   State(nn::ModuleBase& model, DataParallelOptions options)
       : model_(model), options_(options), parameters_(model.parameters()) {

@@ -7,6 +7,7 @@
 
 #include "eagre/error.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::distributed {
 
 template <class... Parts>
@@ -23,3 +24,4 @@ template <class... Parts>
 }
 
 }  // namespace eagre::distributed
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <thread>
 
+#pragma GCC visibility push(hidden)
 namespace eagre::distributed {
 
 struct Job {
@@ -27,3 +28,4 @@ Job& job(std::string_view op);
 void check_mpi(std::string_view op, int status);
 
 }  // namespace eagre::distributed
+#pragma GCC visibility pop

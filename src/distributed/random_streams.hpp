@@ -7,6 +7,7 @@
 #include "distributed/transfer.hpp"
 #include "eagre/runtime.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::distributed {
 
 /// Moves every stream on to the furthest position of any, so that no rank draws the same numbers twice.
@@ -26,3 +27,4 @@ inline void separate_random_streams(std::string_view op) {
 }
 
 }  // namespace eagre::distributed
+#pragma GCC visibility pop

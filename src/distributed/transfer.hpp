@@ -8,6 +8,7 @@
 #include "distributed/job.hpp"
 #include "eagre/tensor.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace eagre::distributed {
 
 /// A collective in flight, and the memory that it uses. `op` is a literal, which names it in errors.
@@ -53,3 +54,4 @@ std::vector<int64_t> gather_numbers(std::string_view op, int64_t value);
 int64_t broadcast_together(std::string_view op, TensorList tensors, int root = 0);
 
 }  // namespace eagre::distributed
+#pragma GCC visibility pop
