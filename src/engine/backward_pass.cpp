@@ -36,7 +36,8 @@ class BackwardPass {
         detects_anomalies_(core::thread_state().detect_anomaly &&
                            core::thread_state().interpreter == nullptr),
         mode_(detects_anomalies_ ? PlanMode::Never : get_plan_mode()),
-        schedule_(request.roots, request.requested, execution_ == Execution::Kernels && !detects_anomalies_),
+        schedule_(request.roots, request.requested, execution_ == Execution::Kernels && !detects_anomalies_,
+                  request.horizon),
         segment_(schedule_),
         sums_(schedule_.targets.size()),
         stacks_(schedule_.stacks) {}

@@ -12,6 +12,8 @@ struct BackwardRequest {
   /// Whether gradients go to `grad()` or only to the caller.
   bool accumulates = false;
   BackwardOptions options;
+  /// The results of records up to this `ir::record_mark` count as constants.
+  uint64_t horizon = 0;
 };
 
 /// Runs one backward pass on the calling thread, and returns the requested gradients unless it accumulates.

@@ -91,6 +91,11 @@ void Leaf::refuse() {
   type_ = Tensor();
 }
 
+bool Leaf::accepts() const {
+  const std::scoped_lock lock(mutex_);
+  return type_.defined();
+}
+
 void Leaf::accumulate(Tensor gradient) {
   std::unique_lock lock(mutex_);
   if (!type_.defined()) return;

@@ -91,6 +91,7 @@ class Leaf final : public Origin {
   /// From now on, takes gradients of the shape and dtype of `tensor`.
   void accept(const Tensor& tensor);
   void refuse();
+  bool accepts() const;
 
   /// Adds to the gradient, and then runs `after_accumulation`.
   void accumulate(Tensor gradient);

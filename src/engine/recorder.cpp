@@ -76,8 +76,7 @@ void preserve_old_value(const Tensor& target, const Tensor& result, uint64_t mar
   for (std::vector<Origin*> pending{current_origin(impl(result))}; !pending.empty();) {
     Origin* origin = pending.back();
     pending.pop_back();
-    const bool is_new = origin != nullptr && origin->sequence() > mark &&
-                        origin->sequence() % kTick == recorder.clock % kTick;
+    const bool is_new = origin != nullptr && origin->sequence() > mark && is_from_this_thread(*origin);
     if (!is_new || origin->is_leaf() || !seen.insert(origin).second) continue;
     auto& made = static_cast<Record&>(*origin);
     for (const Edge& edge : made.edges()) pending.push_back(edge.origin.get());
@@ -94,6 +93,8 @@ void preserve_old_value(const Tensor& target, const Tensor& result, uint64_t mar
 }
 
 }  // namespace
+
+bool is_from_this_thread(const Origin& origin) { return origin.sequence() % kTick == recorder.clock % kTick; }
 
 Origin* origin_of(const Tensor& tensor) {
   const core::TensorImpl& header = impl(tensor);

@@ -10,6 +10,9 @@ namespace eagre::engine {
 /// has been written since.
 Origin* origin_of(const Tensor& tensor);
 
+/// Only then does its sequence number tell whether it was made before an `ir::record_mark`.
+bool is_from_this_thread(const Origin& origin);
+
 /// Gives `tensor` another history. A retained gradient follows it; hooks stay with the old value.
 void set_history(const Tensor& tensor, Edge edge);
 

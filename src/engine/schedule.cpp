@@ -4,6 +4,7 @@
 #include <queue>
 
 #include "core/hash.hpp"
+#include "engine/recorder.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre::engine {
@@ -20,7 +21,8 @@ bool is_transposition(const Signature& signature) {
 // Records come off a heap by sequence number, so all edges into one arrive together and it needs no mark.
 class Schedule::Walk {
  public:
-  Walk(Schedule& schedule, ArrayRef<Edge> roots, uint64_t oldest) : schedule_(schedule), oldest_(oldest) {
+  Walk(Schedule& schedule, ArrayRef<Edge> roots, uint64_t oldest, uint64_t horizon)
+      : schedule_(schedule), oldest_(oldest), horizon_(horizon) {
     for (const Edge& root : roots) follow(root);
     while (!frontier_.empty()) {
       const Arrival arrival = frontier_.top();
@@ -68,7 +70,7 @@ class Schedule::Walk {
     if (origin->sequence() < oldest_) return;
     if (origin->is_leaf()) {
       schedule_.links[link].target = add_leaf(origin);
-    } else {
+    } else if (origin->sequence() > horizon_ || !is_from_this_thread(*origin)) {
       frontier_.push({origin->sequence(), static_cast<Record*>(origin), edge.output, link});
     }
   }
@@ -97,16 +99,17 @@ class Schedule::Walk {
   using LeafTable = core::SmallVector<uint32_t, 64>;
 
   Schedule& schedule_;
-  uint64_t oldest_;
+  uint64_t oldest_, horizon_;
   std::priority_queue<Arrival> frontier_;
   LeafTable leaf_table_ = LeafTable(64, kNone);
 };
 
-Schedule::Schedule(ArrayRef<Edge> roots, ArrayRef<Edge> requested, bool stacks_contractions) {
+Schedule::Schedule(ArrayRef<Edge> roots, ArrayRef<Edge> requested, bool stacks_contractions,
+                   uint64_t horizon) {
   // Nothing older than every requested tensor can depend on one.
   uint64_t oldest = requested.empty() ? 0 : UINT64_MAX;
   for (const Edge& edge : requested) oldest = std::min(oldest, edge.origin->sequence());
-  Walk walk(*this, roots, oldest);
+  Walk walk(*this, roots, oldest, horizon);
   for (const Edge& edge : requested) {
     const uint32_t target = requested_targets.emplace_back(walk.target_of(edge));
     if (target == kNone) continue;

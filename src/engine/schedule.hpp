@@ -38,8 +38,9 @@ struct Visit {
 
 class Schedule {
  public:
-  /// With no `requested` edges, every gradient is needed. The edges keep the records alive.
-  Schedule(ArrayRef<Edge> roots, ArrayRef<Edge> requested, bool stacks_contractions);
+  /// With no `requested` edges, every gradient is needed. Records up to `horizon` are left out. The edges
+  /// keep the records alive.
+  Schedule(ArrayRef<Edge> roots, ArrayRef<Edge> requested, bool stacks_contractions, uint64_t horizon = 0);
 
   std::span<const Link> links_of(const Visit& visit) const {
     return {links.data() + visit.first_link, visit.record->signature().edges.size()};

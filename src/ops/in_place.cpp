@@ -4,6 +4,7 @@
 #include "eagre/temporary_targets.hpp"
 #include "ir/recorder.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/call_span.hpp"
 #include "ops/fill_value.hpp"
 #include "ops/kernels/copy.hpp"
@@ -71,6 +72,9 @@ struct Replace final : Primitive {
     if (backward.wants(1))
       backward.set(1, unbroadcast(backward.dy(), backward.broadcast_dims[1], backward.inputs[1].dim()));
   }
+  bool batch(Batching& batching) const override {
+    return batching.repeat({batching.input(0), batching.aligned(1)});
+  }
 };
 
 void copy_into(std::string_view op, const Tensor& target, const Tensor& source) {
@@ -92,6 +96,7 @@ struct Restate final : Primitive {
     kernels::copy(outputs[0], call.inputs[1]);
   }
   void gradient(const Backward& backward) const override { backward.set(0, backward.dy()); }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
 void write_traced(std::string_view op, const Tensor& target, const Tensor& result) {

@@ -2,17 +2,19 @@
 // data.
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/fill_value.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/options.hpp"
 #include "ops/shape/shape.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre {
 namespace ops {
 namespace {
 
-// Inputs: the sizes, and a 0-d value.
+// Inputs: the sizes, and a 0-d value. A further shape tells `vmap` whose samples the result belongs with.
 struct Full final : Primitive {
   constexpr Full() : Primitive("full", {.rule = Rule::None}) {}
 
@@ -37,6 +39,7 @@ struct Clone final : Primitive {
     kernels::copy(outputs[0], call.inputs[0]);
   }
   void gradient(const Backward& backward) const override { backward.set(0, backward.dy()); }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
 struct Detach final : Primitive {
@@ -48,13 +51,14 @@ struct Detach final : Primitive {
   void compute(const Call& call, Outputs outputs) const override {
     core::share_memory(outputs[0], call.inputs[0], call.inputs[0].strides());
   }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
 void require_values(std::string_view op, const Tensor& tensor) {
-  if (!core::has_data(tensor) || core::thread_state().interpreter != nullptr) {
+  if (is_traced(tensor)) {
     fail(op,
-         "the value of a traced tensor is not known yet; branch and loop on it with cond, switch_layer, "
-         "while_loop or scan");
+         "the value of a traced tensor is not known yet in jit, and differs between samples in vmap; use "
+         "where, or branch and loop on it with cond, switch_layer, while_loop or scan");
   }
 }
 
@@ -91,9 +95,20 @@ Tensor zeros(IntArrayRef size, TensorOptions options) { return full(size, 0.0, o
 Tensor ones(IntArrayRef size, TensorOptions options) { return full(size, 1.0, options); }
 Tensor zeros_like(const Tensor& self, TensorOptions options) { return full_like(self, 0, options); }
 Tensor ones_like(const Tensor& self, TensorOptions options) { return full_like(self, 1, options); }
-Tensor empty_like(const Tensor& self, TensorOptions options) {
-  return empty(self.sizes(), options.dtype(options.dtype_or(self.dtype())));
+Tensor empty_like(const Tensor& self, TensorOptions options) { return self.new_empty(self.sizes(), options); }
+
+Tensor Tensor::new_empty(IntArrayRef size, TensorOptions options) const {
+  if (!core::has_data(*this)) return new_zeros(size, options);
+  return empty(size, options.dtype(options.dtype_or(dtype())));
 }
+
+Tensor Tensor::new_full(IntArrayRef size, Scalar fill_value, TensorOptions options) const {
+  options = options.dtype(options.dtype_or(dtype()));
+  if (core::has_data(*this)) return full(size, fill_value, options);
+  const Tensor value = ops::checked_constant("full", fill_value, options.dtype());
+  return ops::with_options(ops::apply<ops::Full>({}, core::ints(size), value, ops::shape_of(*this)), options);
+}
+
 Tensor scalar_tensor(Scalar value, TensorOptions options) {
   return ops::with_options(ops::checked_constant("scalar_tensor", value, options.dtype()), options);
 }

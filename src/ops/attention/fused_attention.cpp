@@ -7,6 +7,7 @@
 #include "eagre/runtime.hpp"
 #include "ops/apply.hpp"
 #include "ops/attention/attention.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/attention.hpp"
 #include "ops/kernels/strided_loop.hpp"
 #include "ops/product/operands.hpp"
@@ -83,6 +84,14 @@ void for_each_head(const Call& call, const Tensor& output, const Tensor& statist
   for (int64_t i = heads - shared; i < heads; ++i) body(head_at(i), i, grain > 1 ? 1 : parts);
 }
 
+// The samples are further heads.
+bool batch_heads(Batching& batching) {
+  auto inputs = batching.inputs();
+  if (inputs[kMask].defined()) inputs[kMask] = batching.aligned(kMask);
+  inputs[kScale] = batching.call.inputs[kScale];
+  return batching.repeat(inputs);
+}
+
 // Further inputs: the output, the statistics, and the output's gradient. Results: the gradients of the query,
 // the key and the value.
 struct AttentionGradient final : Primitive {
@@ -149,6 +158,8 @@ struct AttentionGradient final : Primitive {
   int64_t flops(const Call& call) const override {
     return 2 * score_count(call) * (3 * width_of(call.inputs[kKey]) + 2 * width_of(call.inputs[kValue]));
   }
+
+  bool batch(Batching& batching) const override { return batch_heads(batching); }
 };
 
 // Results: the output and the statistics.
@@ -185,6 +196,8 @@ struct Attention final : Primitive {
   int64_t flops(const Call& call) const override {
     return 2 * score_count(call) * (width_of(call.inputs[kKey]) + width_of(call.inputs[kValue]));
   }
+
+  bool batch(Batching& batching) const override { return batch_heads(batching); }
 };
 
 }  // namespace

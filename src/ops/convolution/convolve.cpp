@@ -5,6 +5,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/convolution/convolution.hpp"
 #include "ops/layout.hpp"
 #include "ops/reduction/sum.hpp"
@@ -71,12 +72,50 @@ class Convolution : public Primitive {
 
   int64_t flops(const Call& call) const override { return describe(call.inputs).flops(); }
 
+  bool batch(Batching& batching) const override {
+    const bool shares_weight =
+        result_ != kWeight && !batching.is_mapped(kWeight) && !batching.is_mapped(kBias);
+    return batching.finish(shares_weight ? as_larger_batch(batching) : as_more_groups(batching));
+  }
+
  protected:
   constexpr Convolution(std::string_view name, Input result, ConvolutionPass pass)
       : Primitive(name), result_(result), pass_(pass) {}
   ~Convolution() = default;
 
  private:
+  Tensor as_larger_batch(const Batching& batching) const {
+    const ir::Inputs inputs = batching.call.inputs;
+    const Input given = result_ == kX ? kY : kX;
+    core::Shape sizes(core::ints_of(inputs[result_]));
+    sizes[0] *= batching.size;
+    Operands operands;
+    operands[given] = batching.merged(given);
+    operands[kWeight] = inputs[kWeight];
+    operands[result_] = core::ints(sizes);
+    return compute_operand(result_, operands, inputs[kOptions], inputs[kBias]);
+  }
+
+  // Each sample has groups of its own, so its channels lie beside those of the others.
+  Tensor as_more_groups(const Batching& batching) const {
+    const ir::Inputs inputs = batching.call.inputs;
+    const auto channel_dim = [](Input input) { return input == kWeight ? 0 : 1; };
+    Operands operands;
+    for (const Input input : {kX, kWeight, kY}) {
+      core::Shape sizes = core::impl(inputs[input]).sizes;
+      sizes[channel_dim(input)] *= batching.size;
+      operands[input] = input == result_
+                            ? core::ints(sizes)
+                            : reshape(movedim(batching.input(input), 0, channel_dim(input)), sizes);
+    }
+    core::Shape options(core::ints_of(inputs[kOptions]));
+    options[0] *= batching.size;
+    const Tensor result = compute_operand(result_, operands, core::ints(options),
+                                          inputs[kBias].defined() ? batching.merged(kBias) : Tensor());
+    const int64_t dim = channel_dim(result_);
+    return movedim(unflatten(result, dim, {batching.size, core::ints_of(inputs[result_])[dim]}), dim, 0);
+  }
+
   Input result_;
   ConvolutionPass pass_;
 };

@@ -156,7 +156,7 @@ Tensor one_hot(const Tensor& self, int64_t num_classes) {
   if (num_classes <= 0) fail("one_hot", "num_classes must be positive or -1, got ", num_classes);
   core::Shape sizes = self.sizes();
   sizes.push_back(num_classes);
-  Tensor result = zeros(sizes, kInt64);
+  Tensor result = classes.new_zeros(sizes);
   ops::element_update(Indexer::OneHot, result, -1, unsqueeze(classes, -1), 1).write("one_hot");
   return result;
 }

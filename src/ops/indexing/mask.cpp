@@ -6,6 +6,7 @@
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/layout.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre {
 namespace ops {
@@ -22,7 +23,7 @@ int64_t count_set(const uint8_t* flags, int64_t count) {
 
 // The row-major positions at which the bool `mask` holds.
 Tensor set_positions(std::string_view op, const Tensor& mask) {
-  if (core::thread_state().interpreter != nullptr || !core::has_data(mask))
+  if (is_traced(mask))
     fail(op,
          "the shape of the result depends on values, which a trace does not know; use where or masked_fill");
   const Tensor dense = row_major(mask);

@@ -2,6 +2,8 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
+#include "ops/indexing/mapped_selection.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
@@ -38,6 +40,14 @@ struct Read final : Primitive {
     kernels::gather(outputs[0], whole, selection.places(whole, call.inputs.from(1)));
   }
   void gradient(const Backward& backward) const override;
+  bool batch(Batching& batching) const override {
+    const bool shares_whole = !batching.is_mapped(0);
+    const MappedSelection mapped(batching, 1, shares_whole);
+    const Tensor whole = mapped.indexes_samples ? batching.input(0) : batching.call.inputs[0];
+    const Tensor values = mapped.to_sample_order(read(mapped.selection, whole, mapped.indices));
+    const Tensor padding = mapped.padding_mask();
+    return batching.finish(padding.defined() ? where(padding, values.detach(), values) : values);
+  }
 };
 
 // Attributes: a selection. Inputs: the values, the shape of the whole, then the indices.
@@ -66,6 +76,15 @@ struct ReadGradient final : Primitive {
     const Tensor values = read(selection, backward.dy(), backward.inputs.slice(2));
     if (selection.padding < 0) return backward.set(0, values);
     backward.set(0, where(unsqueeze(backward.inputs[2], -1) == selection.padding, 0, values));
+  }
+  bool batch(Batching& batching) const override {
+    const MappedSelection mapped(batching, 2);
+    const Tensor padding = mapped.padding_mask();
+    const Tensor values = mapped.from_sample_order(padding.defined() ? where(padding, 0, batching.input(0))
+                                                                     : batching.input(0));
+    const Tensor shape = batching.result_shape();
+    return batching.finish(
+        apply_indexed(*this, mapped.selection.attributes(), {&values, &shape}, mapped.indices));
   }
 };
 

@@ -19,7 +19,6 @@ using core::Shape;
 // A shorter row is moved faster element by element than by a call of its own.
 constexpr int64_t kLeastRowSize = 8;
 
-bool chooses_slices(Indexer indexer) { return indexer < Indexer::Gather; }
 bool counts_from_end(Indexer indexer) { return indexer <= Indexer::Take || indexer == Indexer::TakeAlongDim; }
 
 Shape common_shape(Indexer indexer, ir::Inputs indices) {
@@ -27,21 +26,6 @@ Shape common_shape(Indexer indexer, ir::Inputs indices) {
   for (size_t i = 1; i < indices.size(); ++i)
     sizes = core::broadcast_shapes(name_of(indexer), sizes, impl(indices[i]).sizes);
   return sizes;
-}
-
-// How many of the dimensions that are not indexed come before the shape of the indices.
-size_t leading_dims(core::DimSet dims, ir::Inputs indices) {
-  size_t whole_dims = 0;
-  std::optional<size_t> leading;
-  for (size_t dim = 0, next = 0; next < indices.size(); ++dim) {
-    if (!core::contains(dims, static_cast<int64_t>(dim))) {
-      ++whole_dims;
-    } else if (impl(indices[next++]).rank() > 0) {
-      if (leading.value_or(whole_dims) != whole_dims) return 0;
-      leading = whole_dims;
-    }
-  }
-  return leading.value_or(0);
 }
 
 // The entries of `per_dim` for the dimensions that are not indexed, with `middle` after the `leading` ones.
@@ -150,9 +134,23 @@ Tensor as_index(Indexer indexer, const Tensor& index) {
   return to(index, kInt64);
 }
 
+size_t Selection::leading_dims(ir::Inputs indices) const {
+  size_t whole_dims = 0;
+  std::optional<size_t> leading;
+  for (size_t dim = 0, next = 0; next < indices.size(); ++dim) {
+    if (!core::contains(dims, static_cast<int64_t>(dim))) {
+      ++whole_dims;
+    } else if (impl(indices[next++]).rank() > 0) {
+      if (leading.value_or(whole_dims) != whole_dims) return 0;
+      leading = whole_dims;
+    }
+  }
+  return leading.value_or(0);
+}
+
 Shape Selection::shape(IntArrayRef sizes, ir::Inputs indices) const {
-  if (!chooses_slices(indexer)) return impl(indices[0]).sizes;
-  return arranged(sizes, dims, leading_dims(dims, indices), common_shape(indexer, indices));
+  if (!chooses_slices()) return impl(indices[0]).sizes;
+  return arranged(sizes, dims, leading_dims(indices), common_shape(indexer, indices));
 }
 
 kernels::Places Selection::places(const Tensor& whole, ir::Inputs indices) const {
@@ -161,8 +159,8 @@ kernels::Places Selection::places(const Tensor& whole, ir::Inputs indices) const
   kernels::Places places;
   resolve(places, *this, whole, indices, common);
   places.index_strides = kernels::broadcast_strides(places.index, std::ssize(common));
-  if (chooses_slices(indexer)) {
-    const size_t leading = leading_dims(dims, indices);
+  if (chooses_slices()) {
+    const size_t leading = leading_dims(indices);
     places.sizes = arranged(header.sizes, dims, leading, common);
     places.strides = arranged(header.strides, dims, leading, Shape(common.size(), 0));
     places.index_strides = arranged(Shape(header.sizes.size(), 0), dims, leading, places.index_strides);
@@ -176,7 +174,7 @@ kernels::Places Selection::places(const Tensor& whole, ir::Inputs indices) const
 
 std::optional<IntArrayRef> Selection::rows(const Tensor& whole, ir::Inputs indices) const {
   const core::TensorImpl& header = impl(whole);
-  if (dims != 1 || !chooses_slices(indexer) || !header.contiguous || !impl(indices[0]).contiguous ||
+  if (dims != 1 || !chooses_slices() || !header.contiguous || !impl(indices[0]).contiguous ||
       header.numel == 0 || header.numel < kLeastRowSize * header.sizes[0]) {
     return {};
   }

@@ -48,6 +48,9 @@ struct Selection {
 
   /// The shape of what `indices` choose from a tensor of `sizes`.
   core::Shape shape(IntArrayRef sizes, ir::Inputs indices) const;
+  /// For indices that choose slices: how many dimensions of that shape precede those of the indices.
+  size_t leading_dims(ir::Inputs indices) const;
+  bool chooses_slices() const { return indexer < Indexer::Gather; }
   /// Where those elements lie in `whole`. Refuses an index that is out of range.
   kernels::Places places(const Tensor& whole, ir::Inputs indices) const;
   /// The checked indices, if they choose rows of `whole` that can be moved as blocks of memory.

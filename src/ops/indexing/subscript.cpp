@@ -5,6 +5,7 @@
 #include "ops/indexing/read.hpp"
 #include "ops/indexing/update.hpp"
 #include "ops/shape/shape.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre {
 namespace ops {
@@ -81,8 +82,7 @@ class Subscripted {
   // A 0-d index whose value is known gives a view, as an integer does.
   void add_tensor(const Tensor& index) {
     Tensor positions = as_index(selection_.indexer, index);
-    if (index.dim() == 0 && core::thread_state().interpreter == nullptr)
-      return add_integer(positions.item<int64_t>());
+    if (index.dim() == 0 && !is_traced(positions)) return add_integer(positions.item<int64_t>());
     selection_.dims |= core::dim_bit(dim_++);
     indices_.push_back(std::move(positions));
   }
@@ -142,6 +142,13 @@ void put(const Subscripted& target, const Tensor& values, bool accumulate) {
   }
 }
 
+// `vmap` writes the values of samples only to a target that differs between samples too.
+Tensor open_to(Tensor target, const Tensor& operand) {
+  const std::array<const Tensor*, 2> both{&target, &operand};
+  if (handler_of({both.data(), 1}) == handler_of({both.data(), 2})) return target;
+  return where(operand.new_ones({}, kBool), target, target);
+}
+
 }  // namespace
 }  // namespace ops
 
@@ -153,7 +160,10 @@ Tensor index(const Tensor& self, ArrayRef<indexing::TensorIndex> indices) {
 
 Tensor index_put(const Tensor& self, ArrayRef<indexing::TensorIndex> indices, const Tensor& values,
                  bool accumulate) {
-  Tensor result = clone(self);
+  Tensor result = ops::open_to(clone(self), values);
+  for (const indexing::TensorIndex& index : indices) {
+    if (index.tensor().defined()) result = ops::open_to(std::move(result), index.tensor());
+  }
   result.index_put_(indices, values, accumulate);
   return result;
 }

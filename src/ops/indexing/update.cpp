@@ -4,7 +4,9 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/in_place.hpp"
+#include "ops/indexing/mapped_selection.hpp"
 #include "ops/indexing/read.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
@@ -34,6 +36,16 @@ struct Write final : Primitive {
                      static_cast<Combine>(call.attributes.back()));
   }
   void gradient(const Backward& backward) const override;
+  bool batch(Batching& batching) const override {
+    const Call& call = batching.call;
+    const MappedSelection mapped(batching, 2);
+    const core::Shape chosen =
+        Selection::from(call.attributes).shape(call.inputs[0].sizes(), call.inputs.from(2));
+    const Update update{batching.input(0), mapped.selection, mapped.indices,
+                        mapped.from_sample_order(batching.expanded(1, chosen)),
+                        static_cast<Combine>(call.attributes.back())};
+    return batching.finish(update.result());
+  }
 };
 
 Tensor written(const Selection& selection, const Tensor& target, TensorList indices, const Tensor& values,

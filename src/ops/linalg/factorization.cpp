@@ -1,6 +1,7 @@
 // The Cholesky, QR, symmetric eigenvalue and singular value decompositions.
 #include <algorithm>
 
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/kernels/linalg.hpp"
 #include "ops/linalg/matrices.hpp"
@@ -55,6 +56,7 @@ struct Cholesky final : Primitive {
     backward.set(
         0, linalg_solve_triangular(backward.y(), linalg_solve_triangular(upper, middle, true), false, false));
   }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
 // Attributes: whether it is complete.
@@ -88,6 +90,7 @@ struct Qr final : Primitive {
     const Tensor leading = over_triangle(matmul(q, tril(antisymmetric(imbalance))));
     backward.set(0, matmul(q, dr) + cat({leading, zeros_like(slice(r, -1, inner))}, -1));
   }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
 struct Eigh final : Primitive {
@@ -109,6 +112,7 @@ struct Eigh final : Primitive {
     }
     backward.set(0, matmul(vectors, matmul(middle, transposed(vectors))));
   }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
 // Attributes: whether it is complete.
@@ -138,6 +142,7 @@ struct Svd final : Primitive {
       da = da + transposed(through_vectors(v, thin(transposed(dvh)), values, u));
     backward.set(0, da);
   }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 
  private:
   // The gradient of `u @ diag(values) @ v.T` that comes from that of `u`.
@@ -172,6 +177,7 @@ struct Spectrum final : Primitive {
     const auto [u, values, vh] = linalg_svd(backward.inputs[0], false);
     backward.set(0, matmul(u * scales, vh));
   }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
 // The kernels read the lower triangle.

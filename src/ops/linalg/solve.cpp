@@ -1,7 +1,9 @@
 // Linear systems, inverses and determinants.
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/kernels/linalg.hpp"
 #include "ops/linalg/matrices.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre {
 namespace ops {
@@ -17,6 +19,7 @@ class System : public Primitive {
     core::allocate(outputs[0]);
     if (outputs[0].numel() > 0) solve(outputs[0], call.inputs[0], call.inputs[1], call.attributes);
   }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 
  protected:
   constexpr explicit System(std::string_view name)
@@ -112,12 +115,13 @@ struct Determinant final : Primitive {
   void gradient(const Backward& backward) const override {
     const Tensor& a = backward.inputs[0];
     // A tracer cannot look for singular matrices.
-    const bool is_singular = core::thread_state().interpreter == nullptr && !all(backward.y()).item<bool>() &&
-                             all(isfinite(a)).item<bool>();
+    const bool is_singular =
+        !is_traced(a) && !all(backward.y()).item<bool>() && all(isfinite(a)).item<bool>();
     const Tensor slope =
         is_singular ? cofactors(a) : as_matrices(backward.y()) * inverse_for(Caller::Rule, transposed(a));
     backward.set(0, as_matrices(backward.dy()) * slope);
   }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
 // Results: the logarithm of the magnitude, and the sign.
@@ -137,6 +141,7 @@ struct LogDeterminant final : Primitive {
   void gradient(const Backward& backward) const override {
     backward.set(0, as_matrices(backward.dy()) * inverse_for(Caller::Rule, transposed(backward.inputs[0])));
   }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
 // Solves `a @ x = b`, or `x @ a = b` as the transposed system.

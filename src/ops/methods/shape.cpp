@@ -134,14 +134,8 @@ Tensor Tensor::to(TensorOptions options) const { return to(options.dtype_or(dtyp
 Tensor Tensor::to(const Tensor& other) const { return to(other.dtype()); }
 Tensor Tensor::type_as(const Tensor& other) const { return to(other.dtype()); }
 
-Tensor Tensor::new_empty(IntArrayRef size, TensorOptions options) const {
-  return empty(size, options.dtype(options.dtype_or(dtype())));
-}
 Tensor Tensor::new_zeros(IntArrayRef size, TensorOptions options) const { return new_full(size, 0, options); }
 Tensor Tensor::new_ones(IntArrayRef size, TensorOptions options) const { return new_full(size, 1, options); }
-Tensor Tensor::new_full(IntArrayRef size, Scalar fill_value, TensorOptions options) const {
-  return full(size, fill_value, options.dtype(options.dtype_or(dtype())));
-}
 
 Tensor Tensor::view_as(const Tensor& other) const { return view(other.sizes()); }
 Tensor Tensor::reshape_as(const Tensor& other) const { return reshape(other.sizes()); }

@@ -3,6 +3,7 @@
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/channel_passes.hpp"
 #include "ops/layout.hpp"
 #include "ops/normalization/norm.hpp"
@@ -43,6 +44,14 @@ struct ScaleChannels final : Primitive {
     if (backward.wants(2))
       backward.set(2, total(dy * (backward.inputs[0] - insert_dims(backward.inputs[1], others))));
     if (backward.wants(3)) backward.set(3, total(dy));
+  }
+  bool batch(Batching& batching) const override {
+    const ir::Inputs inputs = batching.call.inputs;
+    if (!batching.is_mapped(1) && !batching.is_mapped(2) && !batching.is_mapped(3))
+      return batching.repeat({batching.merged(0), inputs[1], inputs[2], inputs[3]});
+    const core::DimSet others = core::first_dims(inputs[0].dim() + 1) & ~core::dim_bit(0) & ~core::dim_bit(2);
+    const auto per_channel = [&](size_t input) { return insert_dims(batching.input(input), others); };
+    return batching.finish((batching.input(0) - per_channel(1)) * per_channel(2) + per_channel(3));
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/layout.hpp"
 #include "ops/working_dtype.hpp"
 
@@ -63,6 +64,37 @@ class Composed {
 
 void add_term(Tensor& sum, const Tensor& term) { sum = sum.defined() ? sum + term : term; }
 
+// A batch of calls as one call with more sets. The kernels take one weight for all sets, so this also views
+// values as [batch, sets, samples, channels, inner], where a weight for each sample can be applied.
+class StackedSets {
+ public:
+  explicit StackedSets(const Batching& batching)
+      : batching_(batching), sample_(unpack(batching.call.inputs[kShape])), x_(batching.merged(kX)) {}
+
+  const Tensor& x() const { return x_; }
+  Tensor shape() const {
+    return core::ints(
+        {batching_.size * sample_.sets, sample_.samples, sample_.groups, sample_.width, sample_.inner});
+  }
+  std::array<Tensor, 3> normalize(const Tensor& weight, const Tensor& bias) const;
+
+  Tensor by_channel(const Tensor& values) const {
+    return reshape(values,
+                   {batching_.size, sample_.sets, sample_.samples, sample_.channels(), sample_.inner});
+  }
+  Tensor parameter(Input input) const {
+    return reshape(batching_.input(input), {batching_.size, 1, 1, sample_.channels(), 1});
+  }
+  Tensor weighted(const Tensor& values) const {
+    return batching_.call.inputs[kWeight].defined() ? values * parameter(kWeight) : values;
+  }
+
+ private:
+  const Batching& batching_;
+  NormShape sample_;
+  Tensor x_;
+};
+
 // Results: the gradients of x, the weight and the bias.
 struct NormGradient final : Primitive {
   constexpr NormGradient()
@@ -118,6 +150,16 @@ struct NormGradient final : Primitive {
     if (backward.wants(kX) && for_x.defined()) backward.set(kX, reshape(for_x, x.sizes()));
     if (backward.wants(kDy)) backward.set(kDy, reshape(for_dy, x.sizes()));
   }
+
+  bool batch(Batching& batching) const override {
+    const StackedSets stack(batching);
+    const auto [normal, mean, variance] = stack.normalize({}, {});
+    const Tensor dy = stack.by_channel(batching.input(kDy));
+    const Tensor dx = apply<NormGradient>(batching.call.attributes, stack.x(), Tensor(), stack.shape(),
+                                          batching.call.inputs[kEpsilon],
+                                          reshape(stack.weighted(dy), stack.x().sizes()), mean, variance)[0];
+    return batching.finish({dx, sum(dy * stack.by_channel(normal), {1, 2, 4}), sum(dy, {1, 2, 4})});
+  }
 };
 
 // Results: y, and the mean and the variance.
@@ -148,7 +190,21 @@ struct Norm final : Primitive {
     if (backward.wants(kWeight)) backward.set(kWeight, for_weight);
     if (backward.wants(kBias)) backward.set(kBias, for_bias);
   }
+
+  bool batch(Batching& batching) const override {
+    const StackedSets stack(batching);
+    const ir::Inputs inputs = batching.call.inputs;
+    if (!batching.is_mapped(kWeight) && !batching.is_mapped(kBias))
+      return batching.finish(stack.normalize(inputs[kWeight], inputs[kBias]));
+    const auto [normal, mean, variance] = stack.normalize({}, {});
+    const Tensor y = stack.weighted(stack.by_channel(normal));
+    return batching.finish({inputs[kBias].defined() ? y + stack.parameter(kBias) : y, mean, variance});
+  }
 };
+
+std::array<Tensor, 3> StackedSets::normalize(const Tensor& weight, const Tensor& bias) const {
+  return apply<Norm>(batching_.call.attributes, x_, weight, shape(), batching_.call.inputs[kEpsilon], bias);
+}
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/layout.hpp"
 #include "ops/pooling/windows.hpp"
 #include "ops/spatial.hpp"
@@ -28,6 +29,7 @@ struct AveragePool final : Primitive {
   void gradient(const Backward& backward) const override {
     backward.set(0, apply<AveragePool<!Transposed>>({}, backward.dy(), backward.inputs[1]));
   }
+  bool batch(Batching& batching) const override { return batching.over_merged_dim(); }
 };
 
 Tensor averages(std::string_view op, const Tensor& x, const Tensor& windows) {

@@ -1,5 +1,6 @@
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/layout.hpp"
 #include "ops/pooling/windows.hpp"
 #include "ops/spatial.hpp"
@@ -22,6 +23,7 @@ struct MaxPoolIndices final : Primitive {
     allocate_channels_last(outputs[0]);
     kernels::max_pool_indices(outputs[0], channels_last(call.inputs[0]), geometry_of(call.inputs[1]));
   }
+  bool batch(Batching& batching) const override { return batching.over_merged_dim(); }
 };
 
 // Inputs: dy, the winners and the windows.
@@ -42,6 +44,7 @@ struct MaxPoolGradient final : Primitive {
                                  flatten(clamp_min(indices, 0), kFirstSpatialDim));
     backward.set(0, masked_fill(reshape(picked, indices.sizes()), indices < 0, 0));
   }
+  bool batch(Batching& batching) const override { return batching.over_merged_dim(); }
 };
 
 // Attributes: the dtype of the winners. Inputs: x and the windows. Results: the maxima, and their places
@@ -60,6 +63,7 @@ struct MaxPool final : Primitive {
   void gradient(const Backward& backward) const override {
     backward.set(0, apply<MaxPoolGradient>({}, backward.dy(), backward.outputs[1], backward.inputs[1]));
   }
+  bool batch(Batching& batching) const override { return batching.over_merged_dim(); }
 };
 
 std::array<Tensor, 2> maxima_and_winners(std::string_view op, const Tensor& x, const Tensor& windows) {

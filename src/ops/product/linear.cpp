@@ -1,6 +1,7 @@
 // Products of rows with one matrix, and the contraction of rows that is that matrix's gradient.
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/layout.hpp"
 #include "ops/product/operands.hpp"
 #include "ops/product/product.hpp"
@@ -14,6 +15,12 @@ using core::impl;
 
 int64_t row_count(const Tensor& x) { return core::product(leading_sizes(x, 1)); }
 int64_t row_length(const Tensor& x) { return impl(x).sizes.back(); }
+
+// The rows of each sample, as a batch of matrices.
+Tensor rows_by_sample(const Batching& batching, size_t input) {
+  const Tensor& sample = batching.call.inputs[input];
+  return reshape(batching.input(input), {batching.size, row_count(sample), row_length(sample)});
+}
 
 // A tensor read as a matrix with its last dimension for columns. It is copied if its rows are unevenly
 // spaced.
@@ -104,6 +111,18 @@ struct Linear final : Primitive {
   int64_t flops(const Call& call) const override {
     return 2 * impl(call.inputs[0]).numel * output_size(call);
   }
+
+  bool batch(Batching& batching) const override {
+    const Call& call = batching.call;
+    const bool shares_matrix = !batching.is_mapped(1);
+    if (shares_matrix && !batching.is_mapped(2))
+      return batching.repeat({batching.input(0), call.inputs[1], call.inputs[2]});
+    const Tensor rows = rows_by_sample(batching, 0);
+    Tensor product = shares_matrix ? multiply_rows(rows, call.inputs[1], is_transposed(call))
+                                   : batched_product(rows, false, batching.input(1), is_transposed(call));
+    if (!call.inputs[2].defined()) return batching.finish(product);
+    return batching.finish(std::move(product) + unsqueeze(batching.input(2), 1));
+  }
 };
 
 struct ContractRows final : Primitive {
@@ -151,6 +170,12 @@ struct ContractRows final : Primitive {
                         .result = result,
                         .addend = accumulates ? result : kernels::Matrix<T>()});
     });
+  }
+
+  bool batch(Batching& batching) const override {
+    const Tensor a = rows_by_sample(batching, 0);
+    const Tensor b = rows_by_sample(batching, 1);
+    return batching.finish(batched_product(a, true, b, false));
   }
 };
 

@@ -1,6 +1,7 @@
 // Products of batches of matrices, and the public products of every rank.
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/product/operands.hpp"
 #include "ops/product/product.hpp"
 #include "ops/shape/shape.hpp"
@@ -72,6 +73,8 @@ struct BatchedProduct final : Primitive {
   int64_t flops(const Call& call) const override {
     return 2 * impl(call.inputs[0]).numel * size_of(call, 1, 1);
   }
+
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
 void check_inner_sizes(std::string_view op, const Tensor& a, const Tensor& b) {

@@ -3,9 +3,11 @@
 #include "core/dispatch.hpp"
 #include "core/random.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/kernels/random.hpp"
 #include "ops/layout.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre::ops {
 namespace {
@@ -31,6 +33,14 @@ class Sample final : public Primitive {
     const Tensor values = result.is_contiguous() ? result : core::new_tensor(result.sizes(), result.dtype());
     fill_(values, core::next_draw(), parameter(call.inputs[1]), parameter(call.inputs[2]));
     if (!values.is_same(result)) kernels::copy(result, values);
+  }
+
+  bool batch(Batching& batching) const override {
+    const ir::Inputs inputs = batching.call.inputs;
+    if (!batching.shares_draws) return batching.repeat({batching.result_shape(), inputs[1], inputs[2]});
+    const Tensor draw =
+        apply(*this, batching.call.attributes, core::ints(core::impl(inputs[0]).sizes), inputs[1], inputs[2]);
+    return batching.finish(batching.repeated(draw));
   }
 
  private:
@@ -64,7 +74,7 @@ void require_probability(std::string_view op, double p) {
 
 void require_within(std::string_view op, std::string_view what, const Tensor& values, double low,
                     double high) {
-  if (core::thread_state().interpreter != nullptr || !core::has_data(values) || values.numel() == 0) return;
+  if (is_traced(values) || values.numel() == 0) return;
   const Tensor untracked = values.detach();
   for (const auto extreme : {untracked.min().item<double>(), untracked.max().item<double>()}) {
     if (!(extreme >= low && extreme <= high))

@@ -3,6 +3,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/reduction/reduce.hpp"
@@ -56,6 +57,9 @@ struct Marked final : Primitive {
     for (int64_t start = 0; start < marks.numel; start += length * inner) {
       for (int64_t i = 0; i < inner; ++i) marks.data_as<bool>()[start + *index++ * inner + i] = true;
     }
+  }
+  bool batch(Batching& batching) const override {
+    return batching.repeat(batching.shifted_dims(1), {batching.input(0), batching.result_shape()});
   }
 };
 

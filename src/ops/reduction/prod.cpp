@@ -2,7 +2,9 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/reduction/reduce.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre {
 namespace ops {
@@ -28,12 +30,18 @@ struct Prod final : Reducer {
     const Tensor& x = backward.inputs[0];
     const Tensor dy = kept(backward.dy(), backward);
     // Dividing is faster, but fails at zeros, which a tracer cannot look for.
-    if (x.numel() == 0 || (core::thread_state().interpreter == nullptr && all(x).item<bool>())) {
+    if (x.numel() == 0 || (!is_traced(x) && all(x).item<bool>())) {
       return backward.set(0, dy * (kept(backward.y(), backward) / x));
     }
     const auto dims = static_cast<core::DimSet>(backward.attributes[0]);
     backward.set(0, dy * (std::has_single_bit(dims) ? product_of_others(x, std::countr_zero(dims))
                                                     : reshape(product_of_others(flatten(x), 0), x.sizes())));
+  }
+  bool batch(Batching& batching) const override {
+    if (std::has_single_bit(static_cast<core::DimSet>(batching.call.attributes[0])))
+      return Reducer::batch(batching);
+    return batching.finish(
+        prod(reshape(batching.input(0), {batching.size, batching.call.inputs[0].numel()}), 1));
   }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/tensor_impl.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
@@ -70,6 +71,8 @@ void Reducer::infer(const ir::Call& call, ir::Outputs outputs) const {
   const core::TensorImpl& x = impl(call.inputs[0]);
   outputs[0] = core::placeholder(reduced_sizes(x.sizes, call.attributes[0], call.attributes[1]), x.dtype);
 }
+
+bool Reducer::batch(Batching& batching) const { return batching.over_leading_dim(batching.shifted_sets(2)); }
 
 void Reducer::compute_fold(const ir::Call& call, const Tensor& result, kernels::Fold fold, Scalar neutral) {
   if (impl(call.inputs[0]).numel == 0) {

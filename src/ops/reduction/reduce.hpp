@@ -37,6 +37,7 @@ void reduce(const Tensor& result, const Tensor& input, core::DimSet dims, Middle
 class Reducer : public ir::Primitive {
  public:
   void infer(const ir::Call& call, ir::Outputs outputs) const override;
+  bool batch(ir::Batching& batching) const override;
 
  protected:
   using Primitive::Primitive;

@@ -5,6 +5,7 @@
 #include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/blend.hpp"
 #include "ops/layout.hpp"
 #include "ops/resample/grid.hpp"
@@ -45,6 +46,12 @@ struct Blend final : Primitive {
   void gradient(const Backward& backward) const override {
     backward.set(0, apply<Blend>({backward.attributes[0], 1 - backward.attributes[1]}, backward.dy(),
                                  backward.inputs[1], backward.inputs[2], shape_of(backward.inputs[0])));
+  }
+  bool batch(Batching& batching) const override {
+    const ir::Inputs inputs = batching.call.inputs;
+    core::Shape sizes(core::ints_of(inputs[3]));
+    sizes[0] *= batching.size;
+    return batching.repeat({batching.merged(0), inputs[1], inputs[2], core::ints(sizes)});
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/resample/grid.hpp"
@@ -58,6 +59,10 @@ struct Pad final : Primitive {
   void gradient(const Backward& backward) const override {
     backward.set(0, apply<Pad>(-backward.attributes[0], backward.dy(), backward.inputs[1],
                                core::constant(0, backward.dy().dtype())));
+  }
+
+  bool batch(Batching& batching) const override {
+    return batching.repeat({batching.input(0), batching.input(1), batching.call.inputs[2]});
   }
 };
 

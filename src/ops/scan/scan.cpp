@@ -7,6 +7,7 @@
 #include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/layout.hpp"
 #include "ops/resample/pad.hpp"
 #include "ops/shape/zero_dim.hpp"
@@ -49,6 +50,10 @@ struct Recurrence final : Primitive {
     if (backward.wants(0)) backward.set(0, weights * shift(backward.y(), dim, direction, 0));
     if (backward.wants(1)) backward.set(1, weights);
   }
+
+  bool batch(Batching& batching) const override {
+    return batching.over_leading_dim(batching.shifted_dims(1));
+  }
 };
 
 // Attributes: the dimension and the direction, which only a sum takes backward.
@@ -81,6 +86,9 @@ struct Running final : Primitive {
       const Tensor decay = exp(y - shift(y, dim, kBackward, HUGE_VAL));
       backward.set(0, exp(x - y) * apply<Recurrence>({dim, kBackward}, decay, backward.dy()));
     }
+  }
+  bool batch(Batching& batching) const override {
+    return batching.over_leading_dim(batching.shifted_dims(1));
   }
 };
 

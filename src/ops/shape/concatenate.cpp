@@ -4,6 +4,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
@@ -36,6 +37,9 @@ struct Split final : Primitive {
     }
   }
   void gradient(const Backward& backward) const override;
+  bool batch(Batching& batching) const override {
+    return batching.over_leading_dim(batching.shifted_dims(1));
+  }
 };
 
 // Attributes: the dimension. Inputs: the length of each piece, then the pieces. An undefined one stands for
@@ -76,6 +80,10 @@ struct Join final : Primitive {
     for (size_t i = 0; i < count; ++i) {
       if (backward.wants(i + 1)) backward.set(i + 1, std::move(pieces[i]));
     }
+  }
+
+  bool batch(Batching& batching) const override {
+    return batching.over_leading_dim(batching.shifted_dims(1));
   }
 };
 

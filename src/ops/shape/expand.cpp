@@ -1,6 +1,7 @@
 // Views that repeat elements.
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/strided_loop.hpp"
 #include "ops/reduction/sum.hpp"
 #include "ops/shape/shape.hpp"
@@ -25,6 +26,9 @@ struct Expand final : Primitive {
   }
   void gradient(const Backward& backward) const override {
     backward.set(0, unbroadcast(backward.dy(), backward.broadcast_dims[0], backward.inputs[0].dim()));
+  }
+  bool batch(Batching& batching) const override {
+    return batching.repeat({batching.aligned(0), batching.result_shape()});
   }
 };
 

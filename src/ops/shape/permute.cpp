@@ -3,6 +3,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre {
@@ -37,6 +38,11 @@ struct Permute final : Primitive {
     Shape inverse(backward.attributes.size());
     for (int64_t dim = 0; dim < std::ssize(inverse); ++dim) inverse[backward.attributes[dim]] = dim;
     backward.set(0, apply<Permute>(inverse, backward.dy()));
+  }
+  bool batch(Batching& batching) const override {
+    ir::Attributes order = batching.shifted_dims(batching.call.attributes.size());
+    order.insert_at(0, 0);
+    return batching.over_leading_dim(order);
   }
 };
 

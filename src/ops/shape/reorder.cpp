@@ -1,6 +1,7 @@
 // Copies that put the same elements in another order.
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 
@@ -30,6 +31,9 @@ struct Flip final : Primitive {
   }
   void gradient(const Backward& backward) const override {
     backward.set(0, apply<Flip>(backward.attributes, backward.dy()));
+  }
+  bool batch(Batching& batching) const override {
+    return batching.over_leading_dim(batching.shifted_sets(1));
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/shape/strided.hpp"
@@ -71,6 +72,10 @@ struct Reshape final : Primitive {
   void gradient(const Backward& backward) const override {
     backward.set(0, reshape_to(backward.dy(), shape_of(backward.inputs[0])));
   }
+  bool batch(Batching& batching) const override {
+    // Results are given their shapes.
+    return batching.finish(batching.input(0));
+  }
 };
 
 Shape with_ones(IntArrayRef values, core::DimSet dims) {
@@ -108,6 +113,9 @@ struct Unsqueeze final : Primitive {
   void gradient(const Backward& backward) const override {
     backward.set(0, remove_dims(backward.dy(), backward.attributes[0]));
   }
+  bool batch(Batching& batching) const override {
+    return batching.over_leading_dim(batching.shifted_sets(1));
+  }
 };
 
 // Attributes: the set of dimensions to remove, each of size 1.
@@ -123,6 +131,9 @@ struct Squeeze final : Primitive {
   }
   void gradient(const Backward& backward) const override {
     backward.set(0, insert_dims(backward.dy(), backward.attributes[0]));
+  }
+  bool batch(Batching& batching) const override {
+    return batching.over_leading_dim(batching.shifted_sets(1));
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/traced.hpp"
@@ -27,7 +28,8 @@ class Place {
 
   IntArrayRef base_sizes() const { return base_sizes_; }
   IntArrayRef view_sizes() const { return sizes_; }
-  bool is_laid_out(const Tensor& base) const { return base.strides() == base_strides_ && fits(base); }
+  // Anything outside the base must read as zero in a gradient.
+  bool is_laid_out(const Tensor& base) const { return base.strides() == base_strides_ && is_enclosed(); }
   Tensor view_in(const Tensor& base) const { return core::alias(base, sizes_, strides_, offset_); }
 
   // Zeros in the layout of the base, with room for a view that reaches beyond it.
@@ -39,6 +41,26 @@ class Place {
     return core::alias(memory, base_sizes_, base_strides_, before);
   }
 
+  // Whether the view lies within a base without gaps, so that bases can follow one another in memory.
+  bool is_enclosed() const {
+    return offset_ >= 0 && view_end() <= core::product(base_sizes_) &&
+           core::is_dense(base_sizes_, base_strides_);
+  }
+
+  // Repeats a call that has this placement on `values`, for a batch of bases.
+  bool batch(Batching& batching, core::SmallVector<Tensor, 6> values) const {
+    if (!is_enclosed()) return false;
+    const int64_t step = core::product(base_sizes_);
+    const std::array<int64_t, 4> fronts{batching.size, step, batching.size, step};
+    const ir::Inputs parts = batching.call.inputs.from(values.size());
+    for (size_t i = 0; i < fronts.size(); ++i) {
+      core::Shape part(core::ints_of(parts[i]));
+      part.insert_at(0, fronts[i]);
+      values.push_back(core::ints(part));
+    }
+    return batching.repeat(values);
+  }
+
   Tensor laid_out_copy(const Tensor& base) const {
     Tensor copy = blank(base.dtype());
     kernels::copy(copy, base);
@@ -47,10 +69,6 @@ class Place {
 
  private:
   int64_t view_end() const { return offset_ + core::span_of(sizes_, strides_); }
-  // Anything outside the base must read as zero in a gradient.
-  bool fits(const Tensor& base) const {
-    return offset_ >= 0 && view_end() <= base.numel() && core::is_dense(base_sizes_, base_strides_);
-  }
 
   IntArrayRef base_sizes_, base_strides_, sizes_, strides_;
   int64_t offset_;
@@ -76,6 +94,9 @@ struct StridedRead final : Primitive {
     core::adopt_memory(outputs[0], place.view_in(in_place ? base : place.laid_out_copy(base)));
   }
   void gradient(const Backward& backward) const override;
+  bool batch(Batching& batching) const override {
+    return Place(batching.call).batch(batching, {batching.input(0)});
+  }
 };
 
 struct StridedSpread final : Primitive {
@@ -91,6 +112,9 @@ struct StridedSpread final : Primitive {
   }
   void gradient(const Backward& backward) const override {
     backward.set(0, apply_placed<StridedRead>(backward, backward.dy()));
+  }
+  bool batch(Batching& batching) const override {
+    return Place(batching.call).batch(batching, {batching.input(0)});
   }
 };
 
@@ -118,6 +142,10 @@ struct StridedWrite final : Primitive {
     if (backward.wants(0))
       backward.set(0, apply_placed<StridedWrite>(backward, dy, core::constant(0, dy.dtype())));
   }
+  bool batch(Batching& batching) const override {
+    const Place place(batching.call);
+    return place.batch(batching, {batching.input(0), batching.expanded(1, place.view_sizes())});
+  }
 };
 
 Placement make_placement(const Tensor& base, IntArrayRef sizes, core::Shape strides, int64_t offset) {
@@ -142,6 +170,8 @@ const Primitive& strided_write_primitive() { return kPrimitive<StridedWrite>; }
 
 Tensor as_strided(const Tensor& self, IntArrayRef size, IntArrayRef stride,
                   std::optional<int64_t> storage_offset) {
+  if (!core::has_data(self))
+    fail("as_strided", "a tensor inside jit or vmap has no layout yet; use slice, unfold or expand");
   if (ops::has_library_layout(self)) ops::try_settle_layout(self);
   const int64_t offset = storage_offset.value_or(self.storage_offset());
   const auto available = static_cast<int64_t>(core::impl(self).storage->bytes() / self.element_size());

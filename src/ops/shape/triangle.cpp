@@ -5,6 +5,7 @@
 #include "core/parallel.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/indexing/update.hpp"
 #include "ops/kernels/copy.hpp"
 
@@ -44,6 +45,7 @@ struct Triangle final : Primitive {
   void gradient(const Backward& backward) const override {
     backward.set(0, apply<Triangle>(backward.attributes, backward.dy(), backward.inputs[1]));
   }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
 Tensor triangle(std::string_view op, const Tensor& self, int64_t side, int64_t diagonal) {

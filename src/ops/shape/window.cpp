@@ -4,6 +4,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/shape/shape.hpp"
 
@@ -99,6 +100,9 @@ struct Window final : Primitive {
     backward.set(0, apply<WindowGradient<Kind>>(backward.attributes, backward.dy(), backward.inputs[1],
                                                 shape_of(backward.inputs[0])));
   }
+  bool batch(Batching& batching) const override {
+    return batching.over_leading_dim(batching.shifted_dims(batching.call.attributes.size()));
+  }
 };
 
 // Inputs: the window's values, the bounds, and the shape of the whole.
@@ -120,6 +124,10 @@ struct WindowGradient final : Primitive {
   }
   void gradient(const Backward& backward) const override {
     backward.set(0, apply<Window<Kind>>(backward.attributes, backward.dy(), backward.inputs[1]));
+  }
+  bool batch(Batching& batching) const override {
+    return batching.repeat(batching.shifted_dims(batching.call.attributes.size()),
+                           {batching.input(0), batching.input(1), batching.result_shape()});
   }
 };
 

@@ -6,6 +6,7 @@
 #include "core/parallel.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/kernels/softmax.hpp"
 #include "ops/layout.hpp"
@@ -90,6 +91,42 @@ void infer_loss(const Call& call, Outputs outputs) {
   outputs[1] = core::placeholder({}, scores.dtype);
 }
 
+// The rows of all samples make one unreduced call, and each sample's are reduced apart from it. That needs
+// the samples to share the weights of the classes.
+template <class... Rest>
+std::vector<Tensor> apply_to_all_rows(const Primitive& primitive, const Batching& batching, size_t outputs,
+                                      const Tensor& first, const Rest&... rest) {
+  const ir::Inputs inputs = batching.call.inputs;
+  return apply_list(primitive, static_cast<int64_t>(Reduction::None),
+                    {first, batching.merged(1), inputs[2], inputs[3], rest...}, outputs);
+}
+
+bool batch_loss(Batching& batching) {
+  if (batching.is_mapped(2)) return false;
+  const Call& call = batching.call;
+  const Tensor scores = batching.merged(0);
+  const auto total = [&](const Tensor& rows) {
+    return sum(reshape(rows, {batching.size, call.inputs[1].numel()}), 1);
+  };
+  std::vector<Tensor> results = apply_to_all_rows(call.primitive, batching, batching.results.size(), scores);
+  // The loss of a score of -1 is the weight of its row.
+  const Tensor minus_ones = expand(core::constant(-1, scores.dtype()), scores.sizes());
+  results[1] = total(negative_log_likelihood(minus_ones, {batching.merged(1), call.inputs[2], call.inputs[3]},
+                                             Reduction::None)
+                         .loss);
+  if (reduction_of(call) != Reduction::None) results[0] = total(results[0]);
+  if (reduction_of(call) == Reduction::Mean) results[0] = results[0] / results[1];
+  return batching.finish(results);
+}
+
+// In a gradient primitive: what each row's loss counts for.
+Tensor row_gradients(const Batching& batching) {
+  const Reduction reduction = reduction_of(batching.call);
+  if (reduction == Reduction::None) return batching.merged(0);
+  const Tensor dy = reduction == Reduction::Mean ? batching.input(0) / batching.input(4) : batching.input(0);
+  return flatten(expand(unsqueeze(dy, 1), {batching.size, batching.call.inputs[1].numel()}));
+}
+
 // Results: the loss and the total weight.
 struct NllLoss final : Primitive {
   constexpr NllLoss() : Primitive("nll_loss", {.outputs = 2, .auxiliary_outputs = 1}) {}
@@ -103,6 +140,7 @@ struct NllLoss final : Primitive {
     });
   }
   void gradient(const Backward& backward) const override;
+  bool batch(Batching& batching) const override { return batch_loss(batching); }
 };
 
 // Inputs: dy, the targets, the total weight, and the shape of the scores.
@@ -125,6 +163,12 @@ struct NllLossGradient final : Primitive {
   }
   void gradient(const Backward& backward) const override {
     backward.set(0, apply_to_same_targets<NllLoss>(backward, backward.dy())[0]);
+  }
+  bool batch(Batching& batching) const override {
+    if (batching.is_mapped(2)) return false;
+    const IntArrayRef sizes = core::ints_of(batching.call.inputs[5]);
+    return batching.finish(apply_to_all_rows(*this, batching, 1, row_gradients(batching), Tensor(),
+                                             core::ints({batching.size * sizes[0], sizes[1]})));
   }
 };
 
@@ -171,6 +215,12 @@ struct CrossEntropyGradient final : Primitive {
                                                                  backward.inputs[4], shape_of(logits));
     backward.set(5, softmax_gradient(d, probabilities, 1) * -sum(picked, 1, true));
   }
+
+  bool batch(Batching& batching) const override {
+    if (batching.is_mapped(2)) return false;
+    return batching.finish(apply_to_all_rows(*this, batching, 1, row_gradients(batching), Tensor(),
+                                             batching.merged(5), batching.merged(6)));
+  }
 };
 
 // Results: the loss, the total weight, and a `kernels::Normalizer` for each row.
@@ -204,6 +254,8 @@ struct CrossEntropy final : Primitive {
     backward.set(0, apply_to_same_targets<CrossEntropyGradient>(backward, backward.dy(), backward.outputs[1],
                                                                 backward.inputs[0], backward.outputs[2]));
   }
+
+  bool batch(Batching& batching) const override { return batch_loss(batching); }
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/kernels/softmax.hpp"
 #include "ops/layout.hpp"
@@ -38,6 +39,10 @@ kernels::SoftmaxShape shape_around(const Tensor& dense, int64_t dim) {
   return {header.numel / (header.sizes[dim] * header.strides[dim]), header.sizes[dim], header.strides[dim]};
 }
 
+bool batch_along_dim(Batching& batching) {
+  return batching.call.inputs[0].dim() > 0 && batching.over_leading_dim(batching.shifted_dims(1));
+}
+
 // Inputs: dy and y. Attributes: those of `Softmax`.
 struct SoftmaxGradient final : Primitive {
   constexpr SoftmaxGradient() : Primitive("softmax_gradient") {}
@@ -71,6 +76,8 @@ struct SoftmaxGradient final : Primitive {
       if (backward.wants(1)) backward.set(1, softmax_second_gradient(d, dy, y, dim));
     }
   }
+
+  bool batch(Batching& batching) const override { return batch_along_dim(batching); }
 };
 
 // Attributes: the dimension, and whether the result is the logarithm.
@@ -94,6 +101,8 @@ struct Softmax final : Primitive {
   void gradient(const Backward& backward) const override {
     backward.set(0, apply<SoftmaxGradient>(backward.attributes, backward.dy(), backward.y()));
   }
+
+  bool batch(Batching& batching) const override { return batch_along_dim(batching); }
 };
 
 // Long distributions, too few of them side by side to fill a vector: they are faster transposed.

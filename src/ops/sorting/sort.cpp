@@ -6,6 +6,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/layout.hpp"
 #include "ops/shape/zero_dim.hpp"
 
@@ -29,6 +30,9 @@ struct Argsort final : Primitive {
     core::allocate(outputs[0]);
     kernels::sort_positions(outputs[0], row_major(x), kernels::Lanes::along(x.sizes(), call.attributes[0]),
                             {ranks[0], ranks[1], call.attributes[1] != 0});
+  }
+  bool batch(Batching& batching) const override {
+    return batching.over_leading_dim(batching.shifted_dims(1));
   }
 };
 

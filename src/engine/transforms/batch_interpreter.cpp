@@ -1,0 +1,123 @@
+#include "engine/transforms/batch_interpreter.hpp"
+
+#include <algorithm>
+
+#include "eagre/ops.hpp"
+#include "ops/apply.hpp"
+#include "ops/batching.hpp"
+#include "ops/shape/shape.hpp"
+#include "ops/traced.hpp"
+
+namespace eagre::engine {
+namespace {
+
+using core::impl;
+
+// Looking at a binding costs about as much as computing this many elements, so sweeps for unused ones stay a
+// fixed part of the work.
+constexpr int64_t kElementsPerBinding = 512;
+
+core::Shape batch_sizes(int64_t size, const Tensor& sample) {
+  core::Shape sizes{size};
+  sizes.append(sample.sizes());
+  return sizes;
+}
+
+void run_once(ir::Batching& batching) {
+  ops::apply(batching.call, batching.results);
+  for (Tensor& result : batching.results) result = batching.repeated(result);
+}
+
+void run_for_each_sample(ir::Batching& batching) {
+  const ir::Call& call = batching.call;
+  std::vector<std::vector<Tensor>> pieces(batching.results.size());
+  std::vector<Tensor> inputs(call.inputs.size());
+  for (int64_t sample = 0; sample < batching.size; ++sample) {
+    for (size_t i = 0; i < inputs.size(); ++i)
+      inputs[i] = batching.is_mapped(i) ? select(batching.batches[i], 0, sample) : call.inputs[i];
+    std::vector<Tensor> results = ops::apply_list(call.primitive, call.attributes, inputs, pieces.size());
+    for (size_t i = 0; i < pieces.size(); ++i) pieces[i].push_back(std::move(results[i]));
+  }
+  for (size_t i = 0; i < pieces.size(); ++i) batching.results[i] = stack(pieces[i]);
+}
+
+}  // namespace
+
+BatchInterpreter::BatchInterpreter(int64_t size, bool shares_draws)
+    : size_(size), shares_draws_(shares_draws) {}
+
+void BatchInterpreter::bind(const Tensor& sample, Tensor batch) {
+  elements_since_sweep_ += 1 + (batch.defined() ? batch.numel() : 0);
+  bindings_[&impl(sample)] = {sample, std::move(batch)};
+  if (elements_since_sweep_ < kElementsPerBinding * std::ssize(bindings_)) return;
+  elements_since_sweep_ = 0;
+  std::erase_if(bindings_, [](const auto& binding) { return binding.first->has_one_owner(); });
+}
+
+Tensor BatchInterpreter::sample_of(const Tensor& batch) {
+  Tensor sample = core::placeholder(batch.sizes().slice(1), batch.dtype());
+  bind(sample, batch);
+  return sample;
+}
+
+Tensor BatchInterpreter::batch_of(const Tensor& value) const {
+  const auto found = bindings_.find(core::TensorImpl::of(value));
+  return found == bindings_.end() ? Tensor() : found->second.batch;
+}
+
+ir::Interpreter* BatchInterpreter::handler_of(ir::Inputs values, bool is_random) {
+  if (is_random && !shares_draws_) return this;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const core::TensorImpl* value = core::TensorImpl::of(values[i]);
+    if (value != nullptr && !value->storage && bindings_.contains(value)) return this;
+  }
+  return outer_ == nullptr ? nullptr : outer_->handler_of(values, is_random);
+}
+
+void BatchInterpreter::run_batched(ir::Batching& batching) const {
+  const ir::Primitive& primitive = batching.call.primitive;
+  const bool is_random = primitive.traits().random;
+  if (size_ == 0) {
+    for (size_t i = 0; i < batching.samples.size(); ++i)
+      batching.results[i] = zeros(batch_sizes(0, batching.samples[i]), batching.samples[i].dtype());
+  } else if (!is_random && std::ranges::none_of(batching.batches, &Tensor::defined)) {
+    run_once(batching);
+  } else if (!(primitive.traits().elementwise ? batching.by_broadcasting() : primitive.batch(batching))) {
+    if (is_random && shares_draws_)
+      fail(primitive.name(), "vmap cannot give samples with different inputs the same random numbers here");
+    run_for_each_sample(batching);
+  }
+}
+
+void BatchInterpreter::apply(const ir::Call& call, ir::Outputs outputs) {
+  call.primitive.infer(call, outputs);
+  // A shape is the same for all samples. Binding it makes `zeros_like` of a sample a sample too, which the
+  // function can then write to.
+  if (&call.primitive == &ops::shape_of_primitive()) return bind(outputs[0], {});
+
+  core::ThreadState& state = core::thread_state();
+  const core::Override outside(state.interpreter, outer_);
+  const core::Override recording(state.grad_enabled, state.grad_enabled && records_batches_);
+  core::SmallVector<Tensor, 8> batches;
+  for (size_t i = 0; i < call.inputs.size(); ++i) batches.push_back(batch_of(call.inputs[i]));
+  core::SmallVector<Tensor, 4> results(outputs.size());
+  ir::Batching batching{call, size_, batches, {outputs.data(), outputs.size()}, results, shares_draws_};
+  run_batched(batching);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const core::Shape sizes = batch_sizes(size_, outputs[i]);
+    bind(outputs[i], results[i].sizes() == sizes ? std::move(results[i]) : reshape(results[i], sizes));
+  }
+}
+
+void BatchInterpreter::overwrite(std::string_view op, const Tensor& target, const Tensor& value) {
+  if (!batch_of(target).defined()) {
+    fail(op, "vmap cannot write a different value for each sample to a tensor of shape ", target.sizes(),
+         " that all samples share; use the op's out-of-place form, or make the target from a mapped tensor "
+         "with zeros_like or new_zeros");
+  }
+  bind(target, batch_of(value));
+}
+
+Tensor BatchInterpreter::alias(const Tensor& value) { return sample_of(batch_of(value)); }
+
+}  // namespace eagre::engine

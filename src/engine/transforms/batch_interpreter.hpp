@@ -1,0 +1,49 @@
+// One level of `vmap`.
+#pragma once
+
+#include <unordered_map>
+
+#include "core/thread_state.hpp"
+#include "ir/recorder.hpp"
+
+namespace eagre::engine {
+
+/// While it lives, a placeholder in the shape of one sample can stand for a whole batch. An op on one runs at
+/// once, on the batch, in the interpreter outside this one or in the kernels. Other ops pass it by.
+///
+/// Such an op is recorded twice. The record on placeholders serves a backward pass inside `vmap`, and the
+/// records on batches serve one outside.
+class BatchInterpreter final : public ir::Interpreter {
+ public:
+  BatchInterpreter(int64_t size, bool shares_draws);
+
+  /// A placeholder for the samples along the first dimension of `batch`.
+  Tensor sample_of(const Tensor& batch);
+  /// The batch behind `value`, or undefined if all samples share it.
+  Tensor batch_of(const Tensor& value) const;
+
+  void apply(const ir::Call& call, ir::Outputs outputs) override;
+  void overwrite(std::string_view op, const Tensor& target, const Tensor& value) override;
+  Tensor alias(const Tensor& value) override;
+  Interpreter* handler_of(ir::Inputs values, bool is_random) override;
+
+ private:
+  // Holding the placeholder keeps its address from being reused.
+  struct Binding {
+    Tensor sample;
+    Tensor batch;
+  };
+
+  void bind(const Tensor& sample, Tensor batch);
+  void run_batched(ir::Batching& batching) const;
+
+  int64_t size_;
+  bool shares_draws_;
+  bool records_batches_ = core::thread_state().grad_enabled;
+  Interpreter* outer_ = core::thread_state().interpreter;
+  core::Override<Interpreter*> active_{core::thread_state().interpreter, this};
+  std::unordered_map<const core::TensorImpl*, Binding> bindings_;
+  int64_t elements_since_sweep_ = 0;
+};
+
+}  // namespace eagre::engine
