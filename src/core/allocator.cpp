@@ -1,6 +1,7 @@
 #include "core/allocator.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -29,6 +30,9 @@ constexpr size_t kLargestThreadBlock = size_t{33} << 10U;
 // Above this size a block is too costly to keep on the chance of reuse.
 constexpr size_t kLargestCachedBlock = size_t{1} << 30U;
 constexpr size_t kHugePage = size_t{2} << 20U;
+// From this size a block is mapped by itself. In the C heap it would leave a hole when it is trimmed, which
+// small lasting objects, such as plans, then pin: with changing shapes the process would grow without bound.
+constexpr size_t kSmallestMappedBlock = size_t{128} << 10U;
 // The pool may hold twice the peak of large blocks in use, plus this. Size classes do not share blocks, so a
 // steady training step needs more than its own peak.
 constexpr size_t kPoolAllowance = size_t{64} << 20U;
@@ -60,12 +64,37 @@ class FreeList {
   Link* head_ = nullptr;
 };
 
-void* try_system_allocate(size_t bytes) {
-  void* block = nullptr;
-  if (posix_memalign(&block, bytes >= kHugePage ? kHugePage : kAlignment, std::max(bytes, size_t{1})) != 0)
-    return nullptr;
-  if (bytes >= kHugePage) madvise(block, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+bool is_mapped(size_t bytes) { return kCaching && bytes >= kSmallestMappedBlock; }
+
+// A block that can use huge pages is cut, at a multiple of their size, from a larger mapping.
+void* try_map(size_t bytes) {
+  static const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  if (bytes > PTRDIFF_MAX) return nullptr;
+  const size_t length = (bytes + page - 1) / page * page, slack = bytes >= kHugePage ? kHugePage : 0;
+  void* const mapping =
+      mmap(nullptr, length + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) return nullptr;
+  if (slack == 0) return mapping;
+  const size_t before = -reinterpret_cast<uintptr_t>(mapping) % kHugePage;
+  std::byte* const block = static_cast<std::byte*>(mapping) + before;
+  if (before > 0) munmap(mapping, before);
+  munmap(block + length, slack - before);
+  madvise(block, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
   return block;
+}
+
+void* try_system_allocate(size_t bytes) {
+  if (is_mapped(bytes)) return try_map(bytes);
+  void* block = nullptr;
+  return posix_memalign(&block, kAlignment, std::max(bytes, size_t{1})) == 0 ? block : nullptr;
+}
+
+void system_free(void* block, size_t bytes) {
+  if (is_mapped(bytes)) {
+    munmap(block, bytes);
+  } else {
+    std::free(block);
+  }
 }
 
 void* system_allocate(size_t bytes) {
@@ -169,8 +198,9 @@ class SharedPool {
     const auto age = [](const Bin& bin) { return bin.blocks.empty() ? UINT64_MAX : bin.last_use; };
     while (cached_ > limit) {
       Bin* stalest = std::ranges::min_element(bins_, {}, age);
-      std::free(stalest->blocks.pop());
-      cached_ -= size_of(stalest - bins_.data());
+      const size_t bytes = size_of(stalest - bins_.data());
+      system_free(stalest->blocks.pop(), bytes);
+      cached_ -= bytes;
     }
   }
 
@@ -224,7 +254,7 @@ void* allocate_block(size_t bytes) {
 }
 
 void free_block(void* block, size_t bytes) noexcept {
-  if (!kCaching || bytes > kLargestCachedBlock) return std::free(block);
+  if (!kCaching || bytes > kLargestCachedBlock) return system_free(block, bytes);
   const size_t size_class = class_of(bytes);
   if (bytes > kLargestThreadBlock) return pool().free(block, size_class);
   ThreadCache* cache = thread_cache();
