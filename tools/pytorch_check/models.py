@@ -23,7 +23,8 @@ TIMED_THREADS, WARM_UP_STEPS, TIMED_STEPS = 2, 2, 3
 
 
 def published(session: Session, name: str) -> Path:
-    folder, files = session.models / PUBLISHED[name].split("/")[1], ["config.json", "model.safetensors"]
+    folder: Path = session.models / PUBLISHED[name].split("/")[1]
+    files = ["config.json", "model.safetensors"]
     if not all((folder / file).exists() for file in files):
         from huggingface_hub import snapshot_download
 
@@ -33,8 +34,8 @@ def published(session: Session, name: str) -> Path:
 
 # timm and transformers take seconds to import, so only the parts that need them do.
 def load_resnet18(weights: Path, classes: int = 1000) -> torch.nn.Module:
-    # PyPI's torchvision, which timm imports, has operators that need a CUDA build of PyTorch. timm calls none,
-    # and only this module, which serves torch.compile, fails without them.
+    # PyPI's torchvision, which timm imports, has operators that need a CUDA build of PyTorch. timm calls
+    # none, and only this module, which serves torch.compile, fails without them.
     sys.modules.setdefault("torchvision._meta_registrations", ModuleType("unused"))
     import timm
 
