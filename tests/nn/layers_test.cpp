@@ -137,6 +137,27 @@ TEST_CASE("an empty batch leaves the statistics alone") {
   output.sum().backward();
   CHECK(output.sizes().vec() == Sizes{0, 2});
   CHECK(numbers(cat({norm.running_mean, norm.running_var, norm.weight.grad()})) == Numbers{0, 0, 1, 1, 0, 0});
+  CHECK_THROWS_AS(norm(ones({1, 2})), Error);
+}
+
+TEST_CASE("a layer that ran under no-grad still trains, and follows each change to its weights") {
+  const bool is_linear = GENERATE(false, true);
+  const nn::AnyModule layer = is_linear ? nn::AnyModule(nn::Linear(128, 128, {.bias = false}))
+                                        : nn::AnyModule(nn::Conv2d(32, 32, 2, {.bias = false}));
+  const Tensor x = is_linear ? ones({64, 128}) : ones({64, 32, 2, 2}), weight = layer->parameters()[0];
+  const auto inferred = [&] {
+    const NoGradGuard no_grad;
+    return layer(x).mean().item<double>();
+  };
+  optim::SGD optimizer({weight}, {.lr = 1.0 / 64});
+  for (int round = 1; round <= 4; ++round) {
+    layer->load_state_dict({{"weight", full_like(weight, round)}});
+    CHECK(inferred() == 128 * round);
+    optimizer.zero_grad();
+    layer(x).sum().backward();
+    optimizer.step();
+    CHECK(inferred() == 128 * (round - 1));
+  }
 }
 
 TEST_CASE("each call of dropout has a new mask, which its gradient shares") {
@@ -148,6 +169,10 @@ TEST_CASE("each call of dropout has a new mask, which its gradient shares") {
     CHECK(x.grad().equal(y));
     CHECK_FALSE(y.equal(last));
     last = y;
+
+    const Tensor difference = cell("twice", [&] { return drop(x) - drop(x); });
+    CHECK(autograd::grad(difference.sum(), x)[0].equal(difference));
+    CHECK(difference.any().item<bool>());
   }
   const Tensor channels = nn::Dropout2d()(ones({8, 8, 2, 2}));
   CHECK(channels.amax({2, 3}).equal(channels.amin({2, 3})));
