@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -31,10 +32,12 @@ struct CustomOpOptions {
 /// Runs `forward` on `inputs` at once, as one op whose gradient rule is `backward`. The rule runs on the
 /// thread that called backward, may do anything, and is given zeros for an output that has no gradient.
 std::vector<Tensor> custom_op(std::string_view name, TensorList inputs, const ForwardFunction& forward,
-                              BackwardFunction backward, CustomOpOptions options = {});
+                              BackwardFunction backward, CustomOpOptions options = {},
+                              SourceLine place = SourceLine::here());
 
 /// An op of one result whose rule is traced, once for all sizes, and so is compiled and fused like a built-in
-/// one. The rule may use ops on its arguments and constants, but cannot read values or sizes.
+/// one. The rule may use ops on its arguments and constants, but cannot read values or sizes. A C++ variable
+/// that it reads keeps the value that it had at the trace, so whatever changes must be an input.
 struct PrimitiveDefinition {
   std::string name;
   /// The kernel. Recording is off.

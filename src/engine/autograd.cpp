@@ -5,6 +5,7 @@
 #include "core/thread_state.hpp"
 #include "eagre/ops.hpp"
 #include "engine/backward_pass.hpp"
+#include "engine/gradient_sum.hpp"
 #include "engine/recorder.hpp"
 
 namespace eagre::autograd {
@@ -15,12 +16,12 @@ using Edges = core::SmallVector<engine::Edge, 4>;
 Edges edges_of(std::string_view op, std::string_view role, TensorList tensors) {
   Edges edges;
   for (const Tensor& tensor : tensors) {
-    engine::Origin* origin = engine::origin_of(tensor);
-    if (origin == nullptr) {
+    engine::Edge edge = engine::edge_of(tensor);
+    if (!edge.origin) {
       fail(op, role, " ", edges.size(),
            " does not require a gradient: it is not computed from a tensor that does, or recording was off");
     }
-    edges.push_back({core::Ref<engine::Origin>::share(origin), core::impl(tensor).history_output});
+    edges.push_back(std::move(edge));
   }
   return edges;
 }
@@ -35,7 +36,8 @@ Tensor seed_for(std::string_view op, const Tensor& output, const Tensor& gradien
   if (gradient.sizes() != output.sizes())
     fail(op, "a gradient of shape ", gradient.sizes(), " was given for an output of shape ", output.sizes());
   const AutoGradMode recording(create_graph);
-  return to(create_graph || !gradient.requires_grad() ? gradient : gradient.detach(), output.dtype());
+  // A copy, since the pass may change the original: it can be the `grad()` of a leaf.
+  return gradient.dtype() == output.dtype() ? clone(gradient) : to(gradient, output.dtype());
 }
 
 std::vector<Tensor> differentiate(std::string_view op, TensorList outputs, TensorList gradients,
@@ -72,9 +74,12 @@ std::vector<Tensor> grad(TensorList outputs, TensorList inputs, TensorList grad_
   if (inputs.empty()) fail("grad", "expected at least one input");
   std::vector<Tensor> gradients = differentiate("grad", outputs, grad_outputs, inputs, false,
                                                 {retain_graph.value_or(create_graph), create_graph});
-  for (size_t i = 0; i < gradients.size() && !allow_unused; ++i) {
-    if (!gradients[i].defined())
-      fail("grad", "no output depends on input ", i, "; pass allow_unused to accept that");
+  for (size_t i = 0; i < gradients.size(); ++i) {
+    if (!gradients[i].defined()) {
+      if (!allow_unused) fail("grad", "no output depends on input ", i, "; pass allow_unused to accept that");
+    } else if (!gradients[i].requires_grad()) {
+      gradients[i] = engine::as_private(std::move(gradients[i]));
+    }
   }
   return gradients;
 }

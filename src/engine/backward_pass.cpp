@@ -20,10 +20,12 @@ void report_nan(const Record& record, TensorList gradients) {
     return gradient.defined() && any(isnan(to(gradient.detach(), kFloat64))).item<bool>();
   };
   if (std::ranges::none_of(gradients, has_nan)) return;
-  const core::Scope* cell = record.scope();
-  record.fail(cell == nullptr ? "its gradient holds NaN; wrap code in cell() to be told the source line"
-                              : core::text("its gradient holds NaN; its cell was called at ", cell->file, ":",
-                                           cell->line));
+  // The nearest cell may lie within the library, so the outer ones are named too.
+  std::string places;
+  for (const core::Scope* cell = record.scope(); cell != nullptr; cell = cell->parent.get())
+    places += core::text(places.empty() ? "its cell was called at " : ", from ", cell->file, ":", cell->line);
+  record.fail("its gradient holds NaN; " +
+              (places.empty() ? "wrap code in cell() to be told the source line" : places));
 }
 
 class BackwardPass {

@@ -93,6 +93,8 @@ class Checkpoint final : public Recomputation, public std::enable_shared_from_th
     for (size_t ordinal = 0; ordinal < twins.size(); ++ordinal) {
       for (Dropped& value : dropped_[ordinal]) value.recomputed = twins[ordinal]->saved()[value.index];
     }
+    // It never runs again, and a leaf that it holds could otherwise own it through a recorded gradient.
+    body_ = nullptr;
   }
 
   std::mutex mutex_;

@@ -1,9 +1,11 @@
 #include "eagre/custom_op.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
+#include "engine/gradient_sum.hpp"
 #include "engine/recorder.hpp"
 #include "ops/apply.hpp"
 
@@ -19,30 +21,38 @@ Tensor unshared(std::string_view op, Tensor result) {
   return is_fresh ? core::alias(result) : clone(result);
 }
 
-// `first` is the number of the op's inputs that the user's rule does not see.
-void set_checked(std::string_view op, const ir::Backward& backward, size_t first,
+// `inputs` are those of the op's inputs that the user's rule has seen.
+void set_checked(std::string_view op, const ir::Backward& backward, TensorList inputs,
                  std::vector<Tensor> gradients) {
-  const TensorList inputs = backward.inputs.slice(first);
   if (gradients.size() != inputs.size())
     fail(op, "the gradient rule returned ", gradients.size(), " gradients for ", inputs.size(), " inputs");
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!backward.wants(first + i) || !gradients[i].defined()) continue;
+    if (!backward.wants(i) || !gradients[i].defined()) continue;
     const core::TensorImpl& gradient = impl(gradients[i]);
     if (gradient.dtype != impl(inputs[i]).dtype || !(gradient.sizes == impl(inputs[i]).sizes)) {
       fail(op, "the gradient rule returned ", gradient.dtype, gradient.sizes, " for input ", i, ", which is ",
            impl(inputs[i]).dtype, impl(inputs[i]).sizes);
     }
-    const bool has_stray_history = !is_grad_enabled() && gradients[i].requires_grad();
-    backward.set(first + i, has_stray_history ? gradients[i].detach() : std::move(gradients[i]));
+    backward.set(i, std::move(gradients[i]));
   }
+}
+
+// Headers of its own let a rule call `requires_grad_` or `view` without touching what a retained graph holds.
+std::vector<Tensor> lend(TensorList saved) {
+  std::vector<Tensor> values = saved.vec();
+  for (Tensor& value : values) {
+    if (value.defined() && core::has_data(value) && !impl(value).history) value = core::alias(value);
+  }
+  return values;
 }
 
 struct CustomRule {
   std::string name;
   BackwardFunction backward;
+  core::Ref<core::Scope> scope;
 };
 
-// Inputs: the rule, then the user's. It is only ever recorded, since its results precede it.
+// Inputs: the user's, then the rule. It is only ever recorded, since its results precede it.
 struct Custom final : ir::Primitive {
   constexpr Custom(bool saves_inputs, bool saves_outputs)
       : Primitive("custom_op", {.rule = ir::Rule::Late,
@@ -50,24 +60,32 @@ struct Custom final : ir::Primitive {
                                 .reads_outputs = saves_outputs ? UINT32_MAX : 0}) {}
 
   void infer(const ir::Call& call, ir::Outputs /*outputs*/) const override {
-    fail(core::unbox<CustomRule>(call.inputs[0]).name,
+    fail(core::unbox<CustomRule>(call.inputs.back()).name,
          "a custom op cannot be traced; use register_primitive");
   }
   void compute(const ir::Call& call, ir::Outputs outputs) const override { infer(call, outputs); }
   void gradient(const ir::Backward& backward) const override {
-    const CustomRule& rule = core::unbox<CustomRule>(backward.inputs[0]);
+    const CustomRule& rule = core::unbox<CustomRule>(backward.inputs.back());
+    const core::Override in_scope(core::thread_state().scope, rule.scope.get());
+    const TensorList inputs = backward.inputs.slice(0, backward.inputs.size() - 1);
     // Copies, since a gradient may be shared with other ops and the rule may write to it.
-    std::vector<Tensor> gradients = backward.output_gradients.vec();
-    for (size_t i = 0; i < gradients.size(); ++i)
-      gradients[i] = gradients[i].defined() ? clone(gradients[i]) : zeros_like(backward.outputs[i]);
-    set_checked(rule.name, backward, 1, rule.backward(backward.inputs.slice(1), backward.outputs, gradients));
+    std::vector<Tensor> given = backward.output_gradients.vec();
+    for (size_t i = 0; i < given.size(); ++i)
+      given[i] = given[i].defined() ? clone(given[i]) : zeros_like(backward.outputs[i]);
+    set_checked(rule.name, backward, inputs, rule.backward(lend(inputs), lend(backward.outputs), given));
+    given.clear();
+    // The rule may have returned a buffer that its next call writes.
+    for (Tensor& gradient : backward.input_gradients) {
+      if (gradient.defined() && !(is_grad_enabled() && gradient.requires_grad()))
+        gradient = engine::as_private(std::move(gradient));
+    }
   }
 };
 
 constexpr std::array<Custom, 4> kCustom = {{{false, false}, {false, true}, {true, false}, {true, true}}};
 
-// Attributes: for each input, the dimensions along which it broadcasts to the first, or -1. The rule is thus
-// traced, and its results checked, for each pattern of shapes.
+// Attributes: for each dimension of each input, which of them is the first of that size, or 0 for a size
+// of 1. The rule is thus traced, and the shapes of its results are checked, for each pattern of equal sizes.
 class UserPrimitive final : public ir::Primitive {
  public:
   explicit UserPrimitive(const PrimitiveDefinition& definition)
@@ -76,11 +94,10 @@ class UserPrimitive final : public ir::Primitive {
   Tensor operator()(TensorList inputs) const {
     if (inputs.empty()) fail(name(), "expected at least one input");
     ir::Attributes pattern;
-    const IntArrayRef first = impl(inputs[0]).sizes;
-    for (const Tensor& input : inputs) {
-      const IntArrayRef sizes = impl(input).sizes;
-      pattern.push_back(core::broadcasts_to(sizes, first) ? int64_t{core::broadcast_dims(sizes, first)} : -1);
-    }
+    core::Shape sizes{1};
+    for (const Tensor& input : inputs) sizes.append(impl(input).sizes);
+    for (size_t i = 1; i < sizes.size(); ++i)
+      pattern.push_back(std::ranges::find(sizes, sizes[i]) - sizes.begin());
     return std::move(ops::apply_list(*this, pattern, inputs, 1)[0]);
   }
 
@@ -100,7 +117,8 @@ class UserPrimitive final : public ir::Primitive {
   }
   void gradient(const ir::Backward& backward) const override {
     if (!definition_.backward) return Primitive::gradient(backward);
-    set_checked(name(), backward, 0, definition_.backward(backward.inputs, backward.y(), backward.dy()));
+    set_checked(name(), backward, backward.inputs,
+                definition_.backward(backward.inputs, backward.y(), backward.dy()));
   }
 
  private:
@@ -123,13 +141,14 @@ struct Registration {
 }  // namespace
 
 std::vector<Tensor> custom_op(std::string_view name, TensorList inputs, const ForwardFunction& forward,
-                              BackwardFunction backward, CustomOpOptions options) {
+                              BackwardFunction backward, CustomOpOptions options, SourceLine place) {
   if (!forward || !backward) fail(name, "a custom op needs both a forward and a backward function");
-  const Tensor rule =
-      core::box(std::make_shared<CustomRule>(CustomRule{std::string(name), std::move(backward)}));
-  core::SmallVector<const Tensor*, 8> items{&rule};
+  const Tensor rule = core::box(std::make_shared<CustomRule>(CustomRule{
+      std::string(name), std::move(backward), core::Ref<core::Scope>::share(core::thread_state().scope)}));
+  core::SmallVector<const Tensor*, 8> items;
   std::vector<int64_t> versions;
   for (const Tensor& input : inputs) items.push_back(&input);
+  items.push_back(&rule);
   const ir::Call call{kCustom[(options.saves_inputs ? 2 : 0) + (options.saves_outputs ? 1 : 0)],
                       {},
                       {items.data(), items.size()}};
@@ -146,6 +165,8 @@ std::vector<Tensor> custom_op(std::string_view name, TensorList inputs, const Fo
     if (inputs[i].requires_grad() && inputs[i].version() != versions[i])
       fail(name, "forward changed input ", i, " in place, which requires a gradient; work on a clone()");
   }
+  // All custom ops share one primitive, so it is the cell that names this one in errors.
+  const CellGuard cell(name, place);
   engine::record(call, outputs);
   return outputs;
 }

@@ -27,6 +27,14 @@ Tensor add_gradients(Tensor a, Tensor b) {
   return to(to(a, kFloat32) + to(b, kFloat32), dtype);
 }
 
+Tensor as_private(Tensor gradient) {
+  const core::TensorImpl& header = impl(gradient);
+  const bool is_private = header.storage && !header.history && core::is_sole_owner(gradient) &&
+                          header.storage->bytes() == gradient.nbytes() &&
+                          (header.contiguous || core::is_dense(header.sizes, header.strides));
+  return is_private ? std::move(gradient) : clone(gradient);
+}
+
 void RowStack::add(Tensor left, Tensor right) {
   const int64_t rows = core::product(left.sizes().slice(0, left.dim() - 1));
   if (rows >= kEfficientRows) flush();

@@ -10,6 +10,11 @@ namespace eagre::engine {
 /// Either may be absent, and they may be of a dtype that is only for storage.
 Tensor add_gradients(Tensor a, Tensor b);
 
+/// `gradient` if nothing else sees it or its memory, and otherwise a copy. Within a pass, gradients share
+/// memory with each other and with the constants of plans, so this is how one goes to or comes from user
+/// code.
+Tensor as_private(Tensor gradient);
+
 /// The gradient of a matrix that many products used. Each term is a `contract_rows` of a few rows, which
 /// costs a pass over the whole matrix; stacking their rows makes one efficient product of many.
 class RowStack {

@@ -41,7 +41,8 @@ class Lowering {
   // A constant that only the plan holds is not the user's memory.
   Operand add_constant(const Tensor& value) {
     if (!value.defined()) return kNothing;
-    if (core::has_data(value) && core::is_sole_owner(value)) core::impl(value).storage->stop_counting();
+    if (core::has_data(value) && core::impl(value).storage->has_one_owner())
+      core::impl(value).storage->stop_counting();
     plan_.constants.push_back(value);
     return ~static_cast<Operand>(plan_.constants.size() - 1);
   }

@@ -10,22 +10,8 @@
 namespace eagre::engine {
 namespace {
 
-using core::impl;
-
 bool have_one_type(const Tensor& a, const Tensor& b) {
   return a.dtype() == b.dtype() && a.sizes() == b.sizes();
-}
-
-// Whether nothing else sees this memory, and all of it is in use.
-bool is_private(const Tensor& gradient) {
-  return core::has_data(gradient) && !impl(gradient).history && core::is_sole_owner(gradient) &&
-         impl(gradient).storage->bytes() == gradient.nbytes() &&
-         core::is_dense(gradient.sizes(), gradient.strides());
-}
-
-Tensor as_own_row_major(Tensor gradient) {
-  if (!gradient.is_contiguous()) return contiguous(gradient);
-  return is_private(gradient) ? std::move(gradient) : clone(gradient);
 }
 
 }  // namespace
@@ -50,15 +36,19 @@ Tensor HookList::run(uint32_t output, Tensor gradient) const {
   lock.unlock();
   for (const Entry& entry : entries) {
     if (entry.output != output) continue;
-    if (output != kShared && !is_private(gradient)) gradient = clone(gradient);
-    Tensor replacement = (*entry.hook)(gradient);
-    if (!replacement.defined()) continue;
-    if (!have_one_type(replacement, gradient)) {
-      fail("hook", "a hook replaced a gradient of ", gradient.dtype(), gradient.sizes(), " with one of ",
-           replacement.dtype(), replacement.sizes());
+    if (output == kShared) {
+      (*entry.hook)(gradient);
+      continue;
     }
-    gradient =
-        !is_grad_enabled() && replacement.requires_grad() ? replacement.detach() : std::move(replacement);
+    const Tensor type = core::placeholder_like(gradient);
+    gradient = as_private(std::move(gradient));
+    if (Tensor replacement = (*entry.hook)(gradient); replacement.defined())
+      gradient = std::move(replacement);
+    if (!have_one_type(gradient, type)) {
+      fail("hook", "a hook replaced a gradient of ", type.dtype(), type.sizes(), " with one of ",
+           gradient.dtype(), gradient.sizes());
+    }
+    gradient = as_private(std::move(gradient));
   }
   return gradient;
 }
@@ -106,7 +96,7 @@ void Leaf::accumulate(Tensor gradient) {
     }
   }
   if (!gradient_.defined()) {
-    gradient_ = as_own_row_major(std::move(gradient));
+    gradient_ = gradient.is_contiguous() ? as_private(std::move(gradient)) : contiguous(gradient);
   } else if (is_grad_enabled() || gradient.element_size() < sizeof(float)) {
     gradient_ = add_gradients(gradient_, std::move(gradient));
   } else {

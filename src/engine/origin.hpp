@@ -18,7 +18,7 @@ class HookList {
   static constexpr uint32_t kShared = UINT32_MAX;
 
   HookHandle add(uint32_t output, Hook hook);
-  /// Passes `gradient` through each hook in turn. Each has memory of its own, which it may change in place.
+  /// Passes `gradient` through each hook in turn. Each has memory of its own, which it may change or keep.
   Tensor run(uint32_t output, Tensor gradient) const;
 
  private:
@@ -46,7 +46,7 @@ struct Attachments {
     core::Ref<Leaf> slot;
   };
 
-  bool is_observed = false;  ///< It has had a hook or a retained result.
+  std::atomic<bool> is_observed = false;  ///< It has had a hook or a retained result.
   HookList hooks;
   std::vector<Retained> retained;
   /// For a record inside `checkpoint`: what restores its saved values, and its place there.

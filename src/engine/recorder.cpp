@@ -1,10 +1,13 @@
 #include "engine/recorder.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <unordered_set>
 
+#include "core/failure.hpp"
 #include "core/thread_state.hpp"
 #include "eagre/ops.hpp"
+#include "ops/kernels/copy.hpp"
 #include "ops/shape/strided.hpp"
 #include "ops/traced.hpp"
 
@@ -33,7 +36,7 @@ uint64_t next_sequence(uint64_t after) {
 
 Origin* current_origin(const core::TensorImpl& header) { return static_cast<Origin*>(header.history.get()); }
 
-Edge edge_of(const Tensor& tensor) {
+Edge current_edge(const Tensor& tensor) {
   return {Ref<Origin>::share(current_origin(impl(tensor))), impl(tensor).history_output};
 }
 
@@ -55,18 +58,32 @@ const Tensor* base_of(const Tensor& view) {
 // The history that a result like `like` would have if `primitive` ran on `values` and the place of `view`.
 Edge record_placed(const ir::Primitive& primitive, ArrayRef<const Tensor*> values, const Tensor& view,
                    const Tensor& like) {
-  const ops::Placement placement = ops::placement_of(view, impl(view).base);
+  const Tensor& base = impl(view).base;
+  if (!impl(base).contiguous && kernels::overlaps_itself(impl(base).sizes, impl(base).strides))
+    fail("view", "cannot differentiate a change to a tensor whose elements share memory; clone() it first");
+  const ops::Placement placement = ops::placement_of(view, base);
   core::SmallVector<const Tensor*, 6> inputs(values);
   for (const Tensor& part : placement) inputs.push_back(&part);
   Tensor result = core::placeholder_like(like);
   record({primitive, {}, {inputs.data(), inputs.size()}}, {&result, 1});
-  return edge_of(result);
+  return current_edge(result);
 }
 
+bool is_stale(core::TensorImpl& view) {
+  return std::atomic_ref(view.history_epoch).load(std::memory_order_acquire) !=
+             impl(view.base).history_epoch &&
+         !view.is_untracked_view;
+}
+
+// Threads that only read a view may all find it stale. The epoch is written last, and publishes the history.
 [[gnu::noinline]] void rebuild_view_history(const Tensor& view) {
-  impl(view).history_epoch = impl(impl(view).base).history_epoch;
+  static auto* const mutex = new std::recursive_mutex;
+  const std::scoped_lock lock(*mutex);
+  if (!is_stale(impl(view))) return;
   if (const Tensor* base = base_of(view))
     set_history(view, record_placed(ops::strided_read_primitive(), base, view, view));
+  std::atomic_ref(impl(view).history_epoch)
+      .store(impl(impl(view).base).history_epoch, std::memory_order_release);
 }
 
 // The op behind an in-place write may take several records, any of which may have saved the old value.
@@ -97,11 +114,14 @@ void preserve_old_value(const Tensor& target, const Tensor& result, uint64_t mar
 bool is_from_this_thread(const Origin& origin) { return origin.sequence() % kTick == recorder.clock % kTick; }
 
 Origin* origin_of(const Tensor& tensor) {
-  const core::TensorImpl& header = impl(tensor);
-  if (header.base.defined() && header.history_epoch != impl(header.base).history_epoch &&
-      !header.is_untracked_view)
-    rebuild_view_history(tensor);
+  core::TensorImpl& header = impl(tensor);
+  if (header.base.defined() && is_stale(header)) rebuild_view_history(tensor);
   return current_origin(header);
+}
+
+Edge edge_of(const Tensor& tensor) {
+  origin_of(tensor);
+  return current_edge(tensor);
 }
 
 void set_history(const Tensor& tensor, Edge edge) {
@@ -110,6 +130,7 @@ void set_history(const Tensor& tensor, Edge edge) {
     Leaf& slot = gradient_slot(tensor);
     const auto is_ours = [&](const Attachments::Retained& retained) { return retained.slot.get() == &slot; };
     if (std::erase_if(old->attach().retained, is_ours) > 0 && edge.origin) {
+      slot.accept(tensor);
       edge.origin->attach().is_observed = true;
       edge.origin->attach().retained.push_back({edge.output, Ref<Leaf>::share(&slot)});
     }
@@ -152,7 +173,7 @@ core::Ref<core::History> begin_record(const Call& call, Outputs placeholders) {
   auto record =
       Record::make(std::move(shared_signature), engine::next_sequence(latest), core::thread_state().scope);
   for (size_t i = 0; i < signature.edges.size(); ++i)
-    record->edges()[i] = engine::edge_of(call.inputs[signature.edges[i].input]);
+    record->edges()[i] = engine::current_edge(call.inputs[signature.edges[i].input]);
   for (size_t i = 0; i < signature.saved_inputs; ++i)
     record->saved()[i] = engine::save(call.inputs[signature.saved[i].slot], signature.saved[i]);
   if (engine::recorder.collector != nullptr) engine::recorder.collector->records.push_back(record);
@@ -182,6 +203,8 @@ void record_overwrite(const Tensor& target, const Tensor& result, uint64_t mark)
         *base, engine::record_placed(ops::strided_write_primitive(), {base, &result}, target, *base));
   }
   ++impl(base == nullptr ? target : *base).history_epoch;
+  // A retained gradient moves when the history is rebuilt, which cannot wait for a use that may never come.
+  if (impl(target).gradient_slot) engine::origin_of(target);
 }
 
 void take_history(const Tensor& target, const Tensor& source) {

@@ -13,6 +13,9 @@ Origin* origin_of(const Tensor& tensor);
 /// Only then does its sequence number tell whether it was made before an `ir::record_mark`.
 bool is_from_this_thread(const Origin& origin);
 
+/// Where the gradient of `tensor` goes. The origin is null if it requires none.
+Edge edge_of(const Tensor& tensor);
+
 /// Gives `tensor` another history. A retained gradient follows it; hooks stay with the old value.
 void set_history(const Tensor& tensor, Edge edge);
 

@@ -64,6 +64,25 @@ std::vector<autodiff::SavedSlot> inspect_rule(Signature& signature) {
   return autodiff::values_read(gradient);
 }
 
+std::vector<autodiff::SavedSlot> every_slot(const ir::CallExample& example) {
+  std::vector<autodiff::SavedSlot> slots;
+  for (size_t slot = 0; slot < example.inputs.size() + example.outputs.size(); ++slot) {
+    if (slot >= example.inputs.size() || example.inputs[slot].defined())
+      slots.push_back({.slot = static_cast<int32_t>(slot)});
+  }
+  return slots;
+}
+
+// A missing or faulty rule is no fault until a backward pass needs it, and fails again there. That pass may
+// also want less of the rule, or have the memory that is lacking now, so everything is kept for it.
+std::vector<autodiff::SavedSlot> slots_to_save(Signature& signature) {
+  try {
+    return inspect_rule(signature);
+  } catch (const std::exception&) {
+    return every_slot(*signature.example);
+  }
+}
+
 void list_saved(Signature& signature, const std::vector<autodiff::SavedSlot>& slots) {
   const ir::Traits& traits = signature.primitive->traits();
   for (const autodiff::SavedSlot& slot : slots) {
@@ -106,12 +125,7 @@ Ref<const Signature> make_signature(const ir::Call& call, ir::Outputs outputs,
   signature->fingerprint =
       core::mix(std::hash<std::string_view>()(call.primitive.name()), core::hash_of(description.slice(1)));
   signature->description = description.vec();
-  try {
-    list_saved(*signature, inspect_rule(*signature));
-  } catch (const Error&) {
-    // A missing or faulty rule is no fault until a backward pass needs it, and fails again there.
-    signature->saved.clear();
-  }
+  list_saved(*signature, slots_to_save(*signature));
   return signature;
 }
 

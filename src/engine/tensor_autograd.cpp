@@ -77,6 +77,7 @@ HookHandle Tensor::add_hook(std::function<Tensor(const Tensor&)> hook) const {
 
 HookHandle Tensor::register_post_accumulate_grad_hook(std::function<void(const Tensor&)> hook) const {
   engine::Origin& origin = tracked_origin("register_post_accumulate_grad_hook", *this);
+  if (!hook) fail("register_post_accumulate_grad_hook", "the hook is an empty function");
   if (!origin.is_leaf()) fail("register_post_accumulate_grad_hook", "expected a leaf; use register_hook");
   return static_cast<engine::Leaf&>(origin).after_accumulation.add(
       engine::HookList::kShared, [hook = std::move(hook)](const Tensor& gradient) {

@@ -15,7 +15,7 @@ std::vector<int64_t> identity_of(const Node& node) {
   std::vector<int64_t> words{static_cast<int64_t>(node.kind), node.index};
   if (node.kind == NodeKind::Constant && node.example.defined()) {
     const core::TensorImpl& value = core::impl(node.example);
-    const bool is_number = value.kind == core::ValueKind::Array && value.sizes.empty();
+    const bool is_number = is_fixed_number(node);
     if (!is_number && value.kind != core::ValueKind::Ints) return {};
     int64_t bits = 0;
     if (is_number) std::memcpy(&bits, value.data, element_size(value.dtype));

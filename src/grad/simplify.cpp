@@ -53,8 +53,7 @@ Node* subtract_negation(Node& addition, Builder& builder) {
 
 Node* drop_factor_of_one(Node& product, Builder& /*builder*/) {
   const Node& factor = *product.input(1);
-  if (factor.kind != NodeKind::Constant || factor.example.dim() != 0 || !is_elementwise(*product.input(0)))
-    return nullptr;
+  if (!is_fixed_number(factor) || !is_elementwise(*product.input(0))) return nullptr;
   const core::TensorImpl& value = core::impl(factor.example);
   return core::read_element(value.data, value.dtype).to<double>() == 1 ? product.input(0) : nullptr;
 }
@@ -75,6 +74,13 @@ Node* shape_of_expansion(Node& shape, Builder& /*builder*/) {
 Node* unmark_saved(Node& saved, Builder& /*builder*/) { return saved.input(0); }
 
 }  // namespace
+
+bool is_fixed_number(const Node& node) {
+  if (node.kind != NodeKind::Constant || !node.example.defined()) return false;
+  const core::TensorImpl& value = core::impl(node.example);
+  return value.kind == core::ValueKind::Array && value.sizes.empty() && value.storage->has_one_owner() &&
+         !value.storage->is_borrowed();
+}
 
 void resolve_sums(ir::FuncGraph& root) {
   ir::run_node_passes(root, NodePass{"sum_to_addition", NodeKind::Sum, nullptr, &sum_to_addition});

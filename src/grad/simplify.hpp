@@ -5,6 +5,10 @@
 
 namespace eagre::autodiff {
 
+/// Whether `node` is a 0-d constant that a rewrite may read. A tensor that the traced code has captured is
+/// not, since its owner may change it.
+bool is_fixed_number(const ir::Node& node);
+
 /// Turns each sum of two gradients that are certainly present into an ordinary addition.
 void resolve_sums(ir::FuncGraph& root);
 

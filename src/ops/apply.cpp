@@ -8,10 +8,11 @@
 namespace eagre::ops {
 namespace {
 
-// A view may have gained a history through an in-place write to its base, which the recorder sorts out.
+// A view may have gained a history through an in-place write to its base, which the recorder sorts out. The
+// base comes first, since another thread may be doing that to the view.
 bool may_require_grad(const core::TensorImpl* header) {
   return header != nullptr &&
-         (header->history || (header->base.defined() && core::impl(header->base).history));
+         ((header->base.defined() && core::impl(header->base).history) || header->history);
 }
 
 bool may_be_recorded(const Call& call) {
@@ -29,7 +30,8 @@ void require_memory(const Call& call) {
         !header->storage) [[unlikely]] {
       // A record keeps only the shape of a value whose elements its rule does not read.
       if (&call.primitive == &shape_of_primitive()) return;
-      fail(call.primitive.name(), "input ", i, " holds a shape but no values: it has escaped from a trace");
+      fail(call.primitive.name(), "input ", i,
+           " holds a shape but no values: it has escaped from a trace, or a custom op did not save it");
     }
   }
 }

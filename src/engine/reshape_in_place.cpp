@@ -1,5 +1,6 @@
 // The methods of `Tensor` that change its shape in place.
 #include "eagre/ops/view.hpp"
+#include "engine/recorder.hpp"
 #include "ops/apply.hpp"
 
 namespace eagre {
@@ -23,8 +24,7 @@ const Tensor& become(std::string_view op, const Tensor& self, const Tensor& view
   header.sizes = wanted.sizes;
   header.strides = wanted.strides;
   header.contiguous = wanted.contiguous;
-  header.history = wanted.history;
-  header.history_output = wanted.history_output;
+  engine::set_history(self, engine::edge_of(view));
   return self;
 }
 
