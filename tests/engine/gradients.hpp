@@ -1,0 +1,45 @@
+// What the tests of the engine share.
+#pragma once
+
+#include "support/catch.hpp"
+#include "support/tensors.hpp"
+
+namespace testing {
+
+#if defined(__has_feature)
+inline constexpr bool kIsSanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+#elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool kIsSanitized = true;
+#else
+inline constexpr bool kIsSanitized = false;
+#endif
+
+/// Sanitizers slow an unoptimised build about a hundredfold, so the longest loops shrink by that much.
+inline constexpr int kSlowdown = kIsSanitized ? 100 : 1;
+
+/// A float64 leaf that requires a gradient.
+inline eagre::Tensor leaf(const Numbers& values) { return eagre::tensor(values).requires_grad_(); }
+
+/// The elements of `grad()`, which is then cleared. Empty if there was none.
+inline Numbers take_grad(const eagre::Tensor& tensor) {
+  const eagre::Tensor gradient = std::exchange(tensor.mutable_grad(), {});
+  return gradient.defined() ? numbers(gradient) : Numbers();
+}
+
+/// Sets the plan mode for the rest of the enclosing block.
+class Plans {
+ public:
+  explicit Plans(eagre::PlanMode mode) { eagre::set_plan_mode(mode); }
+  Plans(const Plans&) = delete;
+  Plans& operator=(const Plans&) = delete;
+  ~Plans() { eagre::set_plan_mode(previous_); }
+
+ private:
+  eagre::PlanMode previous_ = eagre::get_plan_mode();
+};
+
+}  // namespace testing
+
+/// Runs the rest of a test case once without segment plans and once with them.
+#define WITH_AND_WITHOUT_PLANS() \
+  const testing::Plans plans(GENERATE(eagre::PlanMode::Never, eagre::PlanMode::Always))
