@@ -61,6 +61,7 @@ class BackwardPass {
       complete_leaves(last);
     }
     std::vector<Tensor> gradients;
+    gradients.reserve(schedule_.requested_targets.size());
     for (const uint32_t target : schedule_.requested_targets) gradients.push_back(captured_[target]);
     return gradients;
   }

@@ -15,6 +15,7 @@ namespace {
 using core::impl;
 
 // A result that shared memory with another tensor could be changed in place behind that tensor's history.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): only a handle that is given up can be the sole one.
 Tensor unshared(std::string_view op, Tensor result) {
   if (!result.defined()) fail(op, "forward returned an undefined tensor");
   const bool is_fresh = core::has_data(result) && core::is_sole_owner(result) && !result.requires_grad();

@@ -164,7 +164,8 @@ bool FusedLoop::try_run(ir::Inputs inputs, ir::Outputs results) const {
       outputs[i].column_sums = &total;
     });
     if (!is_stored) continue;
-    while (donor < exported.donors && !ops::try_take_memory(values[i], inputs[donors_[donor++]], *layout)) {
+    while (donor < exported.donors) {
+      if (ops::try_take_memory(values[i], inputs[donors_[donor++]], *layout)) break;
     }
     if (!core::has_data(values[i])) ops::allocate_like(values[i], *layout);
     outputs[i].tensor = &values[i];

@@ -15,6 +15,12 @@ ir::FuncGraph& Segment::forward_graph(ir::Manager& manager, std::vector<uint8_t>
   std::vector<Node*> stacked_uses(stacked.size());
   for (Node*& use : stacked_uses) use = builder.parameter({});
   wanted.assign(builder.graph().parameters().size(), 1);
+  const auto value_of = [&](const Link& link) {
+    if (!link.is_stacked) return values.at(link.target);
+    Node* use = stacked_uses.back();
+    stacked_uses.pop_back();
+    return use;
+  };
 
   for (size_t origin = count_; origin-- > 0;) {
     const Visit& visit = visits()[origin];
@@ -24,9 +30,7 @@ ir::FuncGraph& Segment::forward_graph(ir::Manager& manager, std::vector<uint8_t>
     for (size_t edge = signature.edges.size(); edge-- > 0;) {
       const Link& link = schedule_.links_of(visit)[edge];
       if (link.target == kNone) continue;
-      Node* value = inputs[signature.edges[edge].input] =
-          link.is_stacked ? stacked_uses.back() : values.at(link.target);
-      if (link.is_stacked) stacked_uses.pop_back();
+      Node* value = inputs[signature.edges[edge].input] = value_of(link);
       if (!value->example.defined()) value->example = example.inputs[signature.edges[edge].input];
     }
     for (size_t i = 0; i < inputs.size(); ++i) {

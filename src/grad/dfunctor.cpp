@@ -26,7 +26,7 @@ class DFunctor {
   FuncGraph& run() {
     FuncGraph& result = image_of(root_);
     // A graph is met after those that it captures, so the images of its free variables exist.
-    for (size_t i = 0; i < graphs_.size(); ++i) {
+    for (size_t i = 0; i < graphs_.size(); ++i) {  // NOLINT(modernize-loop-convert): the list grows.
       const auto [graph, image] = graphs_[i];
       Builder builder(*image);
       for (const Node* node : graph->nodes()) map_forward(builder, *node);

@@ -137,7 +137,6 @@ void ModuleBase::to(Dtype dtype) const {
   }
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it replaces the members through their slots.
 void ModuleBase::unshare_from(const ModuleBase& original) {
   std::set<const Tensor*> original_slots;
   for (const Member& member : all_members(original)) original_slots.insert(member.tensor);
