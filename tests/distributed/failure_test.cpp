@@ -127,6 +127,17 @@ TEST_CASE("a rank that fails ends the job with a message, and the checkpoint sta
   }
 }
 
+TEST_CASE("a process that a foreign launcher started does not train alone") {
+  const testing::Outcome outcome = testing::launch(1, "one of two processes");
+  CHECK(outcome.status != 0);
+  CHECK_THAT(outcome.output, ContainsSubstring("2 processes were started, but MPI sees only one"));
+}
+
+TEST_CASE("one of two processes", "[.]") {
+  distributed::run([] { setenv("OMPI_COMM_WORLD_SIZE", "2", 1); });
+  distributed::run([] {});
+}
+
 TEST_CASE("a rank throws", "[.]") {
   train_until_fate([] { throw std::runtime_error("the disk is on fire"); });
 }
