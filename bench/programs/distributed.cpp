@@ -1,9 +1,7 @@
 // Trains ResNet-20 on ranks of one thread and 32 images each, and compares their throughput with that of one
-// process. Usage: mpirun -n RANKS bench-distributed [ROUNDS]
-#include <algorithm>
+// process. Usage: mpirun -n RANKS bench-distributed
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <eagre/distributed.hpp>
 #include <eagre/eagre.hpp>
 
@@ -12,7 +10,7 @@ using namespace eagre;
 namespace {
 
 constexpr int64_t kBatchSize = 32;
-constexpr int kStepsInRound = 10;
+constexpr int kRounds = 8, kStepsInRound = 10;
 
 // The architecture of workloads/resnet20.cpp, as modules.
 struct ConvNorm : nn::Module<ConvNorm> {
@@ -80,7 +78,7 @@ struct Case {
   double seconds = 0;
 };
 
-void compare(int rounds) {
+void compare() {
   set_num_threads(1);
   const int ranks = distributed::world_size();
   Trainer plain, wrapped;
@@ -99,8 +97,8 @@ void compare(int rounds) {
 
   // The cases take turns, so that a change in the machine's speed touches them alike.
   for (const Case& each : cases) step_seconds(each.step);
-  for (int round = 0; round < rounds; ++round) {
-    for (Case& each : cases) each.seconds += step_seconds(each.step) / rounds;
+  for (int round = 0; round < kRounds; ++round) {
+    for (Case& each : cases) each.seconds += step_seconds(each.step) / kRounds;
   }
 
   if (distributed::rank() != 0) return;
@@ -115,6 +113,4 @@ void compare(int rounds) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  distributed::run([&] { compare(argc > 1 ? std::max(1, std::atoi(argv[1])) : 8); });
-}
+int main() { distributed::run(compare); }

@@ -32,7 +32,7 @@ void require_defined(std::string_view op, const Tensor& tensor) {
 Tensor all_reduce(const Tensor& tensor, ReduceOp op) {
   constexpr std::string_view kOp = "all_reduce";
   require_defined(kOp, tensor);
-  const auto [name, operation] = reduction_for(op);
+  auto [name, operation] = reduction_for(op);
   agree(kOp, text("the ", name, " of ", tensor.dtype(), tensor.sizes()));
   if (op == ReduceOp::Mean && !tensor.is_floating_point())
     refuse(kOp, "a mean needs a floating-point tensor, got ", tensor.dtype());

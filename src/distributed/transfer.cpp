@@ -99,8 +99,8 @@ Transfer::~Transfer() {
   if (requests_.empty()) return;
   job_->is_broken = true;
   // A collective cannot be cancelled, and MPI may yet write to its memory.
-  static auto* const abandoned = new std::vector<Memory>;
-  abandoned->push_back(std::move(memory_));
+  static auto* const abandoned = new (std::nothrow) std::vector<Memory>;
+  if (abandoned != nullptr) abandoned->push_back(std::move(memory_));
 }
 
 bool Transfer::poll() {
