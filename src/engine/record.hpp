@@ -21,8 +21,8 @@ struct BackwardOptions {
   bool create_graph = false;
 };
 
-/// How a backward pass differentiated a record.
-struct Outcome {
+/// How a backward pass differentiated a record. It is aligned so that clang needs no libatomic for it.
+struct alignas(2) Outcome {
   enum class Way : uint8_t { NotRun, CachedPlan, NewPlan, Unplanned, PlansOff };
 
   bool operator==(const Outcome&) const = default;
