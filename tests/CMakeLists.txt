@@ -4,7 +4,9 @@ add_library(eagre_test_base INTERFACE)
 target_include_directories(eagre_test_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(eagre_test_base INTERFACE
   EAGRE_CATCH_VERSION=${Catch2_VERSION_MAJOR} EAGRE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_link_libraries(eagre_test_base INTERFACE Catch2::Catch2 eagre_objects $<TARGET_OBJECTS:eagre_objects>)
+# CMake lists a precompiled header among the objects.
+target_link_libraries(eagre_test_base INTERFACE
+  Catch2::Catch2 eagre_objects "$<FILTER:$<TARGET_OBJECTS:eagre_objects>,INCLUDE,[.]o$>")
 
 eagre_sources(sources support)
 add_library(eagre_test_support OBJECT ${sources})
