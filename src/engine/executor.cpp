@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "eagre/ops.hpp"
+#include "engine/aggregate.hpp"
 #include "engine/fused_loop.hpp"
-#include "engine/gradient_sum.hpp"
 #include "engine/inspect/spans.hpp"
 #include "engine/plan.hpp"
-#include "grad/rule.hpp"
+#include "grad/late_rule.hpp"
 #include "ops/apply.hpp"
 
 namespace eagre::engine {
@@ -13,69 +13,176 @@ namespace {
 
 using ir::NodeKind;
 
-const Tensor& value_of(const Plan& plan, const Frame& frame, Operand operand) {
-  return operand >= 0 ? frame[operand] : plan.constants[~operand];
-}
+// One run of one plan.
+class Activation {
+ public:
+  Activation(const Plan& plan, Tensor* slots) : plan_(plan), slots_(slots) {}
 
-void run_accumulation(const Step& step, ir::Inputs inputs, Tensor& result) {
-  const core::TensorImpl& sum = core::impl(inputs[0]);
-  const bool is_ours = (step.spare & 1U) != 0 && core::is_sole_owner(inputs[0]) &&
-                       (sum.contiguous || core::is_dense(sum.sizes, sum.strides));
-  result = is_ours ? inputs[0] : clone(inputs[0]);
-  step.primitive->accumulate({*step.primitive, step.attributes, inputs.from(1)}, result);
-}
-
-void run_late_rule(const Step& step, ir::Inputs inputs, ir::Outputs results) {
-  core::SmallVector<Tensor, 8> values;
-  for (size_t i = 0; i < inputs.size(); ++i) values.push_back(inputs[i]);
-  const size_t outputs =
-      (inputs.size() - step.wanted.size() + step.primitive->traits().auxiliary_outputs) / 2;
-  if (std::none_of(values.begin() + step.wanted.size() + outputs, values.end(),
-                   std::mem_fn(&Tensor::defined)))
-    return;
-  std::ranges::move(autodiff::run_rule(*step.primitive, step.attributes, step.wanted, outputs, values),
-                    results.begin());
-}
-
-// Where the shapes or layouts are not what the loop was made for, its nodes run one by one.
-void run_fused(const Plan& plan, const Step& step, Frame& frame, ir::Inputs inputs, ir::Outputs results) {
-  if (step.loop->try_run(inputs, results)) return;
-  Frame inner;
-  for (const Operand operand : step.operands) inner.push_back(value_of(plan, frame, operand));
-  for (const Operand slot : step.expired) frame[slot] = Tensor();
-  execute(step.loop->unfused(), inner);
-  std::ranges::move(inner, results.begin());
-}
-
-void run_step(const Plan& plan, const Step& step, Frame& frame) {
-  core::SmallVector<const Tensor*, 16> operands;
-  operands.reserve(step.operands.size());
-  for (const Operand operand : step.operands) operands.push_back(&value_of(plan, frame, operand));
-  const ir::Inputs inputs(operands.data(), operands.size());
-  const ir::Outputs results(&frame[step.first_result], step.results);
-  const StepSpan span(step, inputs, results);
-  switch (step.kind) {
-    case NodeKind::Call: return run_fused(plan, step, frame, inputs, results);
-    case NodeKind::Accumulate: return run_accumulation(step, inputs, results[0]);
-    case NodeKind::LateRule: return run_late_rule(step, inputs, results);
-    case NodeKind::Sum: results[0] = add_gradients(inputs[0], inputs[1]); return;
-    default:
-      const ir::Call call{*step.primitive, step.attributes, inputs, step.spare};
-      return plan.execution == Execution::Kernels ? ops::evaluate(call, results) : ops::apply(call, results);
+  const Tensor& value_of(Operand operand) const {
+    return operand >= 0 ? slots_[operand] : plan_.constants[~operand];
   }
-}
+
+  // Appends the operands from `first` on. Those that no later step reads leave their slots.
+  template <class List>
+  void take(const Step& step, size_t first, List& values) const {
+    for (size_t i = first; i < step.operands.size(); ++i) values.push_back(value_of(step.operands[i]));
+    clear(step.expired);
+  }
+
+  void clear(ArrayRef<Operand> slots) const {
+    for (const Operand slot : slots) slots_[slot] = Tensor();
+  }
+
+  // Runs steps up to the next jump or the end, and returns where it stopped.
+  const Step* run_from(const Step* step) const {
+    for (const Step* end = plan_.steps.data() + plan_.steps.size(); step != end && !step->is_jump(); ++step) {
+      run(*step);
+      clear(step->expired);
+    }
+    return step;
+  }
+
+ private:
+  bool lacks_operand(const Step& step) const {
+    return step.may_be_absent && std::ranges::any_of(step.operands, [this](Operand operand) {
+             return operand >= 0 && !slots_[operand].defined();
+           });
+  }
+
+  static void run_accumulation(const Step& step, ir::Inputs inputs, Tensor& result) {
+    const core::TensorImpl& sum = core::impl(inputs[0]);
+    const bool is_ours = (step.spare & 1U) != 0 && core::is_sole_owner(inputs[0]) &&
+                         (sum.contiguous || core::is_dense(sum.sizes, sum.strides));
+    result = is_ours ? inputs[0] : clone(inputs[0]);
+    step.primitive->accumulate({*step.primitive, step.attributes, inputs.from(1)}, result);
+  }
+
+  // Where the shapes or layouts are not what the loop was made for, its nodes run one by one.
+  void run_fused(const Step& step, ir::Inputs inputs, ir::Outputs results) const {
+    if (!lacks_operand(step) && step.loop->try_run(inputs, results)) return;
+    Frame inner;
+    take(step, 0, inner);
+    execute(step.loop->unfused(), inner);
+    std::ranges::move(inner, results.begin());
+  }
+
+  static Tensor choose(const Step& step, ir::Inputs inputs) {
+    const int64_t choice = *core::data<int64_t>(inputs[0]) - step.index + 1;
+    return choice > 0 && choice < static_cast<int64_t>(inputs.size()) ? inputs[choice] : Tensor();
+  }
+
+  // The steps that keep or consume their operands.
+  void run_on_taken(const Step& step, ir::Outputs results) const {
+    Aggregate::Items values;
+    take(step, 0, values);
+    if (step.kind == NodeKind::LateRule) {
+      std::ranges::move(autodiff::run_late_rule(*step.primitive, step.attributes, step.wanted, values),
+                        results.begin());
+    } else if (step.kind == NodeKind::Sum) {
+      results[0] = add_aggregates(std::move(values[0]), std::move(values[1]));
+    } else {
+      results[0] = pack(std::move(values), step.callee);
+    }
+  }
+
+  void run(const Step& step) const {
+    core::SmallVector<const Tensor*, 16> operands;
+    operands.reserve(step.operands.size());
+    for (const Operand operand : step.operands) operands.push_back(&value_of(operand));
+    const ir::Inputs inputs(operands.data(), operands.size());
+    const ir::Outputs results(slots_ + step.first_result, step.results);
+    const StepSpan span(step, inputs, results);
+    if (step.kind == NodeKind::Apply) [[likely]] {
+      if (lacks_operand(step)) return;
+      const ir::Call call{*step.primitive, step.attributes, inputs, step.spare};
+      return plan_.execution == Execution::Kernels ? ops::evaluate(call, results) : ops::apply(call, results);
+    }
+    switch (step.kind) {
+      case NodeKind::Call: return run_fused(step, inputs, results);
+      case NodeKind::Accumulate: return run_accumulation(step, inputs, results[0]);
+      case NodeKind::Get: results[0] = item_of(inputs[0], step.index); return;
+      case NodeKind::Switch: results[0] = choose(step, inputs); return;
+      case NodeKind::Unstack:
+        results[0] = unstack_list(inputs[0], ir::ListLayout::of(step.attributes));
+        return;
+      case NodeKind::Stack:
+        results[0] = stack_list(inputs[0], ir::ListLayout::of(step.attributes), step.example);
+        return;
+      default: return run_on_taken(step, results);
+    }
+  }
+
+  const Plan& plan_;
+  Tensor* slots_;
+};
+
+// Runs the call at `jump`, and all that it calls in turn, in slots that follow those of its caller.
+class CallStack {
+ public:
+  explicit CallStack(Frame& frame) : frame_(frame) {}
+
+  void run(const Plan& caller, const Step& jump) {
+    current_ = {&caller, &jump, 0};
+    enter();
+    while (!suspended_.empty()) {
+      current_.step = activation().run_from(current_.step);
+      const std::vector<Step>& steps = current_.plan->steps;
+      current_.step == steps.data() + steps.size() ? leave() : enter();
+    }
+  }
+
+ private:
+  struct Position {
+    const Plan* plan;
+    const Step* step;
+    size_t base;
+  };
+
+  Activation activation() const { return {*current_.plan, frame_.data() + current_.base}; }
+
+  void enter() {
+    const Step& jump = *current_.step;
+    const Tensor function = activation().value_of(jump.operands[0]);
+    const Aggregate& closure = core::unbox<Aggregate>(function);
+    Aggregate::Items arguments;
+    activation().take(jump, 1, arguments);
+    if (jump.is_tail_call) {
+      frame_.resize(current_.base);
+    } else {
+      suspended_.push_back(current_);
+    }
+    current_ = {closure.code, closure.code->steps.data(), frame_.size()};
+    for (Tensor& argument : arguments) frame_.push_back(std::move(argument));
+    frame_.insert(frame_.end(), closure.items.begin(), closure.items.end());
+    frame_.resize(current_.base + closure.code->slots);
+    activation().clear(closure.code->unused_parameters);
+  }
+
+  void leave() {
+    Tensor result = activation().value_of(current_.plan->results[0]);
+    frame_.resize(current_.base);
+    current_ = suspended_.back();
+    suspended_.pop_back();
+    frame_[current_.base + current_.step->first_result] = std::move(result);
+    activation().clear(current_.step++->expired);
+  }
+
+  Frame& frame_;
+  Position current_{};
+  std::vector<Position> suspended_;
+};
 
 }  // namespace
 
 void execute(const Plan& plan, Frame& frame) {
   frame.resize(plan.slots + plan.results.size());
-  for (const Operand slot : plan.unused_parameters) frame[slot] = Tensor();
-  for (const Step& step : plan.steps) {
-    run_step(plan, step, frame);
-    for (const Operand slot : step.expired) frame[slot] = Tensor();
-  }
+  Activation(plan, frame.data()).clear(plan.unused_parameters);
+  const Step* const end = plan.steps.data() + plan.steps.size();
+  for (const Step* step = plan.steps.data(); (step = Activation(plan, frame.data()).run_from(step)) != end;
+       ++step)
+    CallStack(frame).run(plan, *step);
   for (size_t i = 0; i < plan.results.size(); ++i)
-    frame[plan.slots + i] = value_of(plan, frame, plan.results[i]);
+    frame[plan.slots + i] = Activation(plan, frame.data()).value_of(plan.results[i]);
   frame.erase(frame.begin(), frame.begin() + static_cast<ptrdiff_t>(plan.slots));
 }
 

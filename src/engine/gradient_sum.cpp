@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "eagre/ops.hpp"
+#include "grad/stack_contractions.hpp"
 #include "ops/apply.hpp"
 #include "ops/call_span.hpp"
 #include "ops/kernels/copy.hpp"
@@ -11,12 +12,8 @@
 namespace eagre::engine {
 namespace {
 
+using autodiff::kEfficientRows, autodiff::kMostRows;
 using core::impl;
-
-// A product over this many rows runs near the machine's peak, so a term that has them is not worth copying.
-constexpr int64_t kEfficientRows = 128;
-// Bounds the memory that waiting terms hold.
-constexpr int64_t kMostRows = 8 * kEfficientRows;
 
 }  // namespace
 

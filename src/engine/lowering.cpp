@@ -3,7 +3,7 @@
 #include "core/tensor_impl.hpp"
 #include "engine/fused_loop.hpp"
 #include "engine/plan.hpp"
-#include "ir/manager.hpp"
+#include "grad/inliner.hpp"
 
 namespace eagre::engine {
 namespace {
@@ -12,28 +12,81 @@ using ir::Node, ir::NodeKind;
 
 constexpr Operand kNothing = ~0;
 
-size_t result_count(const Node& node) {
-  switch (node.kind) {
-    case NodeKind::Apply: return node.call->outputs.size();
-    case NodeKind::LateRule: return node.wanted.size();
-    case NodeKind::Call: return node.input(0)->callee->output()->inputs().size();
-    default: return 1;
-  }
+bool is_loop(const Node& function) { return function.callee != nullptr && function.callee->is_fused; }
+
+// Whether each item of the node's tuple has a slot of its own, so that the tuple is never made.
+bool is_spread(const Node& node) {
+  if (node.kind == NodeKind::Call) return is_loop(*node.input(0));
+  return node.kind == NodeKind::Apply || node.kind == NodeKind::LateRule;
 }
+
+size_t result_count(const Node& node) {
+  if (!is_spread(node)) return 1;
+  if (node.kind == NodeKind::Call) return node.input(0)->callee->output()->inputs().size();
+  return node.kind == NodeKind::Apply ? node.call->outputs.size() : node.wanted.size();
+}
+
+// The plans of the closures that have been met, which are filled in later.
+class Functions {
+ public:
+  const Plan* plan_of(const ir::FuncGraph& graph) {
+    const auto [entry, is_new] = positions_.try_emplace(&graph, plans.size());
+    if (is_new) {
+      graphs.push_back(&graph);
+      plans.push_back(std::make_unique<Plan>());
+    }
+    return plans[entry->second].get();
+  }
+
+  std::vector<const ir::FuncGraph*> graphs;
+  std::vector<std::unique_ptr<Plan>> plans;
+
+ private:
+  std::unordered_map<const ir::FuncGraph*, size_t> positions_;
+};
 
 class Lowering {
  public:
-  Lowering(const ir::FuncGraph& graph, Execution execution)
-      : graph_(graph), operands_(graph.manager(), kNothing), plan_{.execution = execution} {}
+  Lowering(const ir::FuncGraph& graph, Execution execution, Functions& functions)
+      : graph_(graph), functions_(functions), plan_{.execution = execution} {}
 
-  Plan run() && {
+  Plan as_root() && {
+    place_parameters({});
+    const Node* output = graph_.output();
+    for (const Node* node : graph_.nodes()) {
+      if (node != output || output->users().size() > 1) place(*node);
+    }
+    for (const Node* result : output->inputs()) plan_.results.push_back(operand_of(result));
+    assign_lifetimes();
+    return std::move(plan_);
+  }
+
+  Plan as_function() && {
+    place_parameters(autodiff::captures_of(graph_));
     for (const Node* node : graph_.nodes()) place(*node);
-    for (const Node* result : graph_.output()->inputs()) plan_.results.push_back(operands_[result]);
+    plan_.results.push_back(operand_of(graph_.output()));
+    if (!sources_.empty() && sources_.back() == graph_.output())
+      plan_.steps.back().is_tail_call =
+          !is_spread(*graph_.output()) && graph_.output()->kind == NodeKind::Call;
     assign_lifetimes();
     return std::move(plan_);
   }
 
  private:
+  void place_parameters(ArrayRef<Node*> captures) {
+    for (const Node* parameter : graph_.parameters()) operands_[parameter] = new_slots(1);
+    for (const Node* captured : captures) operands_[captured] = new_slots(1);
+    parameters_ = static_cast<Operand>(plan_.slots);
+  }
+
+  // Each plan has its own list of constants, whichever graph they belong to.
+  Operand operand_of(const Node* node) {
+    if (node == nullptr) return kNothing;
+    if (node->kind == NodeKind::Constant && !operands_.contains(node))
+      operands_[node] = add_constant(node->example);
+    return operands_.at(node);
+  }
+
   Operand new_slots(size_t count) {
     return static_cast<Operand>(std::exchange(plan_.slots, plan_.slots + count));
   }
@@ -49,28 +102,36 @@ class Lowering {
 
   void place(const Node& node) {
     switch (node.kind) {
-      case NodeKind::Parameter: operands_[&node] = new_slots(1); break;
-      case NodeKind::Constant: operands_[&node] = add_constant(node.example); break;
-      case NodeKind::Get: operands_[&node] = operands_[node.input(0)] + node.index; break;
+      case NodeKind::Parameter:
+      case NodeKind::Constant:
+      case NodeKind::Return: return;
       case NodeKind::Closure:
-      case NodeKind::Tuple:
-      case NodeKind::Return: break;
-      default: add_step(node);
+        if (!is_loop(node))
+          add_step(node, autodiff::captures_of(*node.callee)).callee = functions_.plan_of(*node.callee);
+        return;
+      case NodeKind::Get:
+        if (!is_spread(*node.input(0))) break;
+        operands_[&node] = operand_of(node.input(0)) + node.index;
+        return;
+      default: break;
     }
+    add_step(node, node.inputs().slice(node.kind == NodeKind::Call && is_spread(node) ? 1 : 0));
   }
 
-  void add_step(const Node& node) {
+  Step& add_step(const Node& node, ArrayRef<Node*> inputs) {
     Step step{.kind = node.kind,
+              .may_be_absent = node.may_be_absent,
+              .index = node.index,
               .primitive = node.primitive,
               .attributes = node.attributes,
               .results = static_cast<uint32_t>(result_count(node)),
               .wanted = node.wanted,
+              .example = node.kind == NodeKind::Stack ? core::placeholder_like(node.example) : Tensor(),
               .origin = node.label.origin};
-    for (const Node* input : node.inputs().slice(node.kind == NodeKind::Call ? 1 : 0))
-      step.operands.push_back(input == nullptr ? kNothing : operands_[input]);
+    for (const Node* input : inputs) step.operands.push_back(operand_of(input));
     step.first_result = operands_[&node] = new_slots(step.results);
-    plan_.steps.push_back(std::move(step));
     sources_.push_back(&node);
+    return plan_.steps.emplace_back(std::move(step));
   }
 
   void assign_lifetimes() {
@@ -83,10 +144,10 @@ class Lowering {
       const std::vector<uint8_t> is_spare = expire(step, is_read_later);
       for (size_t k = 0; k < std::min<size_t>(is_spare.size(), 32); ++k)
         step.spare |= uint32_t{is_spare[k]} << k;
-      if (step.kind == NodeKind::Call)
+      if (step.kind == NodeKind::Call && is_spread(*sources_[i]))
         step.loop = std::make_shared<FusedLoop>(*sources_[i]->input(0)->callee, is_spare);
     }
-    for (Operand slot = 0; slot < std::ssize(graph_.parameters()); ++slot) {
+    for (Operand slot = 0; slot < parameters_; ++slot) {
       if (is_read_later[slot] == 0) plan_.unused_parameters.push_back(slot);
     }
   }
@@ -106,20 +167,32 @@ class Lowering {
   }
 
   const ir::FuncGraph& graph_;
-  ir::NodeMap<Operand> operands_;
+  Functions& functions_;
+  std::unordered_map<const Node*, Operand> operands_;
+  Operand parameters_ = 0;
   Plan plan_;
   std::vector<const Node*> sources_;
 };
 
 }  // namespace
 
-Plan lower(const ir::FuncGraph& graph, Execution execution) { return Lowering(graph, execution).run(); }
+Plan lower(const ir::FuncGraph& graph, Execution execution) {
+  Functions functions;
+  Plan plan = Lowering(graph, execution, functions).as_root();
+  for (size_t i = 0; i < functions.graphs.size(); ++i) {
+    Plan function = Lowering(*functions.graphs[i], execution, functions).as_function();
+    *functions.plans[i] = std::move(function);
+  }
+  plan.functions = std::move(functions.plans);
+  return plan;
+}
 
 size_t Plan::bytes() const {
   size_t total =
       sizeof(Plan) + constants.size() * sizeof(core::TensorImpl) + results.size() * sizeof(Operand);
   for (const Step& step : steps)
     total += sizeof(Step) + 2 * step.operands.size() * sizeof(Operand) + (step.loop ? step.loop->bytes() : 0);
+  for (const auto& function : functions) total += function->bytes();
   return total;
 }
 

@@ -1,5 +1,5 @@
-// An optimised graph as a flat list of steps over numbered slots. A plan holds no tensor of any run, and
-// several threads may run one at once.
+// An optimised graph as a flat list of steps over numbered slots, with a plan of its own for each graph of
+// which it makes a closure. A plan holds no tensor of any run, and several threads may run one at once.
 #pragma once
 
 #include <memory>
@@ -12,6 +12,7 @@ namespace eagre::engine {
 using autodiff::Execution;
 
 class FusedLoop;
+struct Plan;
 
 /// The slots of one run. The caller fills the first ones with the arguments.
 using Frame = std::vector<Tensor>;
@@ -20,7 +21,13 @@ using Frame = std::vector<Tensor>;
 using Operand = int32_t;
 
 struct Step {
-  ir::NodeKind kind = ir::NodeKind::Apply;  ///< A call is always of a fused graph.
+  /// A call of a closure, its first operand, rather than of a fused loop.
+  bool is_jump() const { return kind == ir::NodeKind::Call && !loop; }
+
+  ir::NodeKind kind = ir::NodeKind::Apply;
+  bool may_be_absent = false;  ///< An operand may be, and then the results are.
+  bool is_tail_call = false;   ///< The callee returns in the place of this plan, and takes over its slots.
+  int32_t index = 0;
   const ir::Primitive* primitive = nullptr;
   ir::Attributes attributes;
   core::SmallVector<Operand, 4> operands;
@@ -30,6 +37,8 @@ struct Step {
   core::SmallVector<Operand, 4> expired;  ///< The slots that no later step reads.
   core::SmallVector<uint8_t, 4> wanted;   ///< Of a late rule.
   std::shared_ptr<const FusedLoop> loop;
+  const Plan* callee = nullptr;  ///< Of a closure, whose operands are what it captures.
+  Tensor example;                ///< Of a stack.
   int32_t origin = -1;
 };
 
@@ -44,12 +53,16 @@ struct Plan {
   /// The first is undefined, and stands for whatever is absent or left out.
   std::vector<Tensor> constants{1};
   std::vector<Operand> results;
+  /// The plans of all closures, at any depth. Each takes its arguments and then what it captures, and has one
+  /// result. A closure is valid only while they live.
+  std::vector<std::unique_ptr<Plan>> functions;
 };
 
 /// Assigns slots and lifetimes. `graph` has no free variables, and returns a tuple.
 Plan lower(const ir::FuncGraph& graph, Execution execution);
 
-/// Runs `plan` on the arguments in `frame`, which it leaves holding the results.
+/// Runs `plan` on the arguments in `frame`, which it leaves holding the results. Calls nest in `frame`
+/// too, so their depth is bounded by memory and not by the C++ stack.
 void execute(const Plan& plan, Frame& frame);
 
 }  // namespace eagre::engine

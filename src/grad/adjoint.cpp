@@ -27,7 +27,10 @@ Node* Adjoints::total(const Node* node) {
   if (adjoint.items.empty()) return adjoint.whole;
   std::vector<Node*> items = std::exchange(adjoint.items, {});
   std::ranges::replace(items, static_cast<Node*>(nullptr), builder_.absent());
-  return adjoint.whole = plus(adjoint.whole, builder_.tuple(items));
+  // It lacks the items after the last that has a gradient.
+  Node* tuple =
+      builder_.add({.kind = ir::NodeKind::Tuple, .may_be_absent = true, .label = builder_.label}, items);
+  return adjoint.whole = plus(adjoint.whole, tuple);
 }
 
 ir::Nodes Adjoints::items(const Node* tuple, size_t count) {

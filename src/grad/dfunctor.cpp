@@ -5,6 +5,7 @@
 #include "core/tensor_impl.hpp"
 #include "grad/adjoint.hpp"
 #include "grad/inliner.hpp"
+#include "grad/late_rule.hpp"
 #include "grad/rule.hpp"
 
 namespace eagre::autodiff {
@@ -20,8 +21,12 @@ bool can_have_gradient(const Node& node) {
 
 class DFunctor {
  public:
-  DFunctor(const FuncGraph& root, ArrayRef<uint8_t> wanted)
-      : root_(root), wanted_(wanted), nesting_(root.manager().nesting()), images_(root.manager()) {}
+  DFunctor(const FuncGraph& root, ArrayRef<uint8_t> wanted, Differentiation options)
+      : root_(root),
+        wanted_(wanted),
+        options_(options),
+        nesting_(root.manager().nesting()),
+        images_(root.manager()) {}
 
   FuncGraph& run() {
     FuncGraph& result = image_of(root_);
@@ -79,6 +84,7 @@ class DFunctor {
     ir::Operation operation = node;
     if (node.kind == NodeKind::Closure) operation.callee = &image_of(*node.callee);
     if (node.kind == NodeKind::Call) operation.example = Tensor();
+    if (node.kind == NodeKind::Custom) ++operation.index;
     Image image{.value = builder.add(std::move(operation), images_of(node.inputs())),
                 .is_active = can_have_gradient(node) && depends_on_active(node)};
     if (node.kind == NodeKind::Apply) image.results = builder.results(image.value, *node.call);
@@ -94,7 +100,7 @@ class DFunctor {
     builder.graph().keep_as_call = graph.keep_as_call;
     builder.label.is_gradient = true;
     Adjoints adjoints(builder);
-    const bool may_be_absent = &graph != &root_ || nesting_.is_recursive(root_);
+    const bool may_be_absent = &graph != &root_ || options_.may_lack_seeds || nesting_.is_recursive(root_);
     adjoints.add(graph.output(), builder.parameter(graph.output()->example, "dy", may_be_absent));
 
     const std::vector<Node*> nodes = graph.nodes();
@@ -119,6 +125,7 @@ class DFunctor {
 
   void propagate(Builder& builder, Adjoints& adjoints, const Node& node) const {
     if (node.kind == NodeKind::Apply) return propagate_through_rule(builder, adjoints, node);
+    if (node.kind == NodeKind::LateRule) return propagate_through_late_rule(builder, adjoints, node);
     Node* gradient = node.kind == NodeKind::Parameter ? nullptr : adjoints.total(&node);
     if (gradient == nullptr) return;
     const auto distribute = [&](Node* tuple, ArrayRef<Node*> receivers) {
@@ -132,9 +139,51 @@ class DFunctor {
       case NodeKind::Call:
         return distribute(builder.call(images_[&node].backpropagator, gradient), node.inputs());
       case NodeKind::Get: return adjoints.add_to_item(node.input(0), node.index, gradient);
+      case NodeKind::Switch: return propagate_to_choices(builder, adjoints, node, gradient);
+      case NodeKind::Stack:
+        return adjoints.add(node.input(0), builder.unstack(gradient, ir::ListLayout::of(node.attributes)));
+      case NodeKind::Unstack:
+        return adjoints.add(node.input(0), builder.stack(gradient, ir::ListLayout::of(node.attributes),
+                                                         node.input(0)->example));
+      case NodeKind::Custom:
+        return distribute(call_custom_rule(builder, node, gradient), node.inputs().slice(2));
       default:
         for (const Node* input : node.inputs()) adjoints.add(input, gradient);
     }
+  }
+
+  // Only the choice that was taken gets the gradient.
+  void propagate_to_choices(Builder& builder, Adjoints& adjoints, const Node& node, Node* gradient) const {
+    for (size_t i = 1; i < node.inputs().size(); ++i) {
+      if (!is_active(node.input(i))) continue;
+      adjoints.add(node.input(i), builder.add({.kind = NodeKind::Switch,
+                                               .index = node.index + static_cast<int32_t>(i - 1),
+                                               .example = node.example,
+                                               .may_be_absent = true,
+                                               .label = builder.label},
+                                              {images_[node.input(0)].value, gradient}));
+    }
+  }
+
+  // Each time that the rule is mapped, its result gains a backpropagator that this call has no use for.
+  Node* call_custom_rule(Builder& builder, const Node& node, Node* gradient) const {
+    Node* result = builder.call(images_[node.input(0)].value, {images_[&node].value, gradient});
+    for (int32_t i = 0; i <= node.index; ++i) result = builder.get(result, 0);
+    return result;
+  }
+
+  core::SmallVector<uint8_t, 8> active_inputs(const Node& node) const {
+    core::SmallVector<uint8_t, 8> flags;
+    for (const Node* input : node.inputs()) flags.push_back(static_cast<uint8_t>(is_active(input)));
+    return flags;
+  }
+
+  void propagate_through_late_rule(Builder& builder, Adjoints& adjoints, const Node& node) const {
+    const Nodes output_gradients = adjoints.items(&node, node.wanted.size());
+    if (std::ranges::all_of(output_gradients, std::logical_not())) return;
+    const Nodes gradients = differentiate_late_rule(
+        builder, {node, images_of(node.inputs()), {}, output_gradients, active_inputs(node)});
+    for (size_t i = 0; i < gradients.size(); ++i) adjoints.add(node.input(i), gradients[i]);
   }
 
   void propagate_through_rule(Builder& builder, Adjoints& adjoints, const Node& node) const {
@@ -143,10 +192,9 @@ class DFunctor {
         results.size() == 1 ? Nodes{adjoints.total(&node)}
                             : adjoints.items(&node, differentiable_outputs(*node.primitive, results.size()));
     if (std::ranges::all_of(output_gradients, std::logical_not())) return;
-    core::SmallVector<uint8_t, 8> wanted;
-    for (const Node* input : node.inputs()) wanted.push_back(static_cast<uint8_t>(is_active(input)));
     const Nodes gradients =
-        expand_rule(builder, {node, images_of(node.inputs()), results, output_gradients, wanted});
+        expand_rule(builder, {node, images_of(node.inputs()), results, output_gradients, active_inputs(node)},
+                    options_.defers_failures);
     for (size_t i = 0; i < gradients.size(); ++i) adjoints.add(node.input(i), gradients[i]);
   }
 
@@ -154,6 +202,7 @@ class DFunctor {
 
   const FuncGraph& root_;
   ArrayRef<uint8_t> wanted_;
+  Differentiation options_;
   const ir::Nesting nesting_;  // A copy, since adding the images counts as an edit.
   ir::NodeMap<Image> images_;
   std::vector<Pair> graphs_;
@@ -161,17 +210,18 @@ class DFunctor {
 
 }  // namespace
 
-FuncGraph& dfunctor(const FuncGraph& graph, ArrayRef<uint8_t> wanted) {
-  return DFunctor(graph, wanted).run();
+FuncGraph& dfunctor(const FuncGraph& graph, ArrayRef<uint8_t> wanted, Differentiation options) {
+  return DFunctor(graph, wanted, options).run();
 }
 
-FuncGraph& gradient_graph(const FuncGraph& graph, ArrayRef<uint8_t> wanted) {
-  const FuncGraph& forward = dfunctor(graph, wanted);
+FuncGraph& gradient_graph(const FuncGraph& graph, ArrayRef<uint8_t> wanted, Differentiation options) {
+  const FuncGraph& forward = dfunctor(graph, wanted, options);
   Builder builder(graph.manager().add_graph(graph.name + "_gradient"));
   Nodes seeds;
   Nodes arguments;
   for (const Node* result : graph.output()->inputs())
-    seeds.push_back(builder.parameter(result->example, result->name.empty() ? "" : "d" + result->name));
+    seeds.push_back(builder.parameter(result->example, result->name.empty() ? "" : "d" + result->name,
+                                      options.may_lack_seeds));
   for (const Node* parameter : graph.parameters())
     arguments.push_back(graph.manager().add_parameter(builder.graph(), *parameter));
 

@@ -19,14 +19,6 @@ using Group = std::vector<Node*>;
 // A loop numbers its registers in 16 bits, and each node needs at most five.
 constexpr size_t kLargestGroup = 4096;
 
-bool is_loop_body(const Node& node) {
-  if (node.kind != NodeKind::Apply || !node.primitive->traits().elementwise) return false;
-  for (size_t i = 0; i < node.inputs().size(); ++i) {
-    if (is_full_input(node, i)) return true;
-  }
-  return false;
-}
-
 // Whether `user` can take `value` tile by tile, as it is computed.
 bool can_share_loop(const Node& value, const Node& user) {
   if (!is_loop_body(value) || &value.graph() != &user.graph()) return false;
@@ -125,7 +117,7 @@ void outline(const Group& group) {
     ir::Nodes inputs;
     for (Node* input : member->inputs()) {
       if (!inside.contains(input)) {
-        inside[input] = body.parameter(input->example, input->name);
+        inside[input] = body.parameter(input->example, input->name, input->may_be_absent);
         arguments.push_back(input);
       }
       inputs.push_back(inside[input]);
@@ -177,6 +169,18 @@ void restore_order(FuncGraph& graph) {
 
 }  // namespace
 
+bool is_loop_body(const Node& node) {
+  if (node.kind != NodeKind::Apply || !node.primitive->traits().elementwise) return false;
+  for (size_t i = 0; i < node.inputs().size(); ++i) {
+    if (is_full_input(node, i)) return true;
+  }
+  return false;
+}
+
+std::vector<Group> find_loops(const FuncGraph& graph) {
+  return graph.is_fused ? std::vector<Group>() : find_groups(graph, graph.manager().nesting());
+}
+
 bool is_full_input(const Node& node, size_t input) {
   return core::impl(node.call->inputs[input]).sizes == core::impl(node.call->outputs[0]).sizes;
 }
@@ -192,8 +196,7 @@ void fuse_loops(FuncGraph& root) {
   ir::Manager& manager = root.manager();
   std::vector<FuncGraph*> changed;
   for (FuncGraph* graph : manager.graphs()) {
-    const std::vector<Group> groups =
-        graph->is_fused ? std::vector<Group>() : find_groups(*graph, manager.nesting());
+    const std::vector<Group> groups = find_loops(*graph);
     for (const Group& group : groups) outline(group);
     if (!groups.empty()) changed.push_back(graph);
   }

@@ -26,12 +26,12 @@ class Copier {
  public:
   void map(const Node* original, Node* copy) { nodes_[original] = copy; }
 
-  FuncGraph& declare(const FuncGraph& original) {
-    FuncGraph& copy = original.manager().add_graph(original.name);
+  FuncGraph& declare(const FuncGraph& original, ir::Manager& manager) {
+    FuncGraph& copy = manager.add_graph(original.name);
     copy.keep_as_call = original.keep_as_call;
     copy.is_fused = original.is_fused;
     for (const Node* parameter : original.parameters())
-      map(parameter, original.manager().add_parameter(copy, *parameter));
+      map(parameter, manager.add_parameter(copy, *parameter));
     return *(graphs_[&original] = &copy);
   }
 
@@ -73,7 +73,7 @@ Node* inline_body(Builder& builder, const FuncGraph& callee, ArrayRef<Node*> arg
   const std::vector<const FuncGraph*> nested = graphs_within(callee);
   std::vector<FuncGraph*> copies;
   copies.reserve(nested.size());
-  for (const FuncGraph* graph : nested) copies.push_back(&copier.declare(*graph));
+  for (const FuncGraph* graph : nested) copies.push_back(&copier.declare(*graph, callee.manager()));
   for (size_t i = 0; i < arguments.size(); ++i) copier.map(callee.parameters()[i], arguments[i]);
   Node* result = copier.copy_body(builder, callee);
   for (size_t i = 0; i < nested.size(); ++i) {
@@ -81,6 +81,39 @@ Node* inline_body(Builder& builder, const FuncGraph& callee, ArrayRef<Node*> arg
     inner.finish(copier.copy_body(inner, *nested[i]));
   }
   return result;
+}
+
+std::vector<Node*> captures_of(const FuncGraph& graph) {
+  std::vector<Node*> captures = graph.manager().nesting().free_variables(graph).vec();
+  std::erase_if(captures, [](const Node* node) { return node->kind == NodeKind::Constant; });
+  return captures;
+}
+
+FuncGraph& copy_closed(const FuncGraph& graph, ir::Manager& manager) {
+  const ir::Nesting& nesting = graph.manager().nesting();
+  std::vector<const FuncGraph*> originals{&graph};
+  for (size_t i = 0; i < originals.size(); ++i) {
+    for (const FuncGraph* used : nesting.graphs_used(*originals[i])) {
+      if (std::ranges::count(originals, used) == 0) originals.push_back(used);
+    }
+  }
+  const std::vector<Node*> outside = nesting.free_variables(graph).vec();
+
+  Copier copier;
+  std::vector<FuncGraph*> copies;
+  copies.reserve(originals.size());
+  for (const FuncGraph* original : originals) copies.push_back(&copier.declare(*original, manager));
+  Builder root(*copies[0]);
+  for (const Node* node : outside) {
+    copier.map(node, node->kind == NodeKind::Constant
+                         ? root.add(*node, {})
+                         : root.parameter(node->example, node->name, node->may_be_absent));
+  }
+  for (size_t i = 0; i < originals.size(); ++i) {
+    Builder builder(*copies[i]);
+    builder.finish(copier.copy_body(builder, *originals[i]));
+  }
+  return root.graph();
 }
 
 void inline_calls(FuncGraph& root) {

@@ -1,9 +1,12 @@
 #include "grad/rule.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/failure.hpp"
+#include "grad/absence.hpp"
 #include "ir/tracer.hpp"
+#include "ops/shape/shape.hpp"
 
 namespace eagre::autodiff {
 namespace {
@@ -32,8 +35,13 @@ Nodes saved_values(Builder& builder, const RuleSite& site, ArrayRef<Tensor> exam
   return values;
 }
 
-Nodes defer_rule(Builder& builder, const RuleSite& site, ArrayRef<Node*> operands) {
+Nodes defer_rule(Builder& builder, const RuleSite& site, Nodes operands) {
   const ir::Operation& application = site.application;
+  // An op that did not run, for want of an input, has no values for its rule.
+  for (size_t i = site.inputs.size() + site.outputs.size(); i < operands.size(); ++i) {
+    if (operands[i] != nullptr && site.outputs[0]->may_be_absent)
+      operands[i] = if_present(builder, operands[i], site.outputs[0]);
+  }
   Node* late = builder.add({.kind = NodeKind::LateRule,
                             .primitive = application.primitive,
                             .attributes = application.attributes,
@@ -48,11 +56,28 @@ Nodes defer_rule(Builder& builder, const RuleSite& site, ArrayRef<Node*> operand
   return gradients;
 }
 
+// Whether `value` is absent whenever `source` is, through the applications made since `first_id`. A shape
+// does not count, since it may become a constant.
+bool depends_on(const Node& value, const Node& source, size_t first_id) {
+  std::unordered_set<const Node*> seen;
+  for (std::vector<const Node*> pending{&value}; !pending.empty();) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    if (node == &source) return true;
+    if (node == nullptr || node->id() < first_id || node->applies(ops::shape_of_primitive()) ||
+        !seen.insert(node).second)
+      continue;
+    pending.insert(pending.end(), node->inputs().begin(), node->inputs().end());
+  }
+  return false;
+}
+
 Nodes trace_rule(Builder& builder, const RuleSite& site, ArrayRef<Node*> operands,
                  ArrayRef<Tensor> examples) {
   core::ThreadState& state = core::thread_state();
   const core::Override no_sizes(state.sizes_hidden, true);
   const core::Override no_recording(state.grad_enabled, false);
+  const size_t first_id = builder.graph().manager().node_count();
   ir::Tracer tracer(builder);
   std::vector<Tensor> values(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -62,6 +87,13 @@ Nodes trace_rule(Builder& builder, const RuleSite& site, ArrayRef<Node*> operand
   for (const Tensor& gradient : run_rule(*site.application.primitive, site.application.attributes,
                                          site.wanted, site.outputs.size(), values)) {
     gradients.push_back(tracer.node_of(gradient));
+  }
+  // A rule that gives zeros need not read the gradient of the result, and must still give none for none.
+  Node* given = site.output_gradients[0];
+  for (Node*& gradient : gradients) {
+    if (gradient != nullptr && given != nullptr && given->may_be_absent &&
+        !depends_on(*gradient, *given, first_id))
+      gradient = if_present(builder, gradient, given);
   }
   return gradients;
 }
@@ -97,7 +129,7 @@ std::vector<Tensor> run_rule(const ir::Primitive& primitive, IntArrayRef attribu
   return gradients;
 }
 
-Nodes expand_rule(Builder& builder, const RuleSite& site) {
+Nodes expand_rule(Builder& builder, const RuleSite& site, bool defers_failure) {
   const ir::CallExample& call = *site.application.call;
   core::SmallVector<Tensor, 8> examples(call.inputs);
   examples.append(call.outputs);
@@ -112,7 +144,13 @@ Nodes expand_rule(Builder& builder, const RuleSite& site) {
   const bool is_late =
       site.application.primitive->traits().rule == ir::Rule::Late ||
       (site.output_gradients.size() > 1 && std::ranges::any_of(site.output_gradients, is_uncertain));
-  return is_late ? defer_rule(builder, site, operands) : trace_rule(builder, site, operands, examples);
+  if (is_late) return defer_rule(builder, site, operands);
+  try {
+    return trace_rule(builder, site, operands, examples);
+  } catch (const Error&) {
+    if (!defers_failure) throw;
+    return defer_rule(builder, site, operands);
+  }
 }
 
 }  // namespace eagre::autodiff

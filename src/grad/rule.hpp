@@ -27,7 +27,8 @@ struct RuleSite {
   ArrayRef<uint8_t> wanted;
 };
 
-/// Adds the nodes of the rule, and returns the gradient of each input, or null.
-ir::Nodes expand_rule(ir::Builder& builder, const RuleSite& site);
+/// Adds the nodes of the rule, and returns the gradient of each input, or null. With `defers_failure`, a rule
+/// that cannot be traced runs late.
+ir::Nodes expand_rule(ir::Builder& builder, const RuleSite& site, bool defers_failure);
 
 }  // namespace eagre::autodiff

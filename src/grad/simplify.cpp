@@ -1,8 +1,10 @@
 #include "grad/simplify.hpp"
 
 #include "core/tensor_impl.hpp"
+#include "grad/absence.hpp"
 #include "ir/pass.hpp"
 #include "ops/elementwise/arithmetic.hpp"
+#include "ops/memory.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre::autodiff {
@@ -71,7 +73,13 @@ Node* shape_of_expansion(Node& shape, Builder& /*builder*/) {
   return shape.input(0)->applies(ops::expand_primitive()) ? shape.input(0)->input(1) : nullptr;
 }
 
-Node* unmark_saved(Node& saved, Builder& /*builder*/) { return saved.input(0); }
+Node* first_input(Node& node, Builder& /*builder*/) { return node.input(0); }
+
+Node* unmark_custom(Node& custom, Builder& /*builder*/) { return custom.input(1); }
+
+Node* shape_to_constant(Node& shape, Builder& builder) {
+  return builder.constant(core::ints(core::ints_of(shape.example)));
+}
 
 }  // namespace
 
@@ -80,6 +88,17 @@ bool is_fixed_number(const Node& node) {
   const core::TensorImpl& value = core::impl(node.example);
   return value.kind == core::ValueKind::Array && value.sizes.empty() && value.storage->has_one_owner() &&
          !value.storage->is_borrowed();
+}
+
+void fix_shapes(ir::FuncGraph& root) {
+  ir::run_node_passes(
+      root, NodePass{"shape_to_constant", NodeKind::Apply, &ops::shape_of_primitive(), &shape_to_constant});
+}
+
+void drop_gradient_markers(ir::FuncGraph& root) {
+  ir::run_node_passes(root,
+                      {{"unmark_custom", NodeKind::Custom, nullptr, &unmark_custom},
+                       {"unmark_stopped", NodeKind::Apply, &ops::stop_gradient_primitive(), &first_input}});
 }
 
 void resolve_sums(ir::FuncGraph& root) {
@@ -93,7 +112,8 @@ void accumulate_in_place(ir::FuncGraph& root) {
 void simplify(ir::FuncGraph& root) {
   constexpr NodeKind kApply = NodeKind::Apply;
   ir::run_node_passes(root,
-                      {{"unmark_saved", NodeKind::Saved, nullptr, &unmark_saved},
+                      {{"unmark_saved", NodeKind::Saved, nullptr, &first_input},
+                       drop_certain_witness(),
                        {"cancel_negations", kApply, &ops::neg_primitive(), &cancel_negations},
                        {"subtract_negation", kApply, &ops::add_primitive(), &subtract_negation},
                        {"drop_factor_of_one", kApply, &ops::mul_primitive(), &drop_factor_of_one},

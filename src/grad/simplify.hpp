@@ -15,6 +15,12 @@ void resolve_sums(ir::FuncGraph& root);
 /// Where a rule's result is mostly zeros and only added to a sum, adds it there in place.
 void accumulate_in_place(ir::FuncGraph& root);
 
+/// Makes each shape a constant, in graphs whose examples have the sizes of every run.
+void fix_shapes(ir::FuncGraph& root);
+
+/// Removes the nodes that only steer differentiation, from graphs that will not be differentiated again.
+void drop_gradient_markers(ir::FuncGraph& root);
+
 /// Algebraic simplification.
 void simplify(ir::FuncGraph& root);
 

@@ -13,6 +13,9 @@ bool may_be_absent(const Operation& operation, ArrayRef<Node*> inputs) {
     case NodeKind::Constant: return !operation.example.defined();
     case NodeKind::LateRule: return true;
     case NodeKind::Sum: return std::ranges::all_of(inputs, is_uncertain);
+    case NodeKind::Custom: return is_uncertain(inputs[1]);
+    case NodeKind::Tuple:
+    case NodeKind::Switch: return operation.may_be_absent || std::ranges::any_of(inputs, is_uncertain);
     default: return std::ranges::any_of(inputs, is_uncertain);
   }
 }
@@ -24,6 +27,8 @@ Node* fold(const Operation& operation, ArrayRef<Node*> inputs) {
       std::ranges::find_if(inputs, [](const Node* input) { return input != nullptr && input->is_absent(); });
   const bool has_absent = absent != inputs.end();
   switch (operation.kind) {
+    case NodeKind::Stack:
+    case NodeKind::Unstack:
     case NodeKind::Apply: return has_absent ? *absent : nullptr;
     case NodeKind::Sum: return !has_absent ? nullptr : inputs[0]->is_absent() ? inputs[1] : inputs[0];
     case NodeKind::Get:
@@ -37,6 +42,7 @@ Node* fold(const Operation& operation, ArrayRef<Node*> inputs) {
 
 Node* Builder::add(Operation operation, ArrayRef<Node*> inputs) {
   if (Node* known = fold(operation, inputs)) return known;
+  if (operation.kind == NodeKind::Get && inputs[0]->kind == NodeKind::Tuple) return absent();
   operation.may_be_absent = may_be_absent(operation, inputs);
   return graph().manager().insert(*next_, std::move(operation), inputs);
 }
@@ -99,6 +105,24 @@ Node* Builder::sum(Node* a, Node* b) {
   return add(
       {.kind = NodeKind::Sum, .example = a->example.defined() ? a->example : b->example, .label = label},
       {a, b});
+}
+
+Node* Builder::select(Node* selector, ArrayRef<Node*> choices) {
+  Nodes inputs{selector};
+  inputs.append(choices);
+  return add({.kind = NodeKind::Switch, .example = choices[0]->example, .label = label}, inputs);
+}
+
+Node* Builder::stack(Node* list, ListLayout layout, Tensor example) {
+  return add({.kind = NodeKind::Stack,
+              .attributes = layout.attributes(),
+              .example = std::move(example),
+              .label = label},
+             list);
+}
+
+Node* Builder::unstack(Node* array, ListLayout layout) {
+  return add({.kind = NodeKind::Unstack, .attributes = layout.attributes(), .label = label}, array);
 }
 
 void Builder::finish(Node* output) { graph().manager().set_input(*graph().return_node(), 0, output); }

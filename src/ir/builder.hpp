@@ -32,6 +32,10 @@ class Builder {
   /// The results of an application, one node each.
   Nodes results(Node* application, const CallExample& example);
   Node* sum(Node* a, Node* b);
+  /// A switch whose `selector`, a 0-d integer, is known to be in range.
+  Node* select(Node* selector, ArrayRef<Node*> choices);
+  Node* stack(Node* list, ListLayout layout, Tensor example);
+  Node* unstack(Node* array, ListLayout layout);
   void finish(Node* output);
 
   /// Given to each node that the functions above make.

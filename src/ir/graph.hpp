@@ -24,12 +24,29 @@ enum class NodeKind : uint8_t {
   Apply,       ///< A primitive. With several results it is a tuple. An absent input makes the results absent.
   Call,        ///< Calls the first input on the others.
   Tuple,       ///< Its inputs, as one value.
-  Get,         ///< Item `index` of a tuple.
+  Get,         ///< Item `index` of a tuple. A gradient may be short, and what it lacks is absent.
   Return,      ///< The last node of every graph.
   Saved,       ///< Its input, as a gradient rule reads it. `index` counts the op's inputs, then its results.
   Sum,         ///< Adds two gradients, either of which may be absent.
   Accumulate,  ///< Adds to its first input what a primitive that `accumulates` makes of the others.
   LateRule,    ///< Runs a primitive's rule on the op's inputs, results and result gradients. It is a tuple.
+  Switch,      ///< Of the inputs after the first, number `first - index`. Absent if there is no such input.
+  Unstack,     ///< The rows of an array as a list: see `ListLayout`.
+  Stack,       ///< The rows in a list as one array, with zeros for those that are absent.
+  /// Its second input, with a gradient of its own. The first is a closure that takes the value and its
+  /// gradient, and returns a tuple of the gradients of the other inputs. DFunctor has mapped it `index`
+  /// times.
+  Custom,
+};
+
+/// A list is a chain of tuples, each holding the rest of the list and then a row of several arrays. So a loop
+/// reads or adds a row in constant time, and so does its gradient. These are the attributes of the two nodes.
+struct ListLayout {
+  static ListLayout of(IntArrayRef attributes) { return {attributes[0], attributes[1] != 0}; }
+  Attributes attributes() const { return {item, int64_t{is_reversed}}; }
+
+  int64_t item = 1;          ///< Where each tuple holds the row.
+  bool is_reversed = false;  ///< The last row comes first.
 };
 
 /// Placeholders on which a primitive's shape rule has succeeded. Only their dtypes, ranks and pattern of
@@ -55,7 +72,10 @@ struct Operation {
   int32_t index = 0;
   core::SmallVector<uint8_t, 4> wanted;  ///< For a late rule, the inputs whose gradients it is asked for.
   Tensor example;                        ///< The node's type. Undefined for tuples and closures.
+  /// For a tuple, it or any of its items may be.
   bool may_be_absent = false;
+  /// It draws random numbers, so it runs even if its value is not used, and after the last such node.
+  bool has_effect = false;
   Label label;
   std::string name;
 };

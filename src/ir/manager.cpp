@@ -81,6 +81,10 @@ void Manager::drop_unreachable(FuncGraph& root) {
     pending.pop_back();
     for (Node* input : node->inputs()) reach(input);
     if (node->kind == NodeKind::Closure) reach(node->callee->return_);
+    if (node->kind != NodeKind::Return) continue;
+    for (Node& other : node->graph().nodes_) {
+      if (other.has_effect) reach(&other);
+    }
   }
 
   std::vector<Node*> dead;

@@ -29,7 +29,8 @@ class Manager {
   /// Removes parameters that have no users.
   void remove_parameters(FuncGraph& graph, size_t first, size_t count);
 
-  /// Drops every graph, and every node but parameters, that the result of `root` does not depend on.
+  /// Drops every graph, and every node but parameters, that neither the result nor the effects of `root`
+  /// depend on.
   void drop_unreachable(FuncGraph& root);
 
   std::vector<FuncGraph*> graphs() const;

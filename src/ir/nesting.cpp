@@ -9,7 +9,11 @@ Nesting::Nesting(std::vector<FuncGraph*> graphs) : graphs_(std::move(graphs)) {
   for (const FuncGraph* graph : graphs_) {
     std::vector<FuncGraph*>& used = facts_[graph].used;
     std::vector<Node*> inputs;
-    for (const Node* node : graph->nodes()) {
+    Node* last_effect = nullptr;
+    for (Node* node : graph->nodes()) {
+      if ((node->has_effect || node->kind == NodeKind::Return) && last_effect != nullptr)
+        effect_before_[node] = last_effect;
+      if (node->has_effect) last_effect = node;
       inputs.insert(inputs.end(), node->inputs().begin(), node->inputs().end());
       if (node->kind == NodeKind::Closure && std::ranges::count(used, node->callee) == 0)
         used.push_back(node->callee);
@@ -75,6 +79,8 @@ core::SmallVector<Node*, 4> Nesting::dependencies(const Node& node) const {
   for (Node* other : node.kind == NodeKind::Closure ? free_variables(*node.callee) : node.inputs()) {
     if (other != nullptr && &other->graph() == &node.graph()) local.push_back(other);
   }
+  if (const auto effect = effect_before_.find(&node); effect != effect_before_.end())
+    local.push_back(effect->second);
   return local;
 }
 

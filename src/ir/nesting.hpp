@@ -23,7 +23,8 @@ class Nesting {
   /// Whether a chain of closures leads from `graph` back to it.
   bool is_recursive(const FuncGraph& graph) const;
 
-  /// What must be computed before `node`: its inputs and, for a closure, what it captures.
+  /// What must be computed before `node`: its inputs, what a closure captures, and the effect that precedes
+  /// an effect or the return.
   core::SmallVector<Node*, 4> dependencies(const Node& node) const;
 
  private:
@@ -36,6 +37,7 @@ class Nesting {
 
   std::vector<FuncGraph*> graphs_;
   std::unordered_map<const FuncGraph*, Facts> facts_;
+  std::unordered_map<const Node*, Node*> effect_before_;
 };
 
 }  // namespace eagre::ir

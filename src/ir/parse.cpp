@@ -160,6 +160,11 @@ class Parser {
     Node* value = scanner_.peek() == '@' ? operand(builder) : nullptr;
     if (value == nullptr) {
       const std::string name = scanner_.word();
+      if (name == "switch") {
+        const Nodes inputs = operands(builder);
+        if (inputs.size() < 2) scanner_.refuse("a selector and a choice");
+        return builder.select(inputs[0], ArrayRef<Node*>(inputs).slice(1));
+      }
       const auto* primitive = std::ranges::find(vocabulary_, name, &Primitive::name);
       if (primitive != vocabulary_.end()) return application(builder, **primitive);
       value = variable(name);

@@ -47,10 +47,11 @@ void run_node_passes(FuncGraph& root, ArrayRef<NodePass> passes) {
     visited = manager.node_count();
     for (; !worklist.empty(); worklist.pop_front()) {
       Node& node = *worklist.front();
-      Node* replacement = node.users().empty() ? nullptr : rewrite(node, passes);
+      Node* replacement = node.users().empty() && !node.has_effect ? nullptr : rewrite(node, passes);
       if (replacement == nullptr) continue;
       for (const Use& use : node.users()) worklist.push_back(use.user);
       manager.replace(node, *replacement);
+      node.has_effect = false;
     }
   }
 }

@@ -65,6 +65,10 @@ class Printer {
       case NodeKind::Call: return operand(node.input(0));
       case NodeKind::Saved: return text("saved<", node.index, ">");
       case NodeKind::Sum: return "gradient_sum";
+      case NodeKind::Switch: return node.index == 0 ? "switch" : text("switch<", node.index, ">");
+      case NodeKind::Stack: return "stack_list";
+      case NodeKind::Unstack: return "unstack_list";
+      case NodeKind::Custom: return "custom";
       case NodeKind::Accumulate: return "accumulate " + primitive_text(node);
       case NodeKind::LateRule: return "rule_of " + primitive_text(node);
       default: return primitive_text(node);

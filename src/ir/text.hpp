@@ -5,6 +5,7 @@
 //     t = (y, none)              a tuple, here with an absent gradient
 //     u = t.0
 //     r = @g(u, [2, 3], _)       a call, here with a list of integers and an input left out
+//     h = switch(i, @g, @f)      one of several values
 //     return r
 //   }
 //

@@ -9,6 +9,15 @@ Tensor example_of(const Tensor& value) {
   return core::impl(value).kind == core::ValueKind::Box ? core::alias(value) : core::placeholder_like(value);
 }
 
+Nodes add_application(Builder& builder, const Call& call, ArrayRef<Node*> inputs, Outputs outputs) {
+  const core::Override sizes_visible(core::thread_state().sizes_hidden, false);
+  call.primitive.infer(call, outputs);
+  const auto example = std::make_shared<CallExample>();
+  for (size_t i = 0; i < call.inputs.size(); ++i) example->inputs.push_back(example_of(call.inputs[i]));
+  for (const Tensor& output : outputs) example->outputs.push_back(example_of(output));
+  return builder.results(builder.apply(call.primitive, call.attributes, inputs, example), *example);
+}
+
 void Tracer::bind(const Tensor& value, Node* node) { bindings_[&core::impl(value)] = {value, node}; }
 
 Tensor Tracer::value_of(Node* node, const Tensor& example) {
@@ -29,19 +38,9 @@ Node* Tracer::node_of(const Tensor& value) {
 }
 
 void Tracer::apply(const Call& call, Outputs outputs) {
-  {
-    const core::Override sizes_visible(core::thread_state().sizes_hidden, false);
-    call.primitive.infer(call, outputs);
-  }
-  const auto example = std::make_shared<CallExample>();
   Nodes inputs;
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    inputs.push_back(node_of(call.inputs[i]));
-    example->inputs.push_back(example_of(call.inputs[i]));
-  }
-  for (const Tensor& output : outputs) example->outputs.push_back(example_of(output));
-  const Nodes results =
-      builder_.results(builder_.apply(call.primitive, call.attributes, inputs, example), *example);
+  for (size_t i = 0; i < call.inputs.size(); ++i) inputs.push_back(node_of(call.inputs[i]));
+  const Nodes results = add_application(builder_, call, inputs, outputs);
   for (size_t i = 0; i < outputs.size(); ++i) bind(outputs[i], results[i]);
 }
 

@@ -11,6 +11,10 @@ namespace eagre::ir {
 /// A placeholder that stands for `value` in a trace. An object in a box is kept, since shape rules read it.
 Tensor example_of(const Tensor& value);
 
+/// Runs the shape rule of `call`, adds its application to the nodes `inputs`, and returns a node for each
+/// result.
+Nodes add_application(Builder& builder, const Call& call, ArrayRef<Node*> inputs, Outputs outputs);
+
 /// While it lives, the ops of this thread add nodes to a graph instead of running.
 class Tracer final : public Interpreter {
  public:

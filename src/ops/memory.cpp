@@ -1,5 +1,7 @@
 // Tensors and memory: blank and filled tensors, copies, detached aliases, and the way in from and out to C++
 // data.
+#include "ops/memory.hpp"
+
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
@@ -63,6 +65,8 @@ void require_values(std::string_view op, const Tensor& tensor) {
 }
 
 }  // namespace
+
+const Primitive& stop_gradient_primitive() { return kPrimitive<Detach>; }
 
 Tensor full_of(const Tensor& shape, Scalar value, Dtype dtype) {
   return apply<Full>({}, shape, checked_constant("full", value, dtype));

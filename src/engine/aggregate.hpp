@@ -1,0 +1,35 @@
+// Tuples and closures as values of a running plan. The backpropagator of a loop is a chain of closures as
+// long as the loop, and its gradient a chain of tuples, so nothing here recurses.
+#pragma once
+
+#include "core/tensor_impl.hpp"
+#include "engine/plan.hpp"
+
+namespace eagre::engine {
+
+struct Aggregate {
+  using Items = core::SmallVector<Tensor, 6>;
+
+  Aggregate(const Plan* function, Items values) : code(function), items(std::move(values)) {}
+  Aggregate(const Aggregate&) = delete;
+  Aggregate& operator=(const Aggregate&) = delete;
+  ~Aggregate();
+
+  const Plan* code;  ///< Null for a tuple.
+  Items items;
+};
+
+/// A box that holds a tuple or, with `code`, a closure.
+Tensor pack(Aggregate::Items items, const Plan* code = nullptr);
+
+/// Absent if `tuple` is, or if it has no such item.
+Tensor item_of(const Tensor& tuple, size_t index);
+
+/// `add_gradients` for arrays, and for tuples of them at any depth.
+Tensor add_aggregates(Tensor a, Tensor b);
+
+Tensor unstack_list(const Tensor& array, ir::ListLayout layout);
+/// Absent if every row is.
+Tensor stack_list(const Tensor& list, ir::ListLayout layout, const Tensor& example);
+
+}  // namespace eagre::engine

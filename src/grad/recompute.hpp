@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/graph.hpp"
+
+namespace eagre::autodiff {
+
+/// Where `forward` would write a value out of a loop only for loops of its backpropagator to read, and those
+/// can compute it from what is kept anyway, makes them do so. Arithmetic on a tile costs less than a trip
+/// through memory for a large value, and less than an allocation for a small one.
+///
+/// `forward` returns a tuple whose second item is the backpropagator.
+void recompute_in_backward(ir::FuncGraph& forward);
+
+}  // namespace eagre::autodiff

@@ -1,0 +1,17 @@
+// The gradient of a matrix that many products used is a sum of `contract_rows`. A term of a few rows costs a
+// pass over the whole matrix, so such terms are stacked into one efficient product.
+#pragma once
+
+#include "ir/graph.hpp"
+
+namespace eagre::autodiff {
+
+/// A product over this many rows runs near the machine's peak, so a term that has them is not worth copying.
+inline constexpr int64_t kEfficientRows = 128;
+/// Bounds the memory of one stack.
+inline constexpr int64_t kMostRows = 8 * kEfficientRows;
+
+/// Does so for the sums within a graph whose examples have the sizes of every run.
+void stack_contractions(ir::FuncGraph& root);
+
+}  // namespace eagre::autodiff
