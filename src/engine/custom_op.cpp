@@ -6,7 +6,9 @@
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "engine/gradient_sum.hpp"
+#include "engine/jit/nested.hpp"
 #include "engine/recorder.hpp"
+#include "grad/rule.hpp"
 #include "ops/apply.hpp"
 
 namespace eagre::autograd {
@@ -62,7 +64,7 @@ struct Custom final : ir::Primitive {
 
   void infer(const ir::Call& call, ir::Outputs /*outputs*/) const override {
     fail(core::unbox<CustomRule>(call.inputs.back()).name,
-         "a custom op cannot be traced; use register_primitive");
+         "a custom op cannot be traced by vmap or within a gradient rule; use register_primitive");
   }
   void compute(const ir::Call& call, ir::Outputs outputs) const override { infer(call, outputs); }
   void gradient(const ir::Backward& backward) const override {
@@ -84,6 +86,33 @@ struct Custom final : ir::Primitive {
 };
 
 constexpr std::array<Custom, 4> kCustom = {{{false, false}, {false, true}, {true, false}, {true, true}}};
+
+// Under `jit` both functions are traced. The record serves backward passes within the trace.
+std::vector<Tensor> trace_custom_op(engine::Trace& trace, std::string_view name, const ir::Call& call,
+                                    TensorList inputs, const ForwardFunction& forward) {
+  std::vector<Tensor> outputs;
+  {
+    const NoGradGuard no_recording;
+    outputs = forward(inputs);
+    for (Tensor& output : outputs) output = unshared(name, std::move(output));
+  }
+  if (!is_grad_enabled() || std::ranges::none_of(inputs, &Tensor::requires_grad)) return outputs;
+  std::vector<Tensor> operands;
+  std::vector<uint8_t> wanted;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    operands.push_back(call.inputs[i]);
+    wanted.push_back(static_cast<uint8_t>(call.inputs[i].requires_grad()));
+  }
+  outputs =
+      engine::trace_custom_rule(trace, operands, outputs, [&](TensorList results, TensorList gradients) {
+        std::vector<Tensor> values = operands;
+        for (const TensorList more : {results, gradients})
+          values.insert(values.end(), more.begin(), more.end());
+        return autodiff::run_rule(call.primitive, {}, wanted, results.size(), values);
+      });
+  engine::record(call, outputs);
+  return outputs;
+}
 
 // Attributes: for each dimension of each input, which of them is the first of that size, or 0 for a size
 // of 1. The rule is thus traced, and the shapes of its results are checked, for each pattern of equal sizes.
@@ -154,6 +183,8 @@ std::vector<Tensor> custom_op(std::string_view name, TensorList inputs, const Fo
                       {},
                       {items.data(), items.size()}};
   std::vector<Tensor> outputs;
+  if (engine::Trace* trace = engine::Trace::current())
+    return trace_custom_op(*trace, name, call, inputs, forward);
   if (core::thread_state().interpreter != nullptr) call.primitive.infer(call, outputs);
   {
     const NoGradGuard no_recording;

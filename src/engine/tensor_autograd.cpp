@@ -3,6 +3,7 @@
 
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
+#include "eagre/jit.hpp"
 #include "engine/recorder.hpp"
 
 namespace eagre {
@@ -11,6 +12,8 @@ namespace {
 using core::impl;
 
 engine::Origin& tracked_origin(std::string_view op, const Tensor& tensor) {
+  if (detail::is_making_graph())
+    fail(op, "cannot watch a gradient inside jit; return the tensor, and watch it outside");
   engine::Origin* origin = engine::origin_of(tensor);
   if (origin == nullptr) fail(op, "the tensor does not require a gradient");
   return *origin;

@@ -4,6 +4,7 @@
 
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
+#include "eagre/jit.hpp"
 #include "nn/module_tree.hpp"
 
 namespace eagre::nn {
@@ -111,7 +112,9 @@ void ModuleBase::apply(const std::function<void(ModuleBase&)>& visit) {
 }
 
 void ModuleBase::train(bool on) {
-  for (const auto& entry : named_modules()) entry.second->training_ = on;
+  for (const auto& entry : named_modules()) {
+    if (std::exchange(entry.second->training_, on) != on) eagre::detail::note_flipped(entry.second);
+  }
 }
 
 void ModuleBase::requires_grad_(bool required) const {

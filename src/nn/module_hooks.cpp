@@ -4,6 +4,7 @@
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/custom_op.hpp"
+#include "eagre/jit.hpp"
 #include "eagre/nn/module_base.hpp"
 
 namespace eagre::nn {
@@ -102,8 +103,10 @@ class ModuleBase::Interception {
 HookHandle ModuleBase::add_hook(HookEntry entry) {
   std::erase_if(hooks_, [](const auto& old) { return !old->hook; });
   const std::weak_ptr<HookEntry> added = hooks_.emplace_back(std::make_shared<HookEntry>(std::move(entry)));
+  eagre::detail::note_flipped(hooks_.back().get());
   return HookHandle([added] {
-    if (const auto held = added.lock()) held->hook = nullptr;
+    const auto held = added.lock();
+    if (held && std::exchange(held->hook, nullptr)) eagre::detail::note_flipped(held.get());
   });
 }
 
@@ -157,6 +160,9 @@ Slots ModuleBase::run_with_bprop(const Slots& inputs, const std::function<Slots(
 
 void ModuleBase::intercept(const Slots& all_inputs, const std::function<Slots()>& forward,
                            const std::function<Bprop()>& make_bprop) const {
+  if (eagre::detail::is_making_graph() &&
+      std::ranges::any_of(hooks_, [](const auto& entry) { return entry->hook != nullptr; }))
+    fail("jit", "a hook would run only while it is traced; remove it, or call this module outside jit");
   const auto call = std::make_shared<Interception>(*this);
   call->run(Moment::BeforeForward, {}, defined_slots(all_inputs));
   const Slots inputs = defined_slots(all_inputs);

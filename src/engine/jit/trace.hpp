@@ -1,0 +1,152 @@
+// Turns the ops of a thread into nodes of nested graphs.
+//
+// Gradients flow through the graph exactly where they would flow through records: a tensor that is used while
+// it has no history, or while recording is off, is read through `stop_gradient`.
+#pragma once
+
+#include <unordered_map>
+
+#include "core/function_ref.hpp"
+#include "core/thread_state.hpp"
+#include "eagre/structure.hpp"
+#include "engine/jit/program.hpp"
+#include "engine/origin.hpp"
+#include "ir/builder.hpp"
+#include "ir/recorder.hpp"
+
+namespace eagre::engine {
+
+/// A finished trace. Its program takes the arguments and then the captured tensors.
+struct TracedFunction {
+  /// An input that the function changes in place.
+  struct Write {
+    size_t input;
+    size_t output;
+    bool is_recorded;
+  };
+
+  /// Runs the program, makes the writes, and returns the results.
+  std::vector<Tensor> operator()(std::vector<Tensor> inputs) const;
+
+  std::shared_ptr<const Program> program;
+  /// For each result, the output of the program that it is.
+  std::vector<size_t> results;
+  std::vector<Write> writes;
+};
+
+/// What a control-flow construct is to the ops within it. They may read anything in scope, but what they
+/// change outside has to be passed along as *state*, which is known only once they have been traced.
+struct Region {
+  /// How many graphs were open when it began.
+  size_t depth = 0;
+  std::vector<Tensor> state;
+  /// It has to be traced again, with what this pass has found out.
+  bool is_dirty = false;
+  /// Once a pass has seen all of its code, the number of inputs by then. A later one was made by that code,
+  /// as `empty` makes a tensor, and is no state.
+  size_t known_inputs = SIZE_MAX;
+  /// It calls a function that is still being traced.
+  bool is_open = false;
+  /// The tensors from outside through which a gradient may flow.
+  std::unordered_map<const ir::Node*, Tensor> tracked;
+};
+
+class Trace final : public ir::Interpreter {
+ public:
+  struct Outcome {
+    TracedFunction function;
+    std::vector<Tensor> captured;
+    /// What the body returned, without its tensors.
+    detail::Packed structure;
+  };
+
+  /// Traces `body` on placeholders for `arguments`.
+  static Outcome of(TensorList arguments, core::FunctionRef<detail::Packed(TensorList)> body);
+  /// The trace that this thread's ops go to first, or null.
+  static Trace* current() { return dynamic_cast<Trace*>(core::thread_state().interpreter); }
+
+  /// Whether this thread is within a trace, perhaps under another interpreter.
+  static bool is_active();
+
+  /// A graph that ops are added to while this lives. What they write outside it is undone afterwards.
+  class Frame {
+   public:
+    Frame(Trace& trace, std::string name);
+    Frame(const Frame&) = delete;
+    Frame& operator=(const Frame&) = delete;
+    ~Frame();
+
+    /// A placeholder like `type` for a new parameter, which has the type of `model`.
+    Tensor parameter(const Tensor& type, const Tensor& model, TensorList origins);
+
+    ir::Builder builder;
+
+   private:
+    friend class Trace;
+
+    Trace& trace_;
+    std::vector<std::pair<ir::Node**, ir::Node*>> undo_;
+    std::unordered_map<const ir::Node*, ir::Node*> stopped_;
+  };
+
+  /// Adds to the innermost graph, in the running cell.
+  ir::Builder& builder();
+  size_t depth() const { return frames_.size(); }
+  size_t input_count() const { return inputs_.size(); }
+  /// What `value` now holds, for use in the innermost graph. Null if it is undefined.
+  ir::Node* node_of(const Tensor& value);
+  /// A placeholder like `type` for `node`. If it `is_tracked`, the caller gives it a history.
+  Tensor value_of(ir::Node* node, const Tensor& type, bool is_tracked = false);
+  /// The same, with a history that no backward pass within the trace can go through to `origins`.
+  Tensor opaque_value_of(ir::Node* node, const Tensor& type, TensorList origins = {});
+  /// Makes `target` stand for `node`, as an unrecorded write does.
+  void rebind(const Tensor& target, ir::Node* node);
+
+  void apply(const ir::Call& call, ir::Outputs outputs) override;
+  void overwrite(std::string_view op, const Tensor& target, const Tensor& value) override;
+  Tensor alias(const Tensor& value) override;
+
+  /// The constructs that are being traced, from the outermost.
+  std::vector<Region*> regions;
+  /// Graphs at this depth and beyond may change only their own values.
+  size_t sealed_depth = 0;
+
+ private:
+  struct Binding {
+    Tensor value;  // Holding it keeps its address from being reused.
+    ir::Node* node;
+    const ir::FuncGraph* home;
+    bool carries_gradient = false;
+    bool is_parameter = false;
+    std::optional<size_t> input;
+  };
+
+  // An argument, or a tensor from outside the trace.
+  struct Input {
+    Tensor value;
+    Tensor contents;  // Of borrowed memory that may not outlive the trace.
+    Edge history;
+    bool is_written = false;
+    bool is_write_recorded = false;
+  };
+
+  Trace();
+  ~Trace();
+
+  Binding& binding_of(const Tensor& value);
+  Binding& add_input(const Tensor& value);
+  size_t depth_of(const ir::FuncGraph& graph) const;
+  void assign(std::string_view op, Binding& binding, ir::Node* node);
+  void restore_histories();
+  ir::Nodes inline_program(const Program& program, ArrayRef<ir::Node*> inputs);
+  Outcome finish(size_t arguments, detail::Packed result);
+
+  ir::Manager manager_;
+  std::vector<Frame*> frames_;
+  std::unordered_map<const core::TensorImpl*, Binding> bindings_;
+  std::vector<Input> inputs_;
+  Tensor anchor_;  // A leaf, for the histories that lead nowhere.
+  std::optional<Frame> root_;
+};
+
+}  // namespace eagre::engine
