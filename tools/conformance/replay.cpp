@@ -1,12 +1,15 @@
 #include "conformance/replay.hpp"
 
 #include <algorithm>
+#include <span>
 #include <stdexcept>
+#include <utility>
 
 #include "conformance/bindings/bindings.hpp"
 #include "conformance/tensors.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/cell.hpp"
+#include "eagre/jit.hpp"
 
 namespace conformance {
 namespace {
@@ -53,10 +56,13 @@ void call(const std::string& name, const Value& step, Scope& scope) {
   for (size_t i = 0; i < names.size(); ++i) scope.tensors[names[i].text()] = results[i];
 }
 
-void run_steps(const Value& steps, Scope& scope) {
-  for (const Value& step : steps.items()) {
+using Steps = std::span<const Value>;
+using Runner = std::function<void(Scope&)>;
+
+void run_steps(Steps steps, Scope& scope) {
+  for (const Value& step : steps) {
     if (step.has("cell")) {
-      eagre::cell(step["cell"].text(), [&] { run_steps(step["steps"], scope); });
+      eagre::cell(step["cell"].text(), [&] { run_steps(step["steps"].items(), scope); });
       continue;
     }
     const std::string& name = step[step.has("op") ? "op" : "action"].text();
@@ -68,12 +74,12 @@ void run_steps(const Value& steps, Scope& scope) {
   }
 }
 
-void run_once(const Value& test_case) {
+void run_once(const Value& test_case, const Runner& runner) {
   Scope scope;
   const Value& inputs = test_case["inputs"];
   for (const std::string& name : inputs.keys()) scope.tensors[name] = build_input(inputs[name]);
 
-  run_steps(test_case["steps"], scope);
+  runner(scope);
 
   const Value& expected = test_case["expect"];
   for (const std::string& name : expected.keys()) {
@@ -83,12 +89,10 @@ void run_once(const Value& test_case) {
   }
 }
 
-}  // namespace
-
-std::optional<std::string> replay(const Value& test_case) {
-  for (int run = 1; run <= kRuns; ++run) {
+std::optional<std::string> run_repeatedly(const Value& test_case, int runs, const Runner& runner) {
+  for (int run = 1; run <= runs; ++run) {
     try {
-      run_once(test_case);
+      run_once(test_case, runner);
     } catch (const std::exception& error) {
       std::string failure = error.what();
       std::ranges::replace(failure, '\n', ' ');
@@ -96,6 +100,94 @@ std::optional<std::string> replay(const Value& test_case) {
     }
   }
   return std::nullopt;
+}
+
+bool any_step(Steps steps, const std::function<bool(const Value&)>& holds) {
+  return std::ranges::any_of(steps, [&](const Value& step) {
+    return step.has("cell") ? any_step(step["steps"].items(), holds) : holds(step);
+  });
+}
+
+bool is_action(const Value& step, std::string_view name) {
+  return step.has("action") && step["action"].text() == name;
+}
+
+// Whether an op reads values, as for the shape of its result. For a subscript that shows only in the trace.
+bool reads_values(const Value& test_case) {
+  Scope scope;
+  const Value& inputs = test_case["inputs"];
+  for (const std::string& name : inputs.keys()) scope.tensors[name] = build_input(inputs[name]);
+  try {
+    eagre::jit([&] { run_steps(test_case["steps"].items(), scope); })();
+  } catch (const std::runtime_error& error) {
+    const auto says = [&](std::string_view words) {
+      return std::string_view(error.what()).find(words) != std::string_view::npos;
+    };
+    return says("depends on values") || says("is not known yet");
+  }
+  return false;
+}
+
+// Every tensor so far is an argument, and those that the steps name are the results.
+Runner jitted(Steps steps) {
+  using Tensors = decltype(Scope::tensors);
+  const auto function = eagre::jit([steps](const Tensors& given) {
+    Scope inner{given};
+    run_steps(steps, inner);
+    std::erase_if(inner.tensors, [&](const auto& named) { return given.contains(named.first); });
+    return inner.tensors;
+  });
+  return [function](Scope& scope) { scope.tensors.merge(function(scope.tensors)); };
+}
+
+// A call is one op. Its results do not depend on each other, and a pass through any of them frees all of it.
+bool can_differentiate_outside(const Value& test_case) {
+  const auto is_input = [&](const Value& name) { return test_case["inputs"].has(name.text().substr(1)); };
+  bool is_freed = false;
+  return !any_step(test_case["steps"].items(), [&](const Value& step) {
+    if (!is_action(step, "grad")) return false;
+    return std::exchange(is_freed, !step["args"]["retain_graph"].flag()) ||
+           !std::ranges::all_of(step["args"]["inputs"].items(), is_input);
+  });
+}
+
+Runner with_ops_jitted(Steps steps) {
+  std::vector<Runner> parts;
+  for (auto first = steps.begin(), last = first; first != steps.end(); first = last) {
+    last = std::find_if(first, steps.end(), [](const Value& step) { return is_action(step, "grad"); });
+    if (last != first) {
+      parts.push_back(jitted({first, last}));
+    } else {
+      parts.emplace_back([action = Steps(first, ++last)](Scope& scope) { run_steps(action, scope); });
+    }
+  }
+  return [parts](Scope& scope) {
+    for (const Runner& part : parts) part(scope);
+  };
+}
+
+}  // namespace
+
+std::optional<std::string> replay(const Value& test_case) {
+  return run_repeatedly(test_case, kRuns,
+                        [&](Scope& scope) { run_steps(test_case["steps"].items(), scope); });
+}
+
+bool can_jit(const Value& test_case) {
+  const auto does_more = [](const Value& step) {
+    if (is_marked(step, "raises")) return true;
+    return step.has("action") ? !is_action(step, "grad") && !is_action(step, "detach")
+                              : step["args"].has("params");
+  };
+  return !any_step(test_case["steps"].items(), does_more) && !reads_values(test_case);
+}
+
+std::optional<std::string> replay_jitted(const Value& test_case) {
+  // The second run finds the traces of the first.
+  const Steps steps = test_case["steps"].items();
+  if (const auto failure = run_repeatedly(test_case, 2, jitted(steps))) return "as one graph: " + *failure;
+  if (!can_differentiate_outside(test_case)) return std::nullopt;
+  return run_repeatedly(test_case, 2, with_ops_jitted(steps));
 }
 
 }  // namespace conformance
