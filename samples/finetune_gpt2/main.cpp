@@ -1,6 +1,7 @@
 // Fine-tunes the published weights of distilbert/distilgpt2 on the token ids of a text.
 #include <cstdio>
 #include <eagre/eagre.hpp>
+#include <filesystem>
 
 #include "common/command_line.hpp"
 #include "common/metrics.hpp"
@@ -48,6 +49,8 @@ double test_loss(Gpt2& model, const Tensor& passages) {
 
 void train(const Settings& settings) {
   if (settings.weights.empty() || settings.data.empty()) throw Error("give --weights and --data; see --help");
+  // A missing folder would otherwise show only after the training.
+  std::filesystem::create_directories(std::filesystem::absolute(settings.save).parent_path());
   Gpt2 model(settings.weights, kDropout);
   if (settings.context > model.longest_context())
     throw Error("--context: expected at most " + std::to_string(model.longest_context()));

@@ -1,6 +1,7 @@
 // Fine-tunes the published weights of timm/resnet18.a1_in1k on a folder of images for each class.
 #include <cstdio>
 #include <eagre/eagre.hpp>
+#include <filesystem>
 
 #include "common/command_line.hpp"
 #include "common/metrics.hpp"
@@ -34,6 +35,8 @@ double accuracy(const ResNet18& model, const samples::Images& images, int64_t ba
 
 void train(const Settings& settings) {
   if (settings.weights.empty() || settings.data.empty()) throw Error("give --weights and --data; see --help");
+  // A missing folder would otherwise show only after the training.
+  std::filesystem::create_directories(std::filesystem::absolute(settings.save).parent_path());
   const samples::ImageFolder folder(settings.data, settings.size);
   for (size_t label = 0; label < folder.classes.size(); ++label)
     std::printf("class %zu: %s\n", label, folder.classes[label].c_str());
