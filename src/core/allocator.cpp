@@ -54,7 +54,12 @@ static_assert(size_of(class_of(1025)) == 1152 && size_of(class_of(4096)) == 4096
 class FreeList {
  public:
   void push(void* block) { head_ = new (block) Link{head_}; }
-  void* pop() { return head_ == nullptr ? nullptr : std::exchange(head_, head_->next); }
+  void* pop() {
+    if (head_ == nullptr) return nullptr;
+    // In a graph too large for the caches, each block would otherwise be waited for.
+    __builtin_prefetch(head_->next);
+    return std::exchange(head_, head_->next);
+  }
   bool empty() const { return head_ == nullptr; }
 
  private:
