@@ -52,7 +52,7 @@ struct Cost {
 
 Cost measure(const Loss& loss_of, int64_t size) {
   Cost cost;
-  for (int round = 0; round < 7; ++round) {
+  for (int round = 0; round < 5; ++round) {
     const eagre::Stats before = eagre::stats();
     const auto start = std::chrono::steady_clock::now();
     {
@@ -70,22 +70,22 @@ Cost measure(const Loss& loss_of, int64_t size) {
   return cost;
 }
 
-void report(const char* name, const Loss& loss_of, int size) {
-  const Cost small = measure(loss_of, size);
-  const Cost large = measure(loss_of, int64_t{10} * size);
-  std::printf("%-9s %7d %8.2f %8.2f %6.1f %8.2f %8.2f %6.1f %7.0f%%\n", name, size, small.milliseconds,
-              large.milliseconds, large.milliseconds / small.milliseconds, small.megabytes, large.megabytes,
-              large.megabytes / small.megabytes, 100 * large.planned);
+void report(const char* name, const Loss& loss_of, int smallest) {
+  for (const int size : {smallest, 10 * smallest, 100 * smallest}) {
+    const Cost cost = measure(loss_of, size);
+    std::printf("%-9s %7d %9.2f %9.2f %8.0f%%\n", name, size, 1e3 * cost.milliseconds / size,
+                1e3 * cost.megabytes / size, 100 * cost.planned);
+  }
 }
 
 }  // namespace
 
 int main() try {
   eagre::manual_seed(0);
-  std::puts("model        size       ms   at 10x  ratio  held MB   at 10x  ratio  planned");
-  report("sequence", sequence(), 500);
-  report("tree", tree(), 500);
-  report("chain", chain(), 20000);
+  std::puts("model        size   us each   kB each   planned");
+  report("sequence", sequence(), 300);
+  report("tree", tree(), 300);
+  report("chain", chain(), 5000);
 } catch (const std::exception& error) {
   std::puts(error.what());
   return 1;
