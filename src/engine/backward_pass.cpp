@@ -6,6 +6,7 @@
 #include "core/thread_state.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
+#include "engine/cuts.hpp"
 #include "engine/gradient_sum.hpp"
 #include "engine/inspect/plan_history.hpp"
 #include "engine/inspect/spans.hpp"
@@ -41,6 +42,7 @@ class BackwardPass {
         schedule_(request.roots, request.requested, execution_ == Execution::Kernels && !detects_anomalies_,
                   request.horizon),
         segment_(schedule_),
+        pieces_(schedule_),
         sums_(schedule_.targets.size()),
         stacks_(schedule_.stacks) {}
 
@@ -95,16 +97,26 @@ class BackwardPass {
   }
 
   void run_segment(size_t first, size_t last) {
-    PlanCache& cache = plan_cache();
-    const auto records = static_cast<int64_t>(last - first);
-    if (const auto plan = mode_ == PlanMode::Never ? nullptr : plan_for(first, last, Route::Segment)) {
-      cache.planned_records += records;
-      return run_plan(*plan);
+    if (mode_ == PlanMode::Never) return run_one_by_one(first, last);
+    if (try_plan(first, last)) return;
+    const std::vector<size_t> ends = pieces_.ends(first, last);
+    for (const size_t end : ends) {
+      if (ends.size() == 1 || !try_plan(first, end)) run_one_by_one(first, end);
+      first = end;
     }
-    cache.unplanned_records += records;
-    for (size_t visit = first; visit < last; ++visit) {
-      run_plan(*plan_for(visit, visit + 1, Route::OneRecord));
-    }
+  }
+
+  bool try_plan(size_t first, size_t last) {
+    const std::shared_ptr<const Plan> plan = plan_for(first, last, Route::Segment);
+    if (!plan) return false;
+    plan_cache().planned_records += static_cast<int64_t>(last - first);
+    run_plan(*plan);
+    return true;
+  }
+
+  void run_one_by_one(size_t first, size_t last) {
+    plan_cache().unplanned_records += static_cast<int64_t>(last - first);
+    for (size_t visit = first; visit < last; ++visit) run_plan(*plan_for(visit, visit + 1, Route::OneRecord));
   }
 
   // Null for a segment that is not yet worth compiling.
@@ -157,6 +169,7 @@ class BackwardPass {
   const PlanMode mode_;
   const Schedule schedule_;
   Segment segment_;
+  Pieces pieces_;
   std::vector<Tensor> sums_;
   std::vector<RowStack> stacks_;
   std::unordered_map<uint32_t, Tensor> captured_;

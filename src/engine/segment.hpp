@@ -6,10 +6,6 @@
 
 namespace eagre::engine {
 
-/// Where the segment that starts at visit `first` ends. Equal stretches of a program are cut alike wherever
-/// they occur, so that their plans are found again.
-size_t segment_end(const Schedule& schedule, size_t first);
-
 /// Whether a plan is for a whole segment, or for one record of a segment that has none.
 enum class Route : uint8_t { Segment, OneRecord };
 

@@ -1,5 +1,7 @@
 #include "engine/inspect/rehearsal.hpp"
 
+#include "engine/cuts.hpp"
+
 #include <map>
 
 #include "core/failure.hpp"
