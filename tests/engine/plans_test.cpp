@@ -1,4 +1,6 @@
 #include <cmath>
+#include <functional>
+#include <random>
 
 #include "gradients.hpp"
 
@@ -49,6 +51,27 @@ TEST_CASE("nearly all records of a steady loop are planned, with cells or withou
   const int64_t planned = stats().planned_records - before.planned_records;
   CHECK(planned >= 9 * (stats().unplanned_records - before.unplanned_records));
   CHECK(planned > 0);
+}
+
+TEST_CASE("a new random tree at every step is planned without cells, and no bit changes") {
+  const Tensor w = (arange(32, kFloat32).view({4, 8}).sin() * 0.5).requires_grad_();
+  const auto gradient_for = [&](unsigned seed, PlanMode mode) {
+    const Plans plans(mode);
+    std::minstd_rand random(seed);
+    const std::function<Tensor(size_t)> tree = [&](size_t leaves) {
+      if (leaves == 1) return w.sum(1).tanh();
+      const size_t split = 1 + random() % (leaves - 1);
+      const Tensor left = tree(split), right = tree(leaves - split);
+      return linear(cat({left, right}), w).sigmoid() * left + right;
+    };
+    return autograd::grad(tree(50).sum(), w)[0];
+  };
+  for (unsigned seed = 1; seed < 12; ++seed) gradient_for(seed, PlanMode::Auto);
+  const Stats before = stats();
+  const Tensor planned = gradient_for(100, PlanMode::Auto);
+  CHECK(stats().planned_records - before.planned_records >=
+        9 * (stats().unplanned_records - before.unplanned_records));
+  CHECK(equal(planned, gradient_for(100, PlanMode::Never)));
 }
 
 TEST_CASE("a number or a size that changes at each step needs no new plan") {
