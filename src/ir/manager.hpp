@@ -72,7 +72,8 @@ class Transaction {
 template <class T>
 class NodeMap {
  public:
-  explicit NodeMap(const Manager& manager, T initial = T()) : cells_(manager.node_count(), {initial}) {}
+  explicit NodeMap(const Manager& manager, const T& initial = T())
+      : cells_(manager.node_count(), {initial}) {}
 
   T& operator[](const Node* node) { return cells_[node->id()].value; }
   const T& operator[](const Node* node) const { return cells_[node->id()].value; }
