@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <eagre/eagre.hpp>
-#include <eagre/transforms.hpp>
 
 namespace {
 

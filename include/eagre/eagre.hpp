@@ -20,3 +20,4 @@
 #include "eagre/runtime.hpp"
 #include "eagre/temporary_targets.hpp"
 #include "eagre/tensor.hpp"
+#include "eagre/transforms.hpp"

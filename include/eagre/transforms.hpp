@@ -1,13 +1,13 @@
 // Function transforms. They compose with each other, with `jit` and with `backward`: see docs/transforms.md.
 //
-// An argument or a result is a tensor, or a vector, array, pair, tuple or optional of them, or a struct with
-// a `tensors()` method. Any other argument is passed on as it is. No transform touches a `grad()`.
+// Arguments and results are structures, as `eagre/structure.hpp` describes. A transform acts on their
+// tensors, and passes the rest on. None touches a `grad()`.
 #pragma once
 
 #include <tuple>
 #include <utility>
 
-#include "eagre/nn/tensor_slots.hpp"
+#include "eagre/structure.hpp"
 #include "eagre/transforms/untyped.hpp"
 
 namespace eagre {
@@ -28,7 +28,9 @@ auto held(const T& argument) {
 template <class... Values>
 Slots slots_of(Values&... values) {
   Slots slots;
-  (nn::detail::find_tensors(values, slots), ...);
+  (walk(
+       values, [&](Tensor& tensor) { slots.push_back(&tensor); }, [](uint64_t /*word*/) {}),
+   ...);
   return slots;
 }
 
@@ -56,7 +58,6 @@ auto refilled(std::vector<Tensor> tensors, Values... values) {
 template <class Function, class... Arguments>
 struct Invocation {
   using Result = std::decay_t<std::invoke_result_t<Function&, const Arguments&...>>;
-  static_assert(nn::detail::kHoldsTensors<Result>, "a transformed function must return tensors");
 
   explicit Invocation(Function& callee, Arguments... given)
       : function(callee), arguments(std::move(given)...) {}

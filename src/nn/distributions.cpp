@@ -6,6 +6,7 @@
 
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
+#include "eagre/jit.hpp"
 #include "eagre/ops.hpp"
 
 namespace eagre::distributions {
@@ -20,10 +21,11 @@ std::vector<int64_t> joined(IntArrayRef first, IntArrayRef second) {
   return sizes;
 }
 
-// `holds` is false for NaN too, which is how a diverged model usually shows itself.
+// `holds` is false for NaN too, which is how a diverged model usually shows itself. A trace has no values to
+// check.
 void require(std::string_view distribution, const Tensor& holds, std::string_view expectation,
              const Tensor& values) {
-  if (holds.all().item<bool>()) return;
+  if (is_tracing() || holds.all().item<bool>()) return;
   const Tensor offenders = values.detach().expand(holds.sizes()).masked_select(holds.logical_not());
   fail(distribution, "expected ", expectation, ", got ", offenders[0].item());
 }

@@ -64,6 +64,7 @@ Attributes Batching::shifted_sets(size_t count) const {
   return attributes;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it fills the results.
 bool Batching::finish(TensorList values) {
   std::ranges::copy(values, results.begin());
   return true;

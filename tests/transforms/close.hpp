@@ -1,7 +1,6 @@
 #pragma once
 
 #include "eagre/eagre.hpp"
-#include "eagre/transforms.hpp"
 #include "support/catch.hpp"
 
 namespace testing {

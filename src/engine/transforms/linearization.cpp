@@ -9,6 +9,7 @@
 #include "eagre/ops.hpp"
 #include "eagre/transforms/untyped.hpp"
 #include "engine/backward_pass.hpp"
+#include "engine/gradient_sum.hpp"
 #include "engine/recorder.hpp"
 #include "ops/apply.hpp"
 #include "ops/traced.hpp"
@@ -18,10 +19,7 @@ namespace {
 
 using engine::Edge;
 
-Edge edge_of(const Tensor& tensor) {
-  if (!tensor.requires_grad()) return {};
-  return {core::Ref<engine::Origin>::share(engine::origin_of(tensor)), core::impl(tensor).history_output};
-}
+Edge edge_of(const Tensor& tensor) { return tensor.defined() ? engine::edge_of(tensor) : Edge(); }
 
 // A leaf that no backward pass leaves a gradient in.
 Tensor new_variable(const Tensor& value) {
@@ -74,6 +72,7 @@ std::vector<Tensor> differentiate(const Ends& outputs, TensorList seeds, const E
 bool reaches_outside(const Ends& outputs, uint64_t horizon) {
   std::unordered_set<const engine::Origin*> seen;
   std::vector<engine::Origin*> pending;
+  pending.reserve(outputs.edges.size());
   for (const Edge& edge : outputs.edges) pending.push_back(edge.origin.get());
   while (!pending.empty()) {
     engine::Origin* origin = pending.back();
@@ -139,14 +138,14 @@ class Linearization::Recording {
            "; reduce it, or use vjp or jacobian");
     }
     const Tensor seed = ones(loss.sizes(), loss.dtype());
-    return or_zeros(
+    return completed(
         differentiate(outputs_, seed, inputs_, horizon_, {is_differentiable_, is_differentiable_}), inputs_);
   }
 
   std::vector<Tensor> pull_back(TensorList cotangents) const {
     check_directions("cotangent", cotangents, outputs_);
-    return or_zeros(differentiate(outputs_, cotangents, inputs_, horizon_, {true, creates_graph(cotangents)}),
-                    inputs_);
+    return completed(
+        differentiate(outputs_, cotangents, inputs_, horizon_, {true, creates_graph(cotangents)}), inputs_);
   }
 
   // The gradient of the inputs is linear in that of the outputs, and the transpose of that map is the
@@ -165,8 +164,8 @@ class Linearization::Recording {
       for (const Tensor& gradient : differentiate(outputs_, seeds.values, inputs_, horizon_, {true, true}))
         gradients.add(gradient);
     }
-    return or_zeros(differentiate(gradients, tangents, seeds, horizon, {create_graph, create_graph}),
-                    outputs_);
+    return completed(differentiate(gradients, tangents, seeds, horizon, {create_graph, create_graph}),
+                     outputs_);
   }
 
   std::vector<Tensor> jacobian() const {
@@ -193,9 +192,15 @@ class Linearization::Recording {
   }
 
  private:
-  static std::vector<Tensor> or_zeros(std::vector<Tensor> derivatives, const Ends& ends) {
+  // An absent derivative is zeros. Another may share memory with a seed, a second one or a plan's constant.
+  static std::vector<Tensor> completed(std::vector<Tensor> derivatives, const Ends& ends) {
     for (size_t i = 0; i < derivatives.size(); ++i) {
-      if (!derivatives[i].defined() && ends.values[i].defined()) derivatives[i] = zeros_like(ends.values[i]);
+      Tensor& derivative = derivatives[i];
+      if (!derivative.defined()) {
+        if (ends.values[i].defined()) derivative = zeros_like(ends.values[i]);
+      } else if (!derivative.requires_grad() && !ops::is_traced(derivative)) {
+        derivative = engine::as_private(std::move(derivative));
+      }
     }
     return derivatives;
   }
