@@ -13,9 +13,11 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 Tensors = dict[str, torch.Tensor]
 
-# Both the relative and the absolute tolerance. In float64, PyTorch's gradients of Hardsigmoid and CELU use
-# constants rounded to float32, and are off by more than 1e-8.
-TOLERANCES = {torch.float32: 1e-4, torch.float64: 1e-7}
+# Both the relative and the absolute tolerance.
+TOLERANCES = {torch.float32: 1e-4, torch.float64: 1e-10}
+# PyTorch's gradients of these use constants rounded to float32, even in float64.
+ROUNDED_IN_PYTORCH = ("Hardsigmoid", "CELU")
+FLOAT32_ROUNDING = 1e-7
 
 
 def packed(module: torch.nn.Module, padded: torch.Tensor, lengths: torch.Tensor) -> tuple[Any, Any]:
@@ -87,7 +89,8 @@ def check_modules(session: Session) -> None:
         question, expected = record(twin, inputs, call, training)
         name = f"{number}-{dtype}-{training}.safetensors"
         save_file(question, questions / name)
-        recorded.append((name, f"{twin}, {dtype}, training={training}", expected, TOLERANCES[dtype]))
+        tolerance = max(TOLERANCES[dtype], FLOAT32_ROUNDING if twin.startswith(ROUNDED_IN_PYTORCH) else 0)
+        recorded.append((name, f"{twin}, {dtype}, training={training}", expected, tolerance))
     torch.set_default_dtype(torch.float32)
 
     for plans in ("never", "always"):
