@@ -6,6 +6,7 @@
 #include <eagre/eagre.hpp>
 
 #include "common/command_line.hpp"
+#include "common/metrics.hpp"
 
 using namespace eagre;
 
@@ -62,6 +63,7 @@ double train_ode(int64_t steps) {
     loss.backward();
     optimizer.step();
     last = loss.item<double>();
+    samples::log_scalar("neural_ode/loss", last);
     if (step * kReports % steps < kReports)
       std::printf("neural ODE, step %4ld: loss %.5f, %ld solver steps\n", step, last,
                   attempts.item<int64_t>());
@@ -107,6 +109,7 @@ double train_mixture(int64_t steps) {
     (loss + (shares * probabilities.mean(0)).sum()).backward();
     optimizer.step();
     last = loss.item<double>();
+    samples::log_scalar("mixture/loss", last);
     if (step * kReports % steps < kReports) {
       std::printf("mixture, step %4ld: loss %.5f, the busiest expert has %.0f%%\n", step, last,
                   100 * shares.max().item<double>());
