@@ -5,7 +5,6 @@
 #include "core/thread_state.hpp"
 #include "eagre/ops.hpp"
 #include "engine/backward_pass.hpp"
-#include "engine/gradient_sum.hpp"
 #include "engine/recorder.hpp"
 
 namespace eagre::autograd {
@@ -74,12 +73,9 @@ std::vector<Tensor> grad(TensorList outputs, TensorList inputs, TensorList grad_
   if (inputs.empty()) fail("grad", "expected at least one input");
   std::vector<Tensor> gradients = differentiate("grad", outputs, grad_outputs, inputs, false,
                                                 {retain_graph.value_or(create_graph), create_graph});
-  for (size_t i = 0; i < gradients.size(); ++i) {
-    if (!gradients[i].defined()) {
-      if (!allow_unused) fail("grad", "no output depends on input ", i, "; pass allow_unused to accept that");
-    } else if (!gradients[i].requires_grad()) {
-      gradients[i] = engine::as_private(std::move(gradients[i]));
-    }
+  for (size_t i = 0; i < gradients.size() && !allow_unused; ++i) {
+    if (!gradients[i].defined())
+      fail("grad", "no output depends on input ", i, "; pass allow_unused to accept that");
   }
   return gradients;
 }

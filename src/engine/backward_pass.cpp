@@ -12,6 +12,7 @@
 #include "engine/inspect/spans.hpp"
 #include "engine/plan_cache.hpp"
 #include "engine/segment.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre::engine {
 namespace {
@@ -182,7 +183,12 @@ class BackwardPass {
 std::vector<Tensor> run_backward(const BackwardRequest& request) {
   const AutoGradMode recording(request.options.create_graph);
   const core::Span span = pass_span();
-  return BackwardPass(request).run();
+  std::vector<Tensor> gradients = BackwardPass(request).run();
+  for (Tensor& gradient : gradients) {
+    if (gradient.defined() && !gradient.requires_grad() && !ops::is_traced(gradient))
+      gradient = as_private(std::move(gradient));
+  }
+  return gradients;
 }
 
 }  // namespace eagre::engine
