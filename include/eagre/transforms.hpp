@@ -81,7 +81,7 @@ struct Invocation {
 
 /// A callable that hands `transform` an `Invocation` of `function`. Its copies share `function`.
 template <class Function, class Transform>
-auto transformed(Function function, Transform transform) {
+auto transformed(Function function, const Transform& transform) {
   return [callee = std::make_shared<Function>(std::move(function)), transform](const auto&... arguments) {
     Invocation call(*callee, held(arguments)...);
     return transform(call);
