@@ -67,7 +67,8 @@ class Explanation {
  public:
   explicit Explanation(const Rehearsal& rehearsal)
       : schedule_(rehearsal.schedule()), has_run_(schedule_.visits[0].record->outcome().way != Way::NotRun) {
-    rehearsal.for_each_segment([this](const Segment& segment, const Plan& plan) { add(segment, plan); });
+    rehearsal.for_each_segment([this](const Segment& segment, const Plan& plan) { add(segment, plan); },
+                               [this](const Segment& segment) { return will_miss(segment); });
   }
 
   std::string words() const {
@@ -89,7 +90,7 @@ class Explanation {
  private:
   void add(const Segment& segment, const Plan& plan) {
     if (!has_run_) return add(segment.visits(), {predict(segment)}, segment, plan);
-    // Only a pass that was not ordinary can have cut its segments elsewhere.
+    // The pass may have run this segment in pieces, or, if it was not ordinary, have cut elsewhere.
     for (std::span<const Visit> rest = segment.visits(); !rest.empty();) {
       const Outcome outcome = rest[0].record->outcome();
       const auto differs = [&](const Visit& visit) { return visit.record->outcome() != outcome; };
@@ -97,6 +98,15 @@ class Explanation {
       add(rest.first(length), outcome, segment, plan);
       rest = rest.subspan(length);
     }
+  }
+
+  // Only a miss counts as a sighting here, since a segment that hits is predicted when it is shown.
+  bool will_miss(const Segment& segment) {
+    if (has_run_) return false;
+    const Way before = predictions_[segment.key];
+    if (predict(segment) == Way::Unplanned) return true;
+    predictions_[segment.key] = before;
+    return false;
   }
 
   Way predict(const Segment& segment) {

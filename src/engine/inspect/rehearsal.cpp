@@ -1,10 +1,9 @@
 #include "engine/inspect/rehearsal.hpp"
 
-#include "engine/cuts.hpp"
-
 #include <map>
 
 #include "core/failure.hpp"
+#include "engine/cuts.hpp"
 #include "engine/recorder.hpp"
 #include "ops/call_span.hpp"
 
@@ -46,16 +45,12 @@ Segment Rehearsal::whole() const {
   return segment;
 }
 
-void Rehearsal::for_each_segment(core::FunctionRef<void(const Segment&, const Plan&)> show) const {
+void Rehearsal::for_each_segment(core::FunctionRef<void(const Segment&, const Plan&)> show,
+                                 const std::function<bool(const Segment&)>& misses) const {
   std::vector<Tensor> sums = first_sums();
   std::map<std::vector<uint64_t>, Plan> plans;
   Segment segment(schedule_);
-  for (size_t first = 0, last = 0; first < schedule_.visits.size(); first = last) {
-    const Visit& visit = schedule_.visits[first];
-    for (uint32_t i = 0; i < visit.record->signature().gradient_outputs; ++i) {
-      if (schedule_.targets[visit.first_target + i].stack != kNone) sums[visit.first_target + i] = some_sum();
-    }
-    last = segment_end(schedule_, first);
+  const auto go_through = [&](size_t first, size_t last) {
     segment.describe(first, last, sums, kTag);
     const auto [place, is_new] = plans.try_emplace(segment.key);
     Plan& plan = place->second;
@@ -65,6 +60,18 @@ void Rehearsal::for_each_segment(core::FunctionRef<void(const Segment&, const Pl
       const Operand result = plan.results[i];
       if (result >= 0 || plan.constants[~result].defined()) sums[segment.externals[i]] = some_sum();
     }
+  };
+  Pieces pieces(schedule_);
+  for (size_t first = 0; first < schedule_.visits.size();) {
+    const Visit& visit = schedule_.visits[first];
+    for (uint32_t i = 0; i < visit.record->signature().gradient_outputs; ++i) {
+      if (schedule_.targets[visit.first_target + i].stack != kNone) sums[visit.first_target + i] = some_sum();
+    }
+    const size_t last = segment_end(schedule_, first);
+    segment.describe(first, last, sums, kTag);
+    std::vector<size_t> ends = pieces.ends(first, last);
+    if (ends.size() > 1 && !(misses && misses(segment))) ends = {last};
+    for (const size_t end : ends) go_through(std::exchange(first, end), end);
   }
 }
 

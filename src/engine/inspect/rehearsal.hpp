@@ -1,6 +1,8 @@
 // The backward pass of a loss, gone through without running it.
 #pragma once
 
+#include <functional>
+
 #include "core/function_ref.hpp"
 #include "engine/segment.hpp"
 
@@ -13,8 +15,10 @@ class Rehearsal {
 
   const Schedule& schedule() const { return schedule_; }
 
-  /// Shows each segment in turn, with the key that `backward` would give it, and its plan.
-  void for_each_segment(core::FunctionRef<void(const Segment&, const Plan&)> show) const;
+  /// Shows each segment in turn, with the key that `backward` would give it, and its plan. One that `misses`
+  /// the cache is shown as the pieces that then run.
+  void for_each_segment(core::FunctionRef<void(const Segment&, const Plan&)> show,
+                        const std::function<bool(const Segment&)>& misses = {}) const;
   /// All the records as one segment.
   Segment whole() const;
 
