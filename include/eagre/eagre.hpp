@@ -18,6 +18,5 @@
 #include "eagre/profiler.hpp"
 #include "eagre/random_stream.hpp"
 #include "eagre/runtime.hpp"
-#include "eagre/temporary_targets.hpp"
 #include "eagre/tensor.hpp"
 #include "eagre/transforms.hpp"

@@ -21,4 +21,5 @@
 #include "eagre/ops/resample.hpp"
 #include "eagre/ops/scan.hpp"
 #include "eagre/ops/sorting.hpp"
+#include "eagre/ops/temporary_targets.hpp"
 #include "eagre/ops/view.hpp"

@@ -1,7 +1,7 @@
 #include "ops/in_place.hpp"
 
 #include "eagre/ops.hpp"
-#include "eagre/temporary_targets.hpp"
+#include "eagre/ops/temporary_targets.hpp"
 #include "ir/recorder.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
