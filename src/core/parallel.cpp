@@ -90,33 +90,6 @@ class FirstFailure {
   int task_ = 0;
 };
 
-void run_tasks(int count, bool nested_loops_inline, core::FunctionRef<void(int)> task) {
-  core::ThreadState& caller = core::thread_state();
-  const core::ThreadState task_state{
-      .grad_enabled = false, .in_parallel = nested_loops_inline, .scope = caller.scope};
-  if (count == 1 || caller.in_parallel || threads().count() == 1) {
-    const core::Override no_recording(caller.grad_enabled, false);
-    for (int i = 0; i < count; ++i) task(i);
-    return;
-  }
-  FirstFailure failure;
-  const core::Activity* owner = core::Span::innermost();
-  const auto run_one = [&](int i) {
-    const core::Override state(core::thread_state(), task_state);
-    try {
-      const core::Span span = core::Span::task_of(owner);
-      task(i);
-    } catch (...) {
-      failure.capture(i);
-    }
-  };
-  threads().crew().run(count, [&](int share, int shares) {
-    const auto start_of = [&](int64_t index) { return static_cast<int>(index * count / shares); };
-    for (int i = start_of(share); i < start_of(share + 1); ++i) run_one(i);
-  });
-  failure.rethrow();
-}
-
 }  // namespace
 
 void set_num_threads(int count) {
@@ -129,10 +102,30 @@ int get_num_threads() { return threads().count(); }
 
 namespace core {
 
-void parallel_tasks(int count, FunctionRef<void(int)> task) { run_tasks(count, true, task); }
-
-void side_by_side(int count, FunctionRef<void(int)> task) {
-  run_tasks(count, count >= threads().count(), task);
+void parallel_tasks(int count, FunctionRef<void(int)> task) {
+  ThreadState& caller = thread_state();
+  const ThreadState task_state{.grad_enabled = false, .in_parallel = true, .scope = caller.scope};
+  if (count == 1 || caller.in_parallel || threads().count() == 1) {
+    const Override no_recording(caller.grad_enabled, false);
+    for (int i = 0; i < count; ++i) task(i);
+    return;
+  }
+  FirstFailure failure;
+  const Activity* owner = Span::innermost();
+  const auto run_one = [&](int i) {
+    const Override state(thread_state(), task_state);
+    try {
+      const Span span = Span::task_of(owner);
+      task(i);
+    } catch (...) {
+      failure.capture(i);
+    }
+  };
+  threads().crew().run(count, [&](int share, int shares) {
+    const auto start_of = [&](int64_t index) { return static_cast<int>(index * count / shares); };
+    for (int i = start_of(share); i < start_of(share + 1); ++i) run_one(i);
+  });
+  failure.rethrow();
 }
 
 void split_among_threads(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_t)> body) {

@@ -1,4 +1,4 @@
-// Eagre's one TBB arena, which serves parallelism both within ops and between them.
+// Parallel loops, on Eagre's one TBB arena.
 //
 // Each function returns when all its work is done. Bodies run with recording off, and the exception of the
 // lowest-numbered failing task reaches the caller. Splits depend on sizes and the thread count, never on
@@ -22,9 +22,6 @@ constexpr int64_t grain_for(int64_t elements) {
 
 /// Calls `task(i)` once for each `i` below `count`. Parallel loops nested inside run inline.
 void parallel_tasks(int count, FunctionRef<void(int)> task);
-
-/// As `parallel_tasks`, for whole ops: with threads to spare, the loops nested inside still spread out.
-void side_by_side(int count, FunctionRef<void(int)> task);
 
 void split_among_threads(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_t)> body);
 

@@ -34,7 +34,6 @@ TEST_CASE("the failure of the lowest-numbered task reaches the caller, and the a
     if (task >= 3) throw std::runtime_error(std::to_string(task));
   };
   CHECK_THROWS_WITH(parallel_tasks(8, fail_from_three), "3");
-  CHECK_THROWS_WITH(side_by_side(8, fail_from_three), "3");
   std::atomic<int> total = 0;
   parallel_tasks(8, [&](int task) { total += task; });
   CHECK(total == 28);

@@ -59,7 +59,7 @@ TEST_CASE("one kernel runs in several tasks at once", "[onednn]") {
   for (int64_t i = 0; i < kSize * kSize; ++i) expected[i] = source[i % kSize * kSize + i / kSize];
 
   std::vector<std::vector<float>> results(3, std::vector<float>(source.size()));
-  eagre::core::side_by_side(3, [&](int i) {
+  eagre::core::parallel_tasks(3, [&](int i) {
     transpose->run({{DNNL_ARG_FROM, source.data()}, {DNNL_ARG_TO, results[i].data()}});
   });
   for (const auto& result : results) CHECK((result == expected));
