@@ -8,6 +8,7 @@
 #include "engine/gradient_sum.hpp"
 #include "engine/jit/nested.hpp"
 #include "engine/recorder.hpp"
+#include "engine/transforms/custom_rule.hpp"
 #include "grad/rule.hpp"
 #include "ops/apply.hpp"
 
@@ -64,7 +65,7 @@ struct Custom final : ir::Primitive {
 
   void infer(const ir::Call& call, ir::Outputs /*outputs*/) const override {
     fail(core::unbox<CustomRule>(call.inputs.back()).name,
-         "a custom op cannot be traced by vmap or within a gradient rule; use register_primitive");
+         "a custom op cannot be traced within a gradient rule; use register_primitive");
   }
   void compute(const ir::Call& call, ir::Outputs outputs) const override { infer(call, outputs); }
   void gradient(const ir::Backward& backward) const override {
@@ -87,15 +88,28 @@ struct Custom final : ir::Primitive {
 
 constexpr std::array<Custom, 4> kCustom = {{{false, false}, {false, true}, {true, false}, {true, true}}};
 
+std::vector<Tensor> run_unrecorded(std::string_view name, TensorList inputs, const ForwardFunction& forward) {
+  const NoGradGuard no_recording;
+  std::vector<Tensor> outputs = forward(inputs);
+  for (Tensor& output : outputs) output = unshared(name, std::move(output));
+  return outputs;
+}
+
+// Under `vmap` both functions run on samples. The record serves backward passes within it.
+std::vector<Tensor> map_custom_op(engine::BatchInterpreter& level, const ir::Call& call, TensorList inputs,
+                                  const ForwardFunction& forward) {
+  const CustomRule& rule = core::unbox<CustomRule>(call.inputs.back());
+  std::vector<Tensor> outputs = run_unrecorded(rule.name, inputs, forward);
+  if (!is_grad_enabled() || std::ranges::none_of(inputs, &Tensor::requires_grad)) return outputs;
+  outputs = engine::map_custom_rule(level, rule.name, inputs, outputs, rule.backward);
+  engine::record(call, outputs);
+  return outputs;
+}
+
 // Under `jit` both functions are traced. The record serves backward passes within the trace.
 std::vector<Tensor> trace_custom_op(engine::Trace& trace, std::string_view name, const ir::Call& call,
                                     TensorList inputs, const ForwardFunction& forward) {
-  std::vector<Tensor> outputs;
-  {
-    const NoGradGuard no_recording;
-    outputs = forward(inputs);
-    for (Tensor& output : outputs) output = unshared(name, std::move(output));
-  }
+  std::vector<Tensor> outputs = run_unrecorded(name, inputs, forward);
   if (!is_grad_enabled() || std::ranges::none_of(inputs, &Tensor::requires_grad)) return outputs;
   std::vector<Tensor> operands;
   std::vector<uint8_t> wanted;
@@ -185,13 +199,11 @@ std::vector<Tensor> custom_op(std::string_view name, TensorList inputs, const Fo
   std::vector<Tensor> outputs;
   if (engine::Trace* trace = engine::Trace::current())
     return trace_custom_op(*trace, name, call, inputs, forward);
+  if (auto* level = dynamic_cast<engine::BatchInterpreter*>(core::thread_state().interpreter))
+    return map_custom_op(*level, call, inputs, forward);
   if (core::thread_state().interpreter != nullptr) call.primitive.infer(call, outputs);
-  {
-    const NoGradGuard no_recording;
-    for (const Tensor& input : inputs) versions.push_back(input.requires_grad() ? input.version() : 0);
-    outputs = forward(inputs);
-    for (Tensor& output : outputs) output = unshared(name, std::move(output));
-  }
+  for (const Tensor& input : inputs) versions.push_back(input.requires_grad() ? input.version() : 0);
+  outputs = run_unrecorded(name, inputs, forward);
   if (!is_grad_enabled()) return outputs;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i].requires_grad() && inputs[i].version() != versions[i])

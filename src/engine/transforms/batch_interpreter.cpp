@@ -46,6 +46,11 @@ void run_for_each_sample(ir::Batching& batching) {
 BatchInterpreter::BatchInterpreter(int64_t size, bool shares_draws)
     : size_(size), shares_draws_(shares_draws) {}
 
+BatchInterpreter::Outside::Outside(const BatchInterpreter& level)
+    : interpreter_(core::thread_state().interpreter, level.outer_),
+      recording_(core::thread_state().grad_enabled,
+                 core::thread_state().grad_enabled && level.records_batches_) {}
+
 void BatchInterpreter::bind(const Tensor& sample, Tensor batch) {
   elements_since_sweep_ += 1 + (batch.defined() ? batch.numel() : 0);
   bindings_[&impl(sample)] = {sample, std::move(batch)};
@@ -63,6 +68,11 @@ Tensor BatchInterpreter::sample_of(const Tensor& batch) {
 Tensor BatchInterpreter::batch_of(const Tensor& value) const {
   const auto found = bindings_.find(core::TensorImpl::of(value));
   return found == bindings_.end() ? Tensor() : found->second.batch;
+}
+
+Tensor BatchInterpreter::as_batch(const Tensor& value) const {
+  Tensor batch = batch_of(value);
+  return batch.defined() ? batch : expand(value, batch_sizes(size_, value));
 }
 
 ir::Interpreter* BatchInterpreter::handler_of(ir::Inputs values, bool is_random) {
@@ -95,9 +105,7 @@ void BatchInterpreter::apply(const ir::Call& call, ir::Outputs outputs) {
   // function can then write to.
   if (&call.primitive == &ops::shape_of_primitive()) return bind(outputs[0], {});
 
-  core::ThreadState& state = core::thread_state();
-  const core::Override outside(state.interpreter, outer_);
-  const core::Override recording(state.grad_enabled, state.grad_enabled && records_batches_);
+  const Outside outside(*this);
   core::SmallVector<Tensor, 8> batches;
   for (size_t i = 0; i < call.inputs.size(); ++i) batches.push_back(batch_of(call.inputs[i]));
   core::SmallVector<Tensor, 4> results(outputs.size());

@@ -17,10 +17,22 @@ class BatchInterpreter final : public ir::Interpreter {
  public:
   BatchInterpreter(int64_t size, bool shares_draws);
 
+  /// While it lives, ops go where those on batches do.
+  class Outside {
+   public:
+    explicit Outside(const BatchInterpreter& level);
+
+   private:
+    core::Override<Interpreter*> interpreter_;
+    core::Override<bool> recording_;
+  };
+
   /// A placeholder for the samples along the first dimension of `batch`.
   Tensor sample_of(const Tensor& batch);
   /// The batch behind `value`, or undefined if all samples share it.
   Tensor batch_of(const Tensor& value) const;
+  /// As `batch_of`, with a shared value repeated for each sample.
+  Tensor as_batch(const Tensor& value) const;
 
   void apply(const ir::Call& call, ir::Outputs outputs) override;
   void overwrite(std::string_view op, const Tensor& target, const Tensor& value) override;
