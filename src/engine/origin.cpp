@@ -4,6 +4,7 @@
 
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
+#include "eagre/jit.hpp"
 #include "eagre/ops.hpp"
 #include "engine/gradient_sum.hpp"
 
@@ -40,6 +41,9 @@ Tensor HookList::run(uint32_t output, Tensor gradient) const {
       (*entry.hook)(gradient);
       continue;
     }
+    if (detail::is_making_graph())
+      fail("hook",
+           "a gradient taken inside jit reaches a tensor with a hook, which would run only once; remove it");
     const Tensor type = core::placeholder_like(gradient);
     gradient = as_private(std::move(gradient));
     if (Tensor replacement = (*entry.hook)(gradient); replacement.defined())

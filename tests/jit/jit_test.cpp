@@ -154,6 +154,16 @@ TEST_CASE("a module follows its mode, and updates its statistics once a call") {
   CHECK_NOTHROW(compiled(randn({5, 3})));
 }
 
+TEST_CASE("a gradient inside jit refuses a hook on a captured tensor") {
+  const Tensor w = variable(2);
+  const auto slope = jit([&](const Tensor& x) { return autograd::grad((x * w).sum(), w)[0]; });
+  HookHandle hook = w.register_hook([](const Tensor& gradient) { return gradient * 2; });
+  const Tensor x = w.detach() + 1;
+  CHECK_THROWS_WITH(slope(x), ContainsSubstring("a tensor with a hook"));
+  hook.remove();
+  CHECK(equal(slope(x), x));
+}
+
 TEST_CASE("writes to arguments reach the caller, with their gradients") {
   const auto scale = jit([](const Tensor& target, const Tensor& factor) { target[0].mul_(factor); });
   const Tensor x = variable(2);
