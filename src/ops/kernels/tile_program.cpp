@@ -19,16 +19,13 @@ namespace {
 
 using core::impl;
 
-// About this many registers are in use at any point of a long chain, and they should stay in the first-level
-// cache.
-constexpr int64_t kHotRegisters = 16;
+// This many registers of a long chain stay in the first-level cache. Shorter tiles would keep more, but read
+// memory in bursts that are too short for the processor to see coming.
+constexpr int64_t kHotRegisters = 8;
 // A row is read where it lies if it has this many elements for each instruction; below that, the calls cost
 // more than gathering several rows into one tile.
 constexpr int64_t kRowElementsPerInstruction = 48;
 constexpr size_t kWidestElement = 8;
-// A tile reads its streams one after another, in bursts that are too short for the processor to see coming.
-// With this many instructions there is work enough to hide fetching the next tile.
-constexpr size_t kInstructionsThatHideFetching = 4;
 
 // A register that moves through memory with the tile.
 struct Stream {
@@ -113,17 +110,12 @@ class TileLoop {
     core::SmallVector<Gathered, 4> gathered;
     for (const Stream& stream : strided_) gathered.push_back({.tile = registers[stream.index]});
 
-    const bool fetches_ahead =
-        run_.instructions.size() >= kInstructionsThatHideFetching &&
-        (end - begin) * std::ssize(adjacent_) * int64_t{sizeof(float)} > core::level2_cache_bytes();
     for (int64_t position = begin, count = 0; position < end; position += count) {
       count = std::min(tile_length(position), end - position);
       for (const Stream& stream : adjacent_) registers[stream.index] = stream.data + position * stream.width;
       for (size_t i = 0; i < strided_.size(); ++i)
         registers[strided_[i].index] = fetch(i, position, count, gathered[i]);
-      size_t step = 0;
       for (const Instruction& instruction : run_.instructions) {
-        if (fetches_ahead && position + 2 * count <= end) prefetch_part(position + count, count, step++);
         std::array<const void*, kMaxOperands> operands{};
         for (size_t i = 0; i < kMaxOperands; ++i) operands[i] = registers[instruction.operands[i]];
         instruction.kernel(registers[instruction.result], operands.data(), count);
@@ -145,19 +137,6 @@ class TileLoop {
   static Stream stream(size_t index, const Tensor& tensor) {
     return {static_cast<uint16_t>(index), static_cast<uint16_t>(element_size(impl(tensor).dtype)),
             impl(tensor).data};
-  }
-
-  // Each instruction asks for one part of the next tile, since asking for all at once would stall.
-  void prefetch_part(int64_t position, int64_t count, size_t part) const {
-    constexpr int64_t kLine = core::kAlignment;
-    const auto first = static_cast<uint32_t>(part * count) / static_cast<uint32_t>(run_.instructions.size());
-    const auto last =
-        static_cast<uint32_t>((part + 1) * count) / static_cast<uint32_t>(run_.instructions.size());
-    for (const Stream& stream : adjacent_) {
-      const std::byte* tile = stream.data + position * stream.width;
-      for (int64_t line = first * stream.width / kLine; line < last * stream.width / kLine; ++line)
-        __builtin_prefetch(tile + line * kLine, 0, 2);
-    }
   }
 
   // Tiles end where rows do.
