@@ -51,3 +51,14 @@ TEST_CASE("narrow integers are summed in int64, and nothing sums to zero") {
   CHECK(std::isnan(empty(0).mean().item<double>()));
   CHECK_THROWS_WITH(arange(3).mean(), ContainsSubstring("mean: expected a floating-point dtype"));
 }
+
+TEST_CASE("an expanded tensor is reduced to the same bits as its copy") {
+  const int64_t columns = GENERATE(1, 8, 9, 100);
+  const Tensor expanded = arange(900, kFloat32).sin().view({3, 300, 1}).expand({3, 300, columns});
+  for (const Sizes& dims : {Sizes{0}, Sizes{1}, Sizes{0, 1}, Sizes{1, 2}}) {
+    for (const bool keepdim : {false, true}) {
+      CHECK(equal(expanded.sum(dims, keepdim), expanded.contiguous().sum(dims, keepdim)));
+      CHECK(equal(expanded.amax(dims, keepdim), expanded.contiguous().amax(dims, keepdim)));
+    }
+  }
+}

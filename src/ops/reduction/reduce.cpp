@@ -5,6 +5,7 @@
 #include "core/tensor_impl.hpp"
 #include "ops/batching.hpp"
 #include "ops/kernels/copy.hpp"
+#include "ops/kernels/sum.hpp"
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
 
@@ -67,6 +68,28 @@ void reduce(const Tensor& result, const Tensor& input, core::DimSet dims, Middle
                 core::alias(values, full_rank, core::strides_in_order(full_rank, order)));
 }
 
+namespace {
+
+// The gradient of a mean has equal columns, of which a few stand for all. One alone would be folded in
+// another order, and so round differently from the same values laid out in full.
+void reduce_distinct_columns(const Tensor& result, const Tensor& input, core::DimSet dims,
+                             MiddleKernel kernel) {
+  const core::TensorImpl& header = impl(input);
+  if (header.rank() < 2 || header.strides.back() != 0 ||
+      header.sizes.back() <= kernels::kNarrowestColumnSum || core::contains(dims, header.rank() - 1))
+    return reduce(result, input, dims, kernel);
+  core::Shape sizes = header.sizes;
+  core::Shape result_sizes = impl(result).sizes;
+  sizes.back() = result_sizes.back() = kernels::kNarrowestColumnSum;
+  const Tensor few = core::placeholder(result_sizes, result.dtype());
+  reduce(few, core::alias(input, sizes, header.strides), dims, kernel);
+  result_sizes.back() = 1;
+  core::allocate(result);
+  kernels::copy(result, core::alias(few, result_sizes, impl(few).strides));
+}
+
+}  // namespace
+
 void Reducer::infer(const ir::Call& call, ir::Outputs outputs) const {
   const core::TensorImpl& x = impl(call.inputs[0]);
   outputs[0] = core::placeholder(reduced_sizes(x.sizes, call.attributes[0], call.attributes[1]), x.dtype);
@@ -79,12 +102,13 @@ void Reducer::compute_fold(const ir::Call& call, const Tensor& result, kernels::
     core::allocate(result);
     return kernels::copy(result, core::constant(neutral, result.dtype()));
   }
-  reduce(result, call.inputs[0], call.attributes[0],
-         [&](const Tensor& output, const Tensor& input, int64_t outer, int64_t length, int64_t inner) {
-           kernels::fold_middle(fold, output, input, outer, length, inner);
-           // Squares are taken once, and then only added up.
-           if (fold == kernels::Fold::SumOfSquares) fold = kernels::Fold::Sum;
-         });
+  reduce_distinct_columns(
+      result, call.inputs[0], call.attributes[0],
+      [&](const Tensor& output, const Tensor& input, int64_t outer, int64_t length, int64_t inner) {
+        kernels::fold_middle(fold, output, input, outer, length, inner);
+        // Squares are taken once, and then only added up.
+        if (fold == kernels::Fold::SumOfSquares) fold = kernels::Fold::Sum;
+      });
 }
 
 Tensor Reducer::kept(const Tensor& reduced, const ir::Backward& backward) {
