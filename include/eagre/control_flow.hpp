@@ -95,8 +95,7 @@ class GraphFunction<Result(Parameters...)> {
  public:
   GraphFunction() = default;
   template <class Body>
-    requires(!std::is_same_v<Body, GraphFunction>)
-  GraphFunction(Body body) : body_(std::move(body)) {}
+  requires(!std::is_same_v<Body, GraphFunction>) GraphFunction(Body body) : body_(std::move(body)) {}
 
   Result operator()(const std::decay_t<Parameters>&... arguments) const {
     using Arguments = std::tuple<std::decay_t<Parameters>...>;

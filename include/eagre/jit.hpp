@@ -103,8 +103,7 @@ class Jitted<Callable, std::tuple<Parameters...>*> {
   }
   /// Calls with the declared types, so that an argument may be written in braces: `f(x, {.scale = 2})`.
   template <class = void>
-    requires(sizeof...(Parameters) > 0)
-  auto operator()(const std::decay_t<Parameters>&... arguments) const {
+  requires(sizeof...(Parameters) > 0) auto operator()(const std::decay_t<Parameters>&... arguments) const {
     return call<std::decay_t<Parameters>...>(arguments...);
   }
 

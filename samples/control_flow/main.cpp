@@ -36,8 +36,13 @@ Solution solve(const Field& field, const Tensor& start) {
         stop_gradient(h * (-5 * k1 + 6 * k2 + 8 * k3 - 9 * field(next)) / 72).abs().max() / kTolerance;
     const Tensor step = h * (0.9 * error.pow(-1.0 / 3)).clamp(0.2, 3.0);
     return cond(
-        error > 1, [&] { return Solution{now.state, now.time, step, now.attempts + 1}; },
-        [&] { return Solution{next, now.time + h, step, now.attempts + 1}; });
+        error > 1,
+        [&] {
+          return Solution{now.state, now.time, step, now.attempts + 1};
+        },
+        [&] {
+          return Solution{next, now.time + h, step, now.attempts + 1};
+        });
   };
   return while_loop([](const Solution& now) { return now.time < 1 - 1e-6; }, attempt,
                     Solution{start, zeros({}), full({}, 0.1), zeros({}, kInt64)});

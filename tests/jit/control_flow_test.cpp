@@ -26,7 +26,8 @@ Tensor alternating(const Tensor& count, const Tensor& x, const Tensor& w) {
   GraphFunction<Tensor(Tensor, Tensor)> even;
   GraphFunction<Tensor(Tensor, Tensor)> odd;
   even = [&](const Tensor& n, const Tensor& y) {
-    return cond(n > 0, [&] { return sin(odd(n - 1, y)); }, [&] { return y; });
+    return cond(
+        n > 0, [&] { return sin(odd(n - 1, y)); }, [&] { return y; });
   };
   odd = [&](const Tensor& n, const Tensor& y) { return w * even(n - 1, y); };
   return even(count, x);
@@ -36,7 +37,8 @@ Tensor branching(const Tensor& count, const Tensor& x) {
   GraphFunction<Tensor(Tensor, Tensor)> tree;
   tree = [&](const Tensor& scale, const Tensor& n) {
     const auto below = std::bind_front(std::cref(tree), sin(scale));
-    return cond(n < 2, [&] { return scale * x; }, [&] { return below(n - 1) * cos(below(n - 2)); });
+    return cond(
+        n < 2, [&] { return scale * x; }, [&] { return below(n - 1) * cos(below(n - 2)); });
   };
   return tree(x, count);
 }
@@ -83,7 +85,8 @@ TEST_CASE("control flow agrees with eager execution to the third order") {
   const std::vector<std::pair<const char*, Program>> programs = {
       {"cond",
        [&](const Tensors& x) {
-         return cond(x[2] > 2, [&] { return x[0] * floor(w); }, [&] { return exp(x[1]); });
+         return cond(
+             x[2] > 2, [&] { return x[0] * floor(w); }, [&] { return exp(x[1]); });
        }},
       {"switch_layer",
        [&](const Tensors& x) { return switch_layer(remainder(x[2], 3), layers, x[0] * x[1]); }},
@@ -114,7 +117,8 @@ TEST_CASE("control flow agrees with eager execution to the third order") {
 TEST_CASE("one trace serves every path, and only the branch taken runs") {
   const Tensor table = arange(3);
   const auto look_up = jit([&](const Tensor& index) {
-    return cond(index < 3, [&] { return index_select(table, 0, index); }, [&] { return -index; });
+    return cond(
+        index < 3, [&] { return index_select(table, 0, index); }, [&] { return -index; });
   });
   CHECK(look_up(tensor({2})).item<int64_t>() == 2);
   CHECK(look_up(tensor({7})).item<int64_t>() == -7);
@@ -128,7 +132,8 @@ TEST_CASE("writes within control flow happen as often as it runs") {
     return repeated(steps, zeros({}), [&](const Tensor& seen) {
       const Tensor scratch = empty({}).fill_(1);
       Tensor next = seen + first;
-      cond(remainder(total[1], 2) == 0, [&] { total[0].add_(scratch); }, [] {});
+      cond(
+          remainder(total[1], 2) == 0, [&] { total[0].add_(scratch); }, [] {});
       total[1].add_(1);
       return next;
     });
@@ -145,7 +150,8 @@ TEST_CASE("long loops and deep recursions stay off the C++ stack") {
   const Tensor w = full({}, 1 + 1e-5, kFloat64).requires_grad_();
   GraphFunction<Tensor(Tensor)> power;
   power = [&](const Tensor& n) {
-    return cond(n > 0, [&] { return w * power(n - 1); }, [&] { return ones_like(w); });
+    return cond(
+        n > 0, [&] { return w * power(n - 1); }, [&] { return ones_like(w); });
   };
   const auto loop =
       jit([&](const Tensor& n) { return repeated(n, ones_like(w), [&](const Tensor& y) { return y * w; }); });
@@ -183,10 +189,13 @@ TEST_CASE("faulty control flow raises an error") {
       {"escaped",
        [&](const Tensor& x) {
          Tensor inner;
-         cond(x[0] > 0, [&] { inner = x * 2; }, [] {});
+         cond(
+             x[0] > 0, [&] { inner = x * 2; }, [] {});
          return inner;
        }},
-      {"first dimensions", [&](const Tensor& x) { return scanned(zeros({0, 2}), x); }}};
+      {"first dimensions", [&](const Tensor& x) {
+         return scanned(zeros({0, 2}), x);
+       }}};
   for (const auto& [message, fault] : faults)
     CHECK_THROWS_WITH(jit(fault)(variable(2)), ContainsSubstring(message));
 }
