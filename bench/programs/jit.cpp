@@ -31,7 +31,7 @@ Tensor labels(const Sizes& sizes, int64_t classes) {
 }
 
 template <class Optimizer, class Loss>
-Step train(Optimizer optimizer, Loss loss) {
+Step train(const Optimizer& optimizer, const Loss& loss) {
   captured_labels.clear();
   return bench::train(optimizer, [loss, compiled = ml::jit(loss)] {
     if (!uses_jit) return loss();
@@ -138,8 +138,8 @@ double mean_step_ms(const bench::Step& step, bool uses_jit, int least_steps, dou
 }  // namespace
 
 int main(int argc, char** argv) {
-  ml::set_num_threads(argc > 1 ? std::atoi(argv[1]) : 1);
-  const double seconds = (argc > 2 ? std::atof(argv[2]) : 2.0) / (2 * kRounds);
+  ml::set_num_threads(argc > 1 ? std::stoi(argv[1]) : 1);
+  const double seconds = (argc > 2 ? std::stod(argv[2]) : 2.0) / (2 * kRounds);
   std::printf("%-12s %10s %10s %9s %15s\n", "workload", "eager ms", "jit ms", "speed-up", "first step ms");
   for (const auto& [name, make] : bench::workloads()) {
     if (argc > 3 && name != argv[3]) continue;

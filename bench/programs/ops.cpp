@@ -107,8 +107,8 @@ double time_of(const std::function<void()>& call, double seconds) {
   run(kWarmUpCalls - 1);
   const auto calls = static_cast<int64_t>(1 + kBatchSeconds / run(1));
   std::vector<double> times;
-  for (double spent = 0; times.size() < 3 || spent < seconds; spent += times.back())
-    times.push_back(run(calls));
+  double spent = 0;
+  while (times.size() < 3 || spent < seconds) spent += times.emplace_back(run(calls));
   std::ranges::sort(times);
   return times[times.size() / 2] * 1e6 / static_cast<double>(calls);
 }
@@ -157,8 +157,8 @@ void measure(const Op& op, const Inputs& inputs, const std::string& setting, dou
 int main(int argc, char** argv) {
   constexpr int64_t kSmall = 32;
   constexpr int64_t kLarge = 1024;
-  if (argc > 1) ml::set_num_threads(std::atoi(argv[1]));
-  const double seconds = argc > 2 ? std::atof(argv[2]) : 0.01;
+  if (argc > 1) ml::set_num_threads(std::stoi(argv[1]));
+  const double seconds = argc > 2 ? std::stod(argv[2]) : 0.01;
   const std::vector<std::string> names(argv + std::min(argc, 3), argv + argc);
   for (const int64_t side : {kSmall, kLarge}) {
     for (const bool transposed : {false, true}) {

@@ -69,24 +69,32 @@ void Manager::erase(Node& node) {
   node.graph().nodes_.erase(node.place_);
 }
 
-void Manager::drop_unreachable(FuncGraph& root) {
-  NodeMap<bool> is_live(*this);
+namespace {
+
+NodeMap<bool> live_nodes(const FuncGraph& root) {
+  NodeMap<bool> is_live(root.manager());
   std::vector<Node*> pending;
   const auto reach = [&](Node* node) {
     if (node != nullptr && !std::exchange(is_live[node], true)) pending.push_back(node);
   };
-  reach(root.return_);
+  reach(root.return_node());
   while (!pending.empty()) {
     const Node* node = pending.back();
     pending.pop_back();
     for (Node* input : node->inputs()) reach(input);
-    if (node->kind == NodeKind::Closure) reach(node->callee->return_);
+    if (node->kind == NodeKind::Closure) reach(node->callee->return_node());
     if (node->kind != NodeKind::Return) continue;
-    for (Node& other : node->graph().nodes_) {
-      if (other.has_effect) reach(&other);
+    for (Node* other : node->graph().nodes()) {
+      if (other->has_effect) reach(other);
     }
   }
+  return is_live;
+}
 
+}  // namespace
+
+void Manager::drop_unreachable(FuncGraph& root) {
+  const NodeMap<bool> is_live = live_nodes(root);
   std::vector<Node*> dead;
   for (FuncGraph& graph : graphs_) {
     for (Node& node : graph.nodes_) {

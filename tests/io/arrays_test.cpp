@@ -156,7 +156,7 @@ TEST_CASE("an .npy header may be any Python literal for the same dictionary") {
 
 TEST_CASE("a changed byte in an .npz member is noticed") {
   const TemporaryFolder folder;
-  io::write_npz(folder / "x.npz", {{"x", full(8, 'x', kUInt8)}});
+  io::write_npz(folder / "x.npz", {{"x", full(8, uint8_t{'x'}, kUInt8)}});
   std::string bytes = contents_of(folder / "x.npz");
   bytes[bytes.find("xxxxxxxx")] = 'y';
   CHECK_THROWS_WITH(io::read_npz(folder.write("x.npz", bytes)), ContainsSubstring("checksum"));

@@ -138,7 +138,7 @@ TEST_CASE("writes within control flow happen as often as it runs") {
       return next;
     });
   };
-  const double expected = (count(integer(5)) + count(integer(2))).item<double>();
+  const auto expected = (count(integer(5)) + count(integer(2))).item<double>();
   total.zero_();
   const auto compiled = jit(count);
   CHECK((compiled(integer(5)) + compiled(integer(2))).item<double>() == expected);

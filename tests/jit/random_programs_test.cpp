@@ -91,8 +91,9 @@ TEST_CASE("random programs agree with eager execution and with finite difference
     const Tensors inputs{variable(3), variable(3)};
     const Program body = Generator(seed).expression(seed % 4 == 0 ? 3 : 2);
     const Program program = [&](const Tensors& x) { return body(extended(x, weight)); };
-    CHECK(disagreement(program, inputs, {weight}) ==
-          "");  // NOLINT(readability-container-size-empty): shows it.
+    const std::string difference = disagreement(program, inputs, {weight});
+    INFO(difference);
+    CHECK(difference.empty());
     const auto compiled = jit([&](const Tensors& x) { return Tensors{body(x) + x[0]}; });
     CHECK(autograd::gradcheck(compiled, extended(inputs, weight)));
   }

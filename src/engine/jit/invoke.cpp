@@ -32,7 +32,7 @@ void run_plan(const Plan& plan, Frame& frame, size_t outputs) {
 
 void run_backward_plan(const ir::Backward& backward, const Flags& seeded, const Flags& wanted) {
   const Tensor& box = backward.inputs[0];
-  Invocation& invocation = core::unbox<Invocation>(box);
+  auto& invocation = core::unbox<Invocation>(box);
   const std::shared_ptr<const Plan> plan = invocation.split->backward(seeded, wanted);
   Frame frame;
   frame.reserve(plan->slots + plan->results.size());
@@ -48,7 +48,7 @@ void run_backward_plan(const ir::Backward& backward, const Flags& seeded, const 
 }
 
 void run_gradient_program(const ir::Backward& backward, const Flags& seeded, const Flags& wanted) {
-  Invocation& invocation = core::unbox<Invocation>(backward.inputs[0]);
+  auto& invocation = core::unbox<Invocation>(backward.inputs[0]);
   const bool is_traced = core::thread_state().interpreter != nullptr;
   if (invocation.program->is_random() && (is_traced || !invocation.split)) {
     fail(
@@ -83,7 +83,7 @@ struct Invoke final : ir::Primitive {
     for (size_t i = 0; i < outputs.size(); ++i) core::adopt_memory(outputs[i], frame[i]);
   }
   void gradient(const ir::Backward& backward) const override {
-    const Invocation& invocation = core::unbox<Invocation>(backward.inputs[0]);
+    const auto& invocation = core::unbox<Invocation>(backward.inputs[0]);
     Flags seeded;
     for (const Tensor& seed : backward.output_gradients)
       seeded.push_back(static_cast<uint8_t>(seed.defined()));

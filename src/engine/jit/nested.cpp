@@ -12,7 +12,6 @@
 namespace eagre::engine {
 namespace {
 
-using core::impl;
 using ir::Node, ir::NodeKind, ir::Nodes;
 
 // Tracing recurses on the C++ stack. Only a recursion whose shapes never repeat comes near this.
@@ -78,6 +77,12 @@ Results finish(Trace& trace, const Region& region, Packed values) {
   for (Tensor& value : values.tensors) value = core::placeholder_like(value);
   results.values = std::move(values);
   return results;
+}
+
+void merge_branch(std::string_view op, std::optional<Results>& common, const Results& branch) {
+  if (!common) common = branch;
+  require_alike(op, "the results of the branches", common->values, branch.values);
+  for (size_t i = 0; i < branch.is_tracked.size(); ++i) common->is_tracked[i] |= branch.is_tracked[i];
 }
 
 Node* call_with_state(Trace& trace, ir::FuncGraph& graph, TensorList arguments, const Region& region) {
@@ -160,6 +165,7 @@ Packed trace_region(Trace& trace, std::string_view op, core::FunctionRef<Nested(
   Node* call = region.is_open ? autodiff::inline_body(trace.builder(), *graph, {})
                               : trace.builder().call(trace.builder().closure(*graph), {});
   std::vector<Tensor> origins;
+  origins.reserve(region.tracked.size());
   for (const auto& [node, value] : region.tracked) origins.push_back(value);
   Packed values = receive(trace, call, results, region.state, [&](Node* node, size_t i) {
     const Tensor& type = results.values.tensors[i];
@@ -213,9 +219,7 @@ Packed trace_branches(Trace& trace, std::string_view op, const Tensor& selector,
         Trace::Frame frame(trace, "branch");
         const Results results = finish(trace, region, branches(i));
         graphs.push_back(&frame.builder.graph());
-        if (!common) common = results;
-        require_alike(op, "the results of the branches", common->values, results.values);
-        for (size_t k = 0; k < results.is_tracked.size(); ++k) common->is_tracked[k] |= results.is_tracked[k];
+        merge_branch(op, common, results);
       } catch (const UnknownResult& unknown) {
         if (outermost.region == nullptr || unknown.region->depth < outermost.region->depth)
           outermost = unknown;
@@ -223,7 +227,7 @@ Packed trace_branches(Trace& trace, std::string_view op, const Tensor& selector,
         for (Region* around : trace.regions) around->is_open |= around->depth > unknown.region->depth;
       }
     }
-    if (!common) throw outermost;  // NOLINT(hicpp-exception-baseclass): see the type.
+    if (!common) throw UnknownResult{outermost.region};  // NOLINT(hicpp-exception-baseclass): see the type.
     ir::Builder& builder = trace.builder();
     Nodes closures;
     for (ir::FuncGraph* graph : graphs) closures.push_back(builder.closure(*graph));
@@ -243,6 +247,7 @@ Packed trace_call(Trace& trace, std::string_view op, const void* identity, Trace
   std::optional<Results> results;
   return trace_region(trace, op, [&](Region& region) {
     std::vector<Tensor> examples;
+    examples.reserve(arguments.tensors.size());
     for (const Tensor& argument : arguments.tensors) examples.push_back(trace.node_of(argument)->example);
     if (returns == Returns::LikeArguments) results = Results{arguments, examples};
     ir::FuncGraph* graph = nullptr;

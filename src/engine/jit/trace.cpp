@@ -48,6 +48,35 @@ void record_boundary(const Tensor& anchor, TensorList origins, Tensor& value) {
        " has escaped from a trace, a branch or a loop body; return it from there");
 }
 
+struct Output {
+  Node* node;
+  Tensor type;
+  bool is_tracked;
+};
+
+// The `kept` outputs as a program lists them, with the differentiable ones first.
+struct Arrangement {
+  std::vector<size_t> places;
+  std::vector<Tensor> types;
+  Nodes nodes;
+  size_t differentiable = 0;
+};
+
+Arrangement arrange(ArrayRef<Output> outputs, ArrayRef<size_t> kept) {
+  Arrangement listed{.places = std::vector<size_t>(kept.size())};
+  for (const bool is_tracked : {true, false}) {
+    for (size_t i = 0; i < kept.size(); ++i) {
+      const Output& output = outputs[kept[i]];
+      if (output.is_tracked != is_tracked) continue;
+      listed.places[i] = listed.nodes.size();
+      listed.nodes.push_back(output.node);
+      listed.types.push_back(output.type);
+    }
+    if (is_tracked) listed.differentiable = listed.nodes.size();
+  }
+  return listed;
+}
+
 // The graph takes its inputs to be separate values.
 void require_unshared(TensorList inputs, size_t written) {
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -131,11 +160,6 @@ Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(
 
 Trace::Outcome Trace::finish(size_t arguments, detail::Packed result) {
   // The results, then the new value of each input that is written and that the caller can see.
-  struct Output {
-    Node* node;
-    Tensor type;
-    bool is_tracked;
-  };
   std::vector<Output> outputs;
   const auto add_output = [&](const Tensor& value, bool is_tracked) {
     const AutoGradMode recording(is_tracked);
@@ -172,20 +196,7 @@ Trace::Outcome Trace::finish(size_t arguments, detail::Packed result) {
     if (i >= arguments) outcome.captured.push_back(input.value);
   }
 
-  // A program lists its differentiable outputs first.
-  std::vector<size_t> places(kept.size());
-  std::vector<Tensor> types;
-  Nodes nodes;
-  size_t differentiable = 0;
-  for (const bool is_tracked : {true, false}) {
-    for (size_t i = 0; i < kept.size(); ++i) {
-      if (outputs[kept[i]].is_tracked != is_tracked) continue;
-      places[i] = nodes.size();
-      nodes.push_back(outputs[kept[i]].node);
-      types.push_back(outputs[kept[i]].type);
-    }
-    if (is_tracked) differentiable = nodes.size();
-  }
+  const auto [places, types, nodes, differentiable] = arrange(outputs, kept);
   for (TracedFunction::Write& write : outcome.function.writes) write.output = places[write.output];
   outcome.function.results.assign(places.begin(), places.begin() + static_cast<ptrdiff_t>(results));
 

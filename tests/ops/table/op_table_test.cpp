@@ -69,7 +69,9 @@ void check_values(const OpCase& op, const Extents& extents) {
     INFO(variant.name << ", " << extents.n << " rows");
     const Tensor result = op.run(inputs_of(op, arrays, variant));
     if (result.is_floating_point()) CHECK(result.dtype() == variant.dtype);
-    CHECK(plain::difference(array_of(result), expected, tolerance_of(variant.dtype)) == "");
+    const std::string difference = plain::difference(array_of(result), expected, tolerance_of(variant.dtype));
+    INFO(difference);
+    CHECK(difference.empty());
   }
 }
 
@@ -109,7 +111,10 @@ void check_gradients_in_bulk(const OpCase& op, const Extents& extents) {
     const Tensors actual = gradients_of(op, inputs_of(op, arrays, variant), weights);
     for (size_t i = 0; i < actual.size(); ++i) {
       INFO(variant.name << ", gradient " << i);
-      CHECK(plain::difference(array_of(actual[i]), array_of(expected[i]), tolerance_of(kFloat32)) == "");
+      const std::string difference =
+          plain::difference(array_of(actual[i]), array_of(expected[i]), tolerance_of(kFloat32));
+      INFO(difference);
+      CHECK(difference.empty());
     }
   }
 }
