@@ -145,7 +145,7 @@ TEST_CASE("writes within control flow happen as often as it runs") {
   CHECK(total.to_vector<double>() == std::vector<double>{4, 7});
 }
 
-TEST_CASE("long loops and deep recursions stay off the C++ stack") {
+TEST_CASE("long loops and deep recursions stay off the C++ stack", "[long]") {
   constexpr int64_t kSteps = 100'000;
   const Tensor w = full({}, 1 + 1e-5, kFloat64).requires_grad_();
   GraphFunction<Tensor(Tensor)> power;

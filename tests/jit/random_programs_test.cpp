@@ -83,7 +83,7 @@ class Generator {
 
 }  // namespace
 
-TEST_CASE("random programs agree with eager execution and with finite differences") {
+TEST_CASE("random programs agree with eager execution and with finite differences", "[long]") {
   for (uint32_t seed = 0; seed < 60; ++seed) {
     CAPTURE(seed);
     manual_seed(seed);

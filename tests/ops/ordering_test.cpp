@@ -9,7 +9,7 @@
 using namespace eagre;
 using namespace testing;
 
-TEST_CASE("sorts are stable at every length, dtype and thread count") {
+TEST_CASE("sorts are stable at every length, dtype and thread count", "[long]") {
   const ThreadCount threads(3);
   manual_seed(1);
   for (const int64_t length : {7, 60, 300, 50'000}) {

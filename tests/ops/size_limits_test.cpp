@@ -26,7 +26,7 @@ TEST_CASE("a tensor that cannot be allocated is an error, after which others can
   CHECK(numbers(ones(2)) == Numbers{1, 1});
 }
 
-TEST_CASE("a tensor of more than 2^31 elements works", "[large]") {
+TEST_CASE("a tensor of more than 2^31 elements works", "[large][long]") {
   constexpr int64_t kColumns = int64_t{1} << 16U;
   constexpr int64_t kRows = (int64_t{1} << 15U) + 1;
   const Tensor x = full({kRows, kColumns}, 1, kUInt8);

@@ -152,7 +152,7 @@ int64_t records_differentiated() { return stats().planned_records + stats().unpl
 
 }  // namespace
 
-TEST_CASE("jvp agrees with vjp for every op") {
+TEST_CASE("jvp agrees with vjp for every op", "[long]") {
   for (const OpCase& op : op_table::cases()) {
     if (!op.differentiable()) continue;
     INFO(op.name);
@@ -163,7 +163,7 @@ TEST_CASE("jvp agrees with vjp for every op") {
   }
 }
 
-TEST_CASE("vmap agrees with a loop for every op, and so do gradients inside and outside it") {
+TEST_CASE("vmap agrees with a loop for every op, and so do gradients inside and outside it", "[long]") {
   for (const OpCase& op : op_table::cases()) {
     if (op.operands.empty()) continue;
     const Function function = as_function(op);
@@ -185,7 +185,7 @@ TEST_CASE("vmap agrees with a loop for every op, and so do gradients inside and 
   }
 }
 
-TEST_CASE("second derivatives pass through vmap for every op") {
+TEST_CASE("second derivatives pass through vmap for every op", "[long]") {
   for (const OpCase& op : op_table::cases()) {
     const Flags mapped(op.operands.size(), true);
     if (!op.differentiable() || op.operands.empty() || is_refused(op, mapped)) continue;
@@ -199,7 +199,7 @@ TEST_CASE("second derivatives pass through vmap for every op") {
   }
 }
 
-TEST_CASE("no differentiable op, nor its gradient, makes vmap loop") {
+TEST_CASE("no differentiable op, nor its gradient, makes vmap loop", "[long]") {
   for (const OpCase& op : op_table::cases()) {
     const Flags mapped = floating(op.inputs());
     if (!op.differentiable() || op.operands.empty() || is_refused(op, mapped)) continue;

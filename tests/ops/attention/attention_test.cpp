@@ -28,7 +28,8 @@ void check_same_with_gradients(const Tensor& actual, const Tensor& expected, con
 
 }  // namespace
 
-TEST_CASE("attention in blocks is attention, with any mask and on any number of threads", "[attention]") {
+TEST_CASE("attention in blocks is attention, with any mask and on any number of threads",
+          "[attention][long]") {
   const testing::ThreadCount threads(GENERATE(1, 2, 5));
   const bool is_causal = GENERATE(false, true);
   manual_seed(5);

@@ -134,7 +134,7 @@ ConvolutionShape random_shape(unsigned seed, int64_t most_groups, int64_t most_d
 
 }  // namespace
 
-TEST_CASE("the direct method matches plain loops for any shape", "[convolution]") {
+TEST_CASE("the direct method matches plain loops for any shape", "[convolution][long]") {
   manual_seed(1);
   for (unsigned seed = 0; seed < 300; ++seed) {
     for (const ConvolutionPass pass : kPasses) {
@@ -147,7 +147,7 @@ TEST_CASE("the direct method matches plain loops for any shape", "[convolution]"
   }
 }
 
-TEST_CASE("Winograd's method matches plain loops for any kernel, stride and padding", "[convolution]") {
+TEST_CASE("Winograd's method matches plain loops for any kernel, stride and padding", "[convolution][long]") {
   manual_seed(2);
   for (unsigned seed = 0; seed < 200; ++seed) {
     for (const ConvolutionPass pass : kPasses) {
@@ -158,7 +158,7 @@ TEST_CASE("Winograd's method matches plain loops for any kernel, stride and padd
   }
 }
 
-TEST_CASE("the methods agree over many blocks, at any thread count", "[convolution]") {
+TEST_CASE("the methods agree over many blocks, at any thread count", "[convolution][long]") {
   manual_seed(3);
   const ThreadCount threads(GENERATE(1, 3, 16));
   for (const ConvolutionShape& shape :
@@ -194,7 +194,7 @@ TEST_CASE("oneDNN has a kernel better than its reference loops for the common la
   }
 }
 
-TEST_CASE("oneDNN is either right or declines, whatever the shape", "[convolution]") {
+TEST_CASE("oneDNN is either right or declines, whatever the shape", "[convolution][long]") {
   manual_seed(5);
   for (unsigned seed = 0; seed < 60; ++seed) {
     for (const ConvolutionPass pass : kPasses) {
@@ -207,7 +207,7 @@ TEST_CASE("oneDNN is either right or declines, whatever the shape", "[convolutio
   }
 }
 
-TEST_CASE("Winograd's method is chosen only where it saves work", "[convolution]") {
+TEST_CASE("Winograd's method is chosen only where it saves work", "[convolution][long]") {
   const auto is_chosen = [](const ConvolutionShape& shape) {
     return suits_winograd(correlations_of(random_operands(ConvolutionPass::Forward, shape))[0]);
   };
@@ -219,7 +219,7 @@ TEST_CASE("Winograd's method is chosen only where it saves work", "[convolution]
   CHECK_FALSE(is_chosen(images(1, 256, 256, axis(4, 3, 1, 1))));
 }
 
-TEST_CASE("an infinity reaches only the results that read it", "[convolution]") {
+TEST_CASE("an infinity reaches only the results that read it", "[convolution][long]") {
   manual_seed(6);
   for (const ConvolutionPass pass : kPasses) {
     const Convolution convolution = random_operands(pass, images(8, 32, 32, axis(16, 3, 1, 1)));

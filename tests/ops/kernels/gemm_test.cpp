@@ -103,7 +103,8 @@ TEMPLATE_TEST_CASE("products of any small size and layout are exact, and write o
     check_product<TestType>({size(), size(), size(), order(), order(), static_cast<Addend>(random() % 4)});
 }
 
-TEMPLATE_TEST_CASE("products that span blocks are exact on any number of threads", "[gemm]", float, double) {
+TEMPLATE_TEST_CASE("products that span blocks are exact on any number of threads", "[gemm][long]", float,
+                   double) {
   const testing::ThreadCount threads(GENERATE(1, 2, 6));
   for (const Form& form :
        {Form{301, 150, 530}, Form{20, 700, 70}, Form{700, 10, 150}, Form{1, 650, 260}, Form{600, 2, 300},

@@ -31,7 +31,7 @@ std::vector<Tensor> result_and_gradients(const Norm& norm, const Tensor& x, cons
 
 }  // namespace
 
-TEST_CASE("a norm is accurate in both layouts, even far from zero", "[normalization]") {
+TEST_CASE("a norm is accurate in both layouts, even far from zero", "[normalization][long]") {
   manual_seed(1);
   const double offset = GENERATE(0.0, 300.0);
   const Tensor x = randn({6, 20, 31, 20}) + offset;

@@ -38,7 +38,7 @@ TEST_CASE("matmul takes every pair of ranks, in every numeric dtype", "[product]
   }
 }
 
-TEST_CASE("a batch that the threads cannot divide evenly is multiplied in full", "[product]") {
+TEST_CASE("a batch that the threads cannot divide evenly is multiplied in full", "[product][long]") {
   const testing::ThreadCount threads(GENERATE(2, 3, 16));
   const Tensor a = digits({5, 90, 80}, kFloat32);
   const Tensor b = digits({5, 80, 75}, kFloat32);

@@ -51,7 +51,7 @@ auto normal_around(double mean, double deviation) {
 
 }  // namespace
 
-TEST_CASE("real random numbers have their distributions") {
+TEST_CASE("real random numbers have their distributions", "[long]") {
   manual_seed(1);
   const Tensor like = empty(kSamples, GENERATE(kFloat32, kFloat64));
   check_distribution(rand_like(like), uniform_between(0, 1));
@@ -62,7 +62,7 @@ TEST_CASE("real random numbers have their distributions") {
   check_distribution(like.exponential_(4), [](double x) { return -std::expm1(-4 * x); });
 }
 
-TEST_CASE("normal numbers have tails, and are uncorrelated within a draw and between draws") {
+TEST_CASE("normal numbers have tails, and are uncorrelated within a draw and between draws", "[long]") {
   manual_seed(2);
   constexpr int64_t kCount = 1'000'000;
   const Tensor x = randn(kCount);
@@ -89,7 +89,7 @@ TEST_CASE("whole numbers are uniform, also over a range that does not divide the
   check_distribution(randint(-kWide, kWide, kSamples), uniform_between(-kWide, kWide));
 }
 
-TEST_CASE("every permutation is equally likely") {
+TEST_CASE("every permutation is equally likely", "[long]") {
   manual_seed(5);
   Numbers codes;
   for (int i = 0; i < 3000; ++i) {

@@ -33,7 +33,7 @@ TEST_CASE("the vector generator gives the blocks of the plain one") {
   }
 }
 
-TEST_CASE("random values do not depend on the thread count") {
+TEST_CASE("random values do not depend on the thread count", "[long]") {
   const auto values_with = [](int count) {
     const ThreadCount threads(count);
     manual_seed(11);

@@ -127,7 +127,7 @@ void for_each_op(void (*check)(const OpCase&)) {
 
 }  // namespace
 
-TEST_CASE("every op gives the values of its reference, at any size and in any layout", "[table]") {
+TEST_CASE("every op gives the values of its reference, at any size and in any layout", "[table][long]") {
   for_each_op([](const OpCase& op) {
     for (const Extents& extents : {kSmall, kTails, kLarge}) check_values(op, extents);
   });
@@ -144,7 +144,7 @@ TEST_CASE("every op takes an empty input, or refuses it as PyTorch does", "[tabl
   });
 }
 
-TEST_CASE("every op has the first and second derivatives that finite differences give", "[table]") {
+TEST_CASE("every op has the first and second derivatives that finite differences give", "[table][long]") {
   for_each_op([](const OpCase& op) {
     const Tensors inputs = op.inputs();
     track(inputs);
@@ -156,7 +156,7 @@ TEST_CASE("every op has the first and second derivatives that finite differences
   });
 }
 
-TEST_CASE("every op has the right gradient at any size and in any layout", "[table]") {
+TEST_CASE("every op has the right gradient at any size and in any layout", "[table][long]") {
   for_each_op([](const OpCase& op) {
     if (!op.differentiable()) return;
     for (const Extents& extents : {kTails, kLarge}) check_gradients_in_bulk(op, extents);
