@@ -25,7 +25,8 @@ Edges edges_of(std::string_view op, std::string_view role, TensorList tensors) {
   return edges;
 }
 
-Tensor seed_for(std::string_view op, const Tensor& output, const Tensor& gradient, bool create_graph) {
+Tensor seed_for(std::string_view op, const Tensor& output, const Tensor& gradient, bool create_graph,
+                bool is_shared) {
   if (!gradient.defined()) {
     if (output.numel() != 1)
       fail(op, "an output of shape ", output.sizes(),
@@ -35,8 +36,9 @@ Tensor seed_for(std::string_view op, const Tensor& output, const Tensor& gradien
   if (gradient.sizes() != output.sizes())
     fail(op, "a gradient of shape ", gradient.sizes(), " was given for an output of shape ", output.sizes());
   const AutoGradMode recording(create_graph);
-  // A copy, since the pass may change the original: it can be the `grad()` of a leaf.
-  return gradient.dtype() == output.dtype() ? clone(gradient) : to(gradient, output.dtype());
+  if (gradient.dtype() != output.dtype()) return to(gradient, output.dtype());
+  // A pass that accumulates may change the original: it can be the `grad()` of a leaf.
+  return is_shared ? core::alias(gradient) : clone(gradient);
 }
 
 std::vector<Tensor> differentiate(std::string_view op, TensorList outputs, TensorList gradients,
@@ -50,14 +52,17 @@ std::vector<Tensor> differentiate(std::string_view op, TensorList outputs, Tenso
     fail(op, "cannot fill grad() inside jit or vmap; use autograd::grad, or call backward on the result");
   const Edges roots = edges_of(op, "output", outputs);
   const Edges requested = edges_of(op, "input", inputs);
+  // As in PyTorch, a gradient that is only the caller's own seed, or a part of it, is not copied.
+  const bool shares_seeds = !accumulates && !options.create_graph && !gradients.empty() &&
+                            core::thread_state().interpreter == nullptr;
   core::SmallVector<Tensor, 4> seeds;
   for (size_t i = 0; i < outputs.size(); ++i)
-    seeds.push_back(
-        seed_for(op, outputs[i], gradients.empty() ? Tensor() : gradients[i], options.create_graph));
+    seeds.push_back(seed_for(op, outputs[i], gradients.empty() ? Tensor() : gradients[i],
+                             options.create_graph, shares_seeds));
   if (accumulates) {
     for (const Tensor& input : inputs) input.retain_grad();
   }
-  return engine::run_backward({roots, seeds, requested, accumulates, options});
+  return engine::run_backward({roots, seeds, requested, accumulates, options, 0, shares_seeds});
 }
 
 }  // namespace

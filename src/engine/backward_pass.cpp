@@ -185,8 +185,10 @@ std::vector<Tensor> run_backward(const BackwardRequest& request) {
   const core::Span span = pass_span();
   std::vector<Tensor> gradients = BackwardPass(request).run();
   for (Tensor& gradient : gradients) {
-    if (gradient.defined() && !gradient.requires_grad() && !ops::is_traced(gradient))
-      gradient = as_private(std::move(gradient));
+    if (!gradient.defined() || gradient.requires_grad() || ops::is_traced(gradient)) continue;
+    const auto holds_it = [&](const Tensor& seed) { return gradient.is_alias_of(seed); };
+    const bool stays_a_view = request.shares_seeds && std::ranges::any_of(request.seeds, holds_it);
+    gradient = stays_a_view ? core::alias(gradient) : as_private(std::move(gradient));
   }
   return gradients;
 }

@@ -14,6 +14,8 @@ struct BackwardRequest {
   BackwardOptions options;
   /// The results of records up to this `ir::record_mark` count as constants.
   uint64_t horizon = 0;
+  /// A requested gradient may be a view of a seed. Otherwise each has memory of its own.
+  bool shares_seeds = false;
 };
 
 /// Runs one backward pass on the calling thread, and returns the requested gradients unless it accumulates.

@@ -55,10 +55,13 @@ TEST_CASE("backward says what is wrong with its arguments") {
   CHECK_THROWS_WITH((x * 2).requires_grad_(false), ContainsSubstring("only a leaf"));
 }
 
-TEST_CASE("no gradient that the user holds shares memory with another") {
+TEST_CASE("no gradient that the user holds shares memory, except with a seed that was given to grad") {
   WITH_AND_WITHOUT_PLANS();
   const Tensor a = leaf({1, 2}), b = leaf({3, 4}), seed = ones(2, kFloat64);
-  const auto gradients = autograd::grad(a + b, {a, b, a}, seed);
+  CHECK(autograd::grad(a + b, a, seed)[0].is_alias_of(seed));
+  for (const Tensor& gradient : autograd::grad((a + b) * 2, {a, b, a}, seed))
+    CHECK(numbers(gradient.mul_(5)) == Numbers{10, 10});
+  const auto gradients = autograd::grad((a + b).sum(), {a, b, a});
   for (const Tensor& gradient : gradients) CHECK(numbers(gradient.mul_(5)) == Numbers{5, 5});
   (a + b).backward(seed);
   a.grad().mul_(2);
