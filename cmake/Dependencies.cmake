@@ -2,20 +2,27 @@
 
 list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
 
-# Like find_package(... REQUIRED), but a failure says what to install.
+set(eagre_missing "")
+set(eagre_missing_debian "")
+set(eagre_missing_conda "")
+
+# Like find_package, but notes what is missing, so that one message can name all of it.
+# FOR names the option that alone needs the package.
 macro(eagre_require package)
-  cmake_parse_arguments(required "" "DEBIAN;CONDA" "" ${ARGN})
+  cmake_parse_arguments(required "" "DEBIAN;CONDA;FOR" "" ${ARGN})
   find_package(${package} QUIET ${required_UNPARSED_ARGUMENTS})
   if(NOT ${package}_FOUND)
-    message(FATAL_ERROR
-      "Eagre needs ${package}, which was not found. Install Debian's ${required_DEBIAN} or conda-forge's "
-      "${required_CONDA}, and name its prefix in CMAKE_PREFIX_PATH if the system does not search it. "
-      "${PROJECT_SOURCE_DIR}/scripts/build installs every dependency.")
+    string(APPEND eagre_missing "\n  ${package}")
+    if(required_FOR)
+      string(APPEND eagre_missing " (not needed with -D${required_FOR}=OFF)")
+    endif()
+    string(APPEND eagre_missing_debian " ${required_DEBIAN}")
+    string(APPEND eagre_missing_conda " ${required_CONDA}")
   endif()
 endmacro()
 
 find_package(Threads REQUIRED)
-eagre_require(OneDNN DEBIAN libdnnl-dev CONDA "onednn=*=threadpool*")
+eagre_require(OneDNN DEBIAN libdnnl-dev CONDA "'onednn=*=threadpool*'")
 eagre_require(TBB DEBIAN libtbb-dev CONDA tbb-devel CONFIG)
 eagre_require(Eigen3 DEBIAN libeigen3-dev CONDA eigen CONFIG)
 eagre_require(hwy DEBIAN libhwy-dev CONDA libhwy CONFIG)
@@ -24,6 +31,22 @@ eagre_require(PNG DEBIAN libpng-dev CONDA libpng)
 eagre_require(JPEG DEBIAN libjpeg-dev CONDA libjpeg-turbo)
 eagre_require(nlohmann_json DEBIAN nlohmann-json3-dev CONDA nlohmann_json CONFIG)
 eagre_require(FastFloat DEBIAN libfast-float-dev CONDA fast_float CONFIG)
+if(EAGRE_BUILD_PROGRAMS)
+  eagre_require(CLI11 DEBIAN libcli11-dev CONDA cli11 FOR EAGRE_BUILD_PROGRAMS CONFIG)
+endif()
+if(EAGRE_BUILD_TESTS)
+  eagre_require(Catch2 DEBIAN catch2 CONDA catch2 FOR EAGRE_BUILD_TESTS CONFIG)
+endif()
+
+if(eagre_missing)
+  message(FATAL_ERROR
+    "Eagre needs these packages, which were not found:${eagre_missing}\n"
+    "Install them with one of these commands:\n"
+    "  apt-get install${eagre_missing_debian}\n"
+    "  conda install -c conda-forge${eagre_missing_conda}\n"
+    "Name their prefix in CMAKE_PREFIX_PATH if the system does not search it. "
+    "${PROJECT_SOURCE_DIR}/scripts/build installs every dependency by itself.")
+endif()
 
 add_library(eagre_dependencies INTERFACE)
 target_link_libraries(eagre_dependencies INTERFACE

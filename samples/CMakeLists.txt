@@ -1,5 +1,3 @@
-eagre_require(CLI11 DEBIAN libcli11-dev CONDA cli11 CONFIG)
-
 add_library(eagre_sample_base INTERFACE)
 target_include_directories(eagre_sample_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(eagre_sample_base INTERFACE EAGRE_SAMPLE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

@@ -1,5 +1,3 @@
-eagre_require(Catch2 DEBIAN catch2 CONDA catch2 CONFIG)
-
 add_library(eagre_test_base INTERFACE)
 target_include_directories(eagre_test_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(eagre_test_base INTERFACE
