@@ -16,6 +16,16 @@ int64_t detail::common_length(TensorList tensors) {
   return tensors[0].size(0);
 }
 
+Tensor detail::stack_examples(TensorList examples) {
+  for (const Tensor& example : examples) {
+    if (example.sizes() != examples[0].sizes())
+      fail("default_collate", "cannot stack examples of shapes ", examples[0].sizes(), " and ",
+           example.sizes(),
+           "; give the DataLoader a function that joins them, such as one that calls pad_sequence");
+  }
+  return stack(examples);
+}
+
 Tensor pad_sequence(TensorList sequences, bool batch_first, Scalar padding_value) {
   if (sequences.empty()) fail("pad_sequence", "expected at least one sequence");
   int64_t longest = 0;

@@ -22,6 +22,26 @@ class SavedNumber final : public Stateful {
   T& number_;
 };
 
+template <class T>
+std::shared_ptr<Stateful> saved_number(T& number) {
+  return std::make_shared<SavedNumber<T>>(number);
+}
+
+// Refers to the variable rather than to its memory, since a program may rebind it between saves.
+class SavedTensor final : public Stateful {
+ public:
+  explicit SavedTensor(Tensor& tensor) : tensor_(tensor) {}
+  StateDict state_view() const override {
+    if (!tensor_.defined())
+      fail("Checkpoint", "a part is an undefined tensor; give it its shape and dtype first");
+    return {{"value", tensor_.detach()}};
+  }
+  void restore_state(const StateDict& state) override { tensor_.copy_(state.at("value")); }
+
+ private:
+  Tensor& tensor_;
+};
+
 class SavedRandomState final : public Stateful {
  public:
   StateDict state_view() const override {
@@ -83,19 +103,19 @@ StateFaults load_weights(const std::string& path, nn::ModuleBase& module, const 
 
 Checkpoint::Part::Part(std::string name, Stateful& object) : name_(std::move(name)), object_(&object) {}
 
-Checkpoint::Part::Part(std::string name, int64_t& number)
-    : name_(std::move(name)),
-      adapter_(std::make_shared<SavedNumber<int64_t>>(number)),
-      object_(adapter_.get()) {}
+Checkpoint::Part::Part(std::string name, std::shared_ptr<Stateful> adapter)
+    : name_(std::move(name)), adapter_(std::move(adapter)), object_(adapter_.get()) {}
 
-Checkpoint::Part::Part(std::string name, double& number)
-    : name_(std::move(name)),
-      adapter_(std::make_shared<SavedNumber<double>>(number)),
-      object_(adapter_.get()) {}
+Checkpoint::Part::Part(std::string name, int& number) : Part(std::move(name), saved_number(number)) {}
+Checkpoint::Part::Part(std::string name, int64_t& number) : Part(std::move(name), saved_number(number)) {}
+Checkpoint::Part::Part(std::string name, float& number) : Part(std::move(name), saved_number(number)) {}
+Checkpoint::Part::Part(std::string name, double& number) : Part(std::move(name), saved_number(number)) {}
+
+Checkpoint::Part::Part(std::string name, Tensor& tensor)
+    : Part(std::move(name), std::make_shared<SavedTensor>(tensor)) {}
 
 Checkpoint::Checkpoint(std::vector<Part> parts) : parts_(std::move(parts)) {
-  auto random = std::make_shared<SavedRandomState>();
-  parts_.emplace_back("random", *random).adapter_ = random;
+  parts_.push_back(Part("random", std::make_shared<SavedRandomState>()));
   std::set<std::string> names;
   for (const Part& part : parts_) {
     if (part.name_.empty() || part.name_.find('.') != std::string::npos || !names.insert(part.name_).second)

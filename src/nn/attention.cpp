@@ -49,7 +49,10 @@ Tensor score_bias(const AttentionArguments& arguments, bool includes_causal, con
   }
   if (const Tensor& mask = arguments.key_padding_mask; mask.defined()) {
     if (!(mask.sizes() == IntArrayRef{batch, keys}) && (batch != 1 || !(mask.sizes() == IntArrayRef{keys})))
-      fail(kLayer, "expected a key_padding_mask of shape ", IntArrayRef{batch, keys}, ", got ", mask.sizes());
+      fail(kLayer, "expected a key_padding_mask of shape ", IntArrayRef{batch, keys}, ", got ", mask.sizes(),
+           mask.sizes() == IntArrayRef{keys, batch}
+               ? "; it is [batch, keys], so check the layer's batch_first"
+               : "");
     add_mask(mask.reshape({batch, 1, 1, keys}));
   }
   if (includes_causal) add_mask(ones({queries, keys}, kBool).triu(1));

@@ -116,8 +116,8 @@ struct Recursion {
 // A mask of shape [length, batch, 1].
 Tensor padding_mask(Recurrence kind, const Tensor& lengths, int64_t length, int64_t batch) {
   if (lengths.dim() > 1 || lengths.numel() != batch || lengths.is_floating_point())
-    fail(name_of(kind), "expected ", batch, " whole lengths, got a ", lengths.dtype(), " tensor of shape ",
-         lengths.sizes());
+    fail(name_of(kind), "expected ", batch, " whole lengths, one for each sequence, got ", lengths.dtype(),
+         lengths.sizes(), lengths.numel() == length && length != batch ? "; check batch_first" : "");
   for (const int64_t given : lengths.to_vector<int64_t>()) {
     if (given < 0 || given > length)
       fail(name_of(kind), "expected lengths from 0 to ", length, ", got ", given);

@@ -52,7 +52,9 @@ size_t Optimizer::checked(size_t group) const {
 }
 
 void Optimizer::add_group(const std::vector<Tensor>& parameters, const std::vector<Setting>& settings) {
-  if (parameters.empty()) fail(name_, "expected at least one parameter, got none");
+  if (parameters.empty())
+    fail(name_,
+         "expected at least one parameter, got none; a module has only those that its members() lists");
   for (const Setting& setting : settings) {
     if (const std::string fault = setting.fault(setting.get()); !fault.empty()) fail(name_, fault);
   }

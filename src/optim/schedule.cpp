@@ -65,6 +65,12 @@ Rule warmup_cosine_rule(int64_t warmup, int64_t total, double floor) {
   };
 }
 
+std::vector<double> rates_of(const Optimizer& optimizer) {
+  std::vector<double> rates(optimizer.group_count());
+  for (size_t group = 0; group < rates.size(); ++group) rates[group] = optimizer.lr(group);
+  return rates;
+}
+
 }  // namespace
 
 LRScheduler::LRScheduler(Optimizer& optimizer, Rule rule) : optimizer_(&optimizer), rule_(std::move(rule)) {
@@ -81,6 +87,8 @@ void LRScheduler::apply(int64_t step) {
 }
 
 void LRScheduler::step() { apply(step_ + 1); }
+
+std::vector<double> LRScheduler::get_last_lr() const { return rates_of(*optimizer_); }
 
 StateDict LRScheduler::state_view() const {
   return {{"last_epoch", scalar_tensor(step_, kInt64)}, {"base_lrs", tensor(initial_lrs_)}};
@@ -163,6 +171,8 @@ void ReduceLROnPlateau::step(double metric) {
   cooldown_left_ = options_.cooldown;
   bad_steps_ = 0;
 }
+
+std::vector<double> ReduceLROnPlateau::get_last_lr() const { return rates_of(*optimizer_); }
 
 StateDict ReduceLROnPlateau::state_view() const {
   return {{"best", scalar_tensor(best_, kFloat64)},

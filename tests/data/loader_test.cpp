@@ -148,4 +148,6 @@ TEST_CASE("datasets and loaders refuse what does not fit") {
   CHECK_THROWS_WITH(TensorDataset(ones(2), ones(3)), ContainsSubstring("[2] and [3]"));
   CHECK_THROWS_WITH(DataLoader(Noisy(), {.batch_size = 0}), ContainsSubstring("batch_size"));
   CHECK_THROWS_WITH(data::pad_sequence({ones({1, 2}), ones({1, 3})}), ContainsSubstring("first dim"));
+  CHECK_THROWS_WITH(data::default_collate<Tensor>({ones(1), ones(2)}),
+                    ContainsSubstring("[1] and [2]; give the DataLoader a function"));
 }

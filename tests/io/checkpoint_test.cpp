@@ -110,6 +110,32 @@ TEST_CASE("a checkpoint that does not fit is reported in full and changes nothin
                     ContainsSubstring("a name of its own"));
 }
 
+TEST_CASE("a checkpoint holds plain numbers and tensors") {
+  const testing::TemporaryFolder folder;
+  const std::string path = folder / "run.safetensors";
+  int step = 7;
+  float best = 0.1F;
+  Tensor replay = zeros(3);
+  const io::Checkpoint checkpoint{{"step", step}, {"best", best}, {"replay", replay}};
+  replay = arange(3, kFloat32);
+  checkpoint.save(path);
+
+  step = 0;
+  best = 0;
+  replay = zeros(4);
+  CHECK_THROWS_WITH(checkpoint.load(path), ContainsSubstring("replay.value: expected shape [4], got [3]"));
+  replay = Tensor();
+  CHECK_THROWS_WITH(checkpoint.load(path), ContainsSubstring("give it its shape"));
+  CHECK(step == 0);
+
+  replay = zeros(3, requires_grad());
+  const Tensor alias = replay;
+  checkpoint.load(path);
+  CHECK(step == 7);
+  CHECK(best == 0.1F);
+  CHECK(equal(alias, arange(3, kFloat32)));
+}
+
 TEST_CASE("weights load from their own file, from a checkpoint, and in part") {
   const testing::TemporaryFolder folder;
   Run source;

@@ -83,7 +83,7 @@ TEST_CASE("attention refuses shapes that do not fit") {
   CHECK_THROWS_WITH(nn::MultiheadAttention(4, 3), ContainsSubstring("3 heads"));
   CHECK_THROWS_WITH(attention(x, ones({3, 1, 4}), ones({3, 1, 4})), ContainsSubstring("one batch size"));
   CHECK_THROWS_WITH(attention(x, x, x, {.key_padding_mask = ones({3, 2}, kBool)}),
-                    ContainsSubstring("[2, 3]"));
+                    ContainsSubstring("[2, 3]") && ContainsSubstring("batch_first"));
   CHECK_THROWS_WITH(attention(x, x, x, {.attn_mask = ones({3, 3}, kInt64)}),
                     ContainsSubstring("bool or float"));
 }

@@ -93,5 +93,7 @@ TEST_CASE("recurrent layers refuse inputs that do not fit") {
   CHECK_THROWS_WITH(lstm(ones({4, 2, 3}), {ones({1, 1, 2}), {}}),
                     ContainsSubstring("state of shape [1, 2, 2]"));
   CHECK_THROWS_WITH(lstm(ones({4, 2, 3}), {}, tensor({4, 5})), ContainsSubstring("from 0 to 4, got 5"));
+  CHECK_THROWS_WITH(lstm(ones({2, 4, 3}), {}, tensor({4, 1})),
+                    ContainsSubstring("got int64[2]; check batch_first"));
   CHECK_THROWS_WITH(nn::GRU(1, 1, {.nonlinearity = "relu"}), ContainsSubstring("nonlinearity"));
 }

@@ -136,7 +136,8 @@ TEST_CASE("a step between forward and backward is an error, not a wrong gradient
 
 TEST_CASE("optimisers refuse what they cannot work with") {
   const Tensor w = one();
-  CHECK_THROWS_WITH(optim::SGD(std::vector<Tensor>()), ContainsSubstring("at least one parameter"));
+  CHECK_THROWS_WITH(optim::SGD(std::vector<Tensor>()),
+                    ContainsSubstring("at least one parameter") && ContainsSubstring("members()"));
   CHECK_THROWS_WITH(optim::SGD({w * 2}), ContainsSubstring("result of an op"));
   CHECK_THROWS_WITH(optim::SGD({w}, {.lr = -1}), ContainsSubstring("expected lr in [0, inf), got -1"));
   CHECK_THROWS_WITH(optim::SGD({w}, {.nesterov = true}), ContainsSubstring("nesterov"));

@@ -56,6 +56,7 @@ TEST_CASE("schedules multiply, and reach every group") {
   decay.step();
   CHECK(optimizer.lr(0) == Approx(0.375));
   CHECK(optimizer.lr(1) == Approx(3.75));
+  CHECK(decay.get_last_lr() == Numbers{optimizer.lr(0), optimizer.lr(1)});
 }
 
 TEST_CASE("a plateau lowers the rate after its patience, and then cools down") {
@@ -75,6 +76,7 @@ TEST_CASE("a plateau lowers the rate after its patience, and then cools down") {
     schedule.step(sign * metric);
     state = schedule.state_dict();
     rates.push_back(optimizer.lr());
+    CHECK(schedule.get_last_lr() == Numbers{optimizer.lr()});
   }
   CHECK(rates == Numbers{1, 1, 1, 0.5, 0.5, 0.5, 0.3});
 }

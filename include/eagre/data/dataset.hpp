@@ -21,7 +21,8 @@ concept Dataset = requires(const T& dataset, int64_t index) {
 
 namespace detail {
 int64_t common_length(TensorList tensors);
-}
+Tensor stack_examples(TensorList examples);
+}  // namespace detail
 
 /// Tensors whose first dim counts the examples: `TensorDataset(images, labels)`.
 template <size_t Count>
@@ -61,7 +62,7 @@ TensorDataset(const Tensors&...) -> TensorDataset<sizeof...(Tensors)>;
 template <class Example>
 auto default_collate(std::vector<Example> examples) {  // NOLINT(*-value-param): some branches move from it.
   if constexpr (std::is_same_v<Example, Tensor>) {
-    return stack(examples);
+    return detail::stack_examples(examples);
   } else if constexpr (Element<Example>) {
     return tensor(examples,
                   std::is_integral_v<Example> && sizeof(Example) > 1 ? kInt64 : dtype_of<Example>());

@@ -24,22 +24,27 @@ StateFaults load_weights(const std::string& path, nn::ModuleBase& module, const 
 /// Everything that a run needs in order to go on as if it had never stopped: the named parts, and the random
 /// state. It refers to the parts, so they must outlive it.
 ///
-///     io::Checkpoint checkpoint{{"model", model}, {"optimizer", optimizer}, {"loader", loader}, {"step",
-///     step}};
+///     io::Checkpoint checkpoint{{"model", model}, {"optimizer", optimizer}, {"step", step}};
 class Checkpoint {
  public:
   /// The version that `save` writes. `load` reads it and every earlier one.
   static constexpr int kFormatVersion = 1;
 
-  /// A module, optimiser, schedule, loader or other `Stateful`, or a number.
+  /// A module, optimiser, schedule, loader or other `Stateful`, a number, or a tensor. A tensor is loaded
+  /// in place, so it needs its shape beforehand.
   class Part {
    public:
     Part(std::string name, Stateful& object);
+    Part(std::string name, int& number);
     Part(std::string name, int64_t& number);
+    Part(std::string name, float& number);
     Part(std::string name, double& number);
+    Part(std::string name, Tensor& tensor);
 
    private:
     friend class Checkpoint;
+
+    Part(std::string name, std::shared_ptr<Stateful> adapter);
 
     std::string name_;
     std::shared_ptr<Stateful> adapter_;

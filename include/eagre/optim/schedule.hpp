@@ -19,6 +19,8 @@ class LRScheduler : public Stateful {
   void step();
   /// How many steps have been taken.
   int64_t last_epoch() const { return step_; }
+  /// The rate that each group has now.
+  std::vector<double> get_last_lr() const;
 
   StateDict state_view() const override;
   void check_state(StateCheck& check) const override;
@@ -95,6 +97,8 @@ class ReduceLROnPlateau : public Stateful {
   explicit ReduceLROnPlateau(Optimizer& optimizer, PlateauOptions options = {});
 
   void step(double metric);
+  /// The rate that each group has now.
+  std::vector<double> get_last_lr() const;
 
   StateDict state_view() const override;
   void check_state(StateCheck& check) const override;

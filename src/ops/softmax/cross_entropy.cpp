@@ -27,7 +27,7 @@ ops::ClassTargets class_targets(std::string_view op, const Tensor& scores, const
   expected.erase_at(class_dim(scores));
   if (target.sizes() != expected && !(scores.dim() == 1 && target.sizes() == IntArrayRef(1)))
     fail(op, "expected targets of shape ", expected, " for an input of shape ", scores.sizes(), ", got ",
-         target.sizes());
+         target.sizes(), scores.dim() > 2 ? "; the classes lie along dimension 1 of the input" : "");
   if (target.dtype() != kInt64 && target.dtype() != kUInt8)
     fail(op, "expected int64 class indices, got ", target.dtype(), "; convert with to(kInt64)");
   if (ops::is_tracked(weight)) fail(op, "the weight of the classes cannot require a gradient; detach it");

@@ -58,6 +58,8 @@ TEST_CASE("the class losses say what is wrong with their targets", "[cross_entro
   CHECK_THROWS_WITH(cross_entropy(ones({2, 0}), tensor({0, 0})),
                     ContainsSubstring("out of range for 0 classes"));
   CHECK_THROWS_WITH(cross_entropy(scores, tensor({0})), ContainsSubstring("targets of shape [2]"));
+  CHECK_THROWS_WITH(cross_entropy(zeros({2, 5, 3}), zeros({2, 5}, kInt64)),
+                    ContainsSubstring("classes lie along dimension 1"));
   CHECK_THROWS_WITH(cross_entropy(scores, zeros({2})), ContainsSubstring("int64 class indices, got float32"));
   CHECK_THROWS_WITH(cross_entropy(scores, zeros({2, 3}, kInt64)), ContainsSubstring("holds probabilities"));
   CHECK_THROWS_WITH(nll_loss(scores, tensor({0, 1}), ones({2})), ContainsSubstring("each of 3 classes"));
