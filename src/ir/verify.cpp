@@ -17,6 +17,8 @@ bool types_agree(const Tensor& a, const Tensor& b) {
   return core::impl(a).dtype == core::impl(b).dtype && core::impl(a).rank() == core::impl(b).rank();
 }
 
+bool has_rows(const Node& node) { return node.example.defined() && core::impl(node.example).rank() > 0; }
+
 class Verifier {
  public:
   Verifier(Manager& manager, std::string_view stage) : manager_(manager), stage_(stage) {
@@ -81,6 +83,13 @@ class Verifier {
       case NodeKind::Sum:
         return require(types_agree(node.input(0)->example, node.input(1)->example), node,
                        "adds gradients of different types");
+      case NodeKind::Switch: return check_switch(node);
+      case NodeKind::Stack:
+        return require(has_rows(node) && !has_rows(*node.input(0)), node, "does not make an array of a list");
+      case NodeKind::Unstack:
+        return require(has_rows(*node.input(0)) || !node.input(0)->example.defined(), node,
+                       "takes the rows of a value that has none");
+      case NodeKind::Custom: return check_custom(node);
       default: return;
     }
   }
@@ -112,6 +121,19 @@ class Verifier {
     const std::vector<Tensor>& items = tuple.call->outputs;
     require(node.index < std::ssize(items) && types_agree(node.example, items[node.index]), node,
             "takes an item that its input does not have");
+  }
+
+  void check_switch(const Node& node) const {
+    require(types_agree(node.input(0)->example, core::placeholder({}, kInt64)), node,
+            "has a selector that is not one int64");
+    for (const Node* choice : node.inputs().slice(1))
+      require(types_agree(node.example, choice->example), node, "has a choice of the wrong type");
+  }
+
+  void check_custom(const Node& node) const {
+    const Node& rule = *node.input(0);
+    require(rule.kind == NodeKind::Closure ? rule.callee->parameters().size() == 2 : !rule.example.defined(),
+            node, "has a rule that is no function of a value and its gradient");
   }
 
   Manager& manager_;

@@ -46,3 +46,27 @@ TEST_CASE("the verifier runs after each pass, and names what the pass broke") {
   CHECK_THAT(complaint([](ir::FuncGraph& f) { ir::Builder(*f.manager().graphs()[1]).parameter({}); }),
              ContainsSubstring("wrong number of arguments"));
 }
+
+TEST_CASE("the verifier knows the nodes of control flow and of custom rules") {
+  using Damage = ir::Node* (*)(ir::Builder&, ir::Node * x, ir::Node * counts);
+  const std::vector<std::pair<const char*, Damage>> damages = {
+      {"selector", [](ir::Builder& b, ir::Node* x, ir::Node* counts) { return b.select(counts, x); }},
+      {"choice",
+       [](ir::Builder& b, ir::Node* x, ir::Node* counts) {
+         return b.select(b.constant(core::constant(0, kInt64)), {x, counts});
+       }},
+      {"array of a list",
+       [](ir::Builder& b, ir::Node* x, ir::Node* counts) { return b.stack(counts, {}, x->example); }},
+      {"rows", [](ir::Builder& b, ir::Node* /*x*/,
+                  ir::Node* /*counts*/) { return b.unstack(b.constant(core::constant(0, kFloat32)), {}); }},
+      {"rule", [](ir::Builder& b, ir::Node* x, ir::Node* counts) {
+         return b.add({.kind = ir::NodeKind::Custom}, {x, counts});
+       }}};
+  for (const auto& [problem, damage] : damages) {
+    ir::Manager manager;
+    ir::FuncGraph& f = graph_of(manager, kProgram);
+    ir::Builder builder(f);
+    builder.finish(damage(builder, f.parameters()[0], f.parameters()[1]));
+    CHECK_THROWS_WITH(ir::verify(f, "the damage"), ContainsSubstring(problem));
+  }
+}
