@@ -91,11 +91,32 @@ Tensor inverse_for(Caller caller, const Tensor& a) {
 Tensor as_matrices(const Tensor& numbers) { return unsqueeze(unsqueeze(numbers, -1), -1); }
 
 // The derivative of the determinant, also where there is no inverse.
-Tensor cofactors(const Tensor& a) {
+Tensor cofactors(const Tensor& a, const Tensor& determinant) {
+  if (all(determinant).item<bool>() || !all(isfinite(a)).item<bool>())
+    return as_matrices(determinant) * inverse_for(Caller::Rule, transposed(a));
   const auto [u, values, vh] = linalg_svd(a);
   const Tensor others = prod(where(eye(rows_of(a), kBool), 1, unsqueeze(values, -2)), -1);
   return as_matrices(linalg_det(u) * linalg_det(vh)) * matmul(u * unsqueeze(others, -2), vh);
 }
+
+// `cofactors` for a tracer, which cannot look for singular matrices. Its own gradient needs the inverse.
+struct Cofactors final : Primitive {
+  constexpr Cofactors()
+      : Primitive("cofactors", {.rule = Rule::Late, .reads_inputs = 1, .reads_outputs = 1}) {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    outputs[0] = core::placeholder_like(call.inputs[0]);
+  }
+  void compute(const Call& call, Outputs outputs) const override {
+    core::adopt_memory(outputs[0], cofactors(call.inputs[0], call.inputs[1]));
+  }
+  void gradient(const Backward& backward) const override {
+    const Tensor inverse = inverse_for(Caller::Rule, transposed(backward.inputs[0]));
+    if (backward.wants(0)) backward.set(0, -matmul(matmul(backward.y(), transposed(backward.dy())), inverse));
+    if (backward.wants(1)) backward.set(1, sum(backward.dy() * inverse, {-2, -1}));
+  }
+  bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
+};
 
 void fill(const Tensor& result, double value) {
   kernels::copy(result, core::constant(value, result.dtype()));
@@ -114,11 +135,7 @@ struct Determinant final : Primitive {
   }
   void gradient(const Backward& backward) const override {
     const Tensor& a = backward.inputs[0];
-    // A tracer cannot look for singular matrices.
-    const bool is_singular =
-        !is_traced(a) && !all(backward.y()).item<bool>() && all(isfinite(a)).item<bool>();
-    const Tensor slope =
-        is_singular ? cofactors(a) : as_matrices(backward.y()) * inverse_for(Caller::Rule, transposed(a));
+    const Tensor slope = is_traced(a) ? apply<Cofactors>({}, a, backward.y()) : cofactors(a, backward.y());
     backward.set(0, as_matrices(backward.dy()) * slope);
   }
   bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
