@@ -5,8 +5,9 @@
 
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
+#include "engine/boundary.hpp"
 #include "engine/gradient_sum.hpp"
-#include "engine/jit/nested.hpp"
+#include "engine/jit/custom_rule.hpp"
 #include "engine/recorder.hpp"
 #include "engine/transforms/custom_rule.hpp"
 #include "grad/rule.hpp"
@@ -78,10 +79,16 @@ struct Custom final : ir::Primitive {
       given[i] = given[i].defined() ? clone(given[i]) : zeros_like(backward.outputs[i]);
     set_checked(rule.name, backward, inputs, rule.backward(lend(inputs), lend(backward.outputs), given));
     given.clear();
-    // The rule may have returned a buffer that its next call writes.
+    // A gradient follows from those of the results, so it has a history if they all have.
+    const auto is_constant = [](const Tensor& seed) { return seed.defined() && !seed.requires_grad(); };
+    const bool needs_history =
+        is_grad_enabled() && std::ranges::none_of(backward.output_gradients, is_constant);
     for (Tensor& gradient : backward.input_gradients) {
-      if (gradient.defined() && !(is_grad_enabled() && gradient.requires_grad()))
-        gradient = engine::as_private(std::move(gradient));
+      if (!gradient.defined() || (is_grad_enabled() && gradient.requires_grad())) continue;
+      // The rule may have returned a buffer that its next call writes.
+      gradient = engine::as_private(std::move(gradient));
+      if (needs_history && core::has_data(gradient))
+        engine::record_boundary(gradient, backward.output_gradients, engine::HiddenBy::CustomRule);
     }
   }
 };
@@ -119,7 +126,11 @@ std::vector<Tensor> trace_custom_op(engine::Trace& trace, std::string_view name,
   }
   outputs =
       engine::trace_custom_rule(trace, operands, outputs, [&](TensorList results, TensorList gradients) {
+        // A rule that calls `autograd::grad` expects inputs of which none is computed from another.
         std::vector<Tensor> values = operands;
+        for (Tensor& value : values) {
+          if (value.requires_grad()) value = expand(value, value.sizes());
+        }
         for (const TensorList more : {results, gradients})
           values.insert(values.end(), more.begin(), more.end());
         return autodiff::run_rule(call.primitive, {}, wanted, results.size(), values);

@@ -90,6 +90,8 @@ HookHandle Tensor::register_post_accumulate_grad_hook(std::function<void(const T
 }
 
 const Tensor& Tensor::detach_() const {
+  if (!core::has_data(*this) && !is_leaf())
+    fail("detach_", "cannot change a traced tensor's history; use detach()");
   if (is_leaf()) requires_grad_(false);
   stop_being_a_view(*this);
   engine::set_history(*this, {});

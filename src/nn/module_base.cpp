@@ -15,15 +15,13 @@ using Kind = Member::Kind;
 // One tensor, and every member that holds it.
 using Tie = std::vector<Member>;
 
-// Handles of one tensor share its header, and the header holds the sizes.
-const void* identity_of(const Tensor& tensor) { return tensor.sizes().data(); }
-
 std::vector<Tie> ties_of(const ModuleBase& module, std::initializer_list<Kind> kinds) {
   std::vector<Tie> ties;
-  std::map<const void*, size_t> positions;
+  std::map<uint64_t, size_t> positions;
   for (Member& member : all_members(module)) {
     if (std::find(kinds.begin(), kinds.end(), member.kind) == kinds.end()) continue;
-    const auto [position, is_new] = positions.try_emplace(identity_of(*member.tensor), ties.size());
+    const auto [position, is_new] =
+        positions.try_emplace(eagre::detail::identity_of(*member.tensor), ties.size());
     if (is_new) ties.emplace_back();
     ties[position->second].push_back(std::move(member));
   }
@@ -71,18 +69,29 @@ void check_tie(StateCheck& check, const Tie& tie) {
   }
 }
 
+void drop_gradients(TensorList parameters) {
+  for (const Tensor& parameter : parameters) {
+    if (parameter.grad().defined()) parameter.mutable_grad() = Tensor();
+  }
+}
+
+// A trace of the module holds for the mode that it was made in.
+void set_mode(const ModuleBase& module, bool& is_training, bool on) {
+  if (std::exchange(is_training, on) != on) eagre::detail::note_flipped(&module);
+}
+
 }  // namespace
 
 ModuleBase& ModuleBase::operator=(const ModuleBase& other) {
   if (this == &other) return *this;
-  training_ = other.training_;
+  set_mode(*this, training_, other.training_);
   hooks_ = other.hooks_;
   forget_names();
   return *this;
 }
 
 ModuleBase& ModuleBase::operator=(ModuleBase&& other) noexcept {
-  training_ = other.training_;
+  set_mode(*this, training_, other.training_);
   hooks_ = std::move(other.hooks_);
   forget_names();
   return *this;
@@ -112,20 +121,18 @@ void ModuleBase::apply(const std::function<void(ModuleBase&)>& visit) {
 }
 
 void ModuleBase::train(bool on) {
-  for (const auto& entry : named_modules()) {
-    if (std::exchange(entry.second->training_, on) != on) eagre::detail::note_flipped(entry.second);
-  }
+  for (const auto& entry : named_modules()) set_mode(*entry.second, entry.second->training_, on);
 }
 
 void ModuleBase::requires_grad_(bool required) const {
-  if (!required) zero_grad();
+  if (!required) drop_gradients(parameters());
   for (const Tensor& parameter : parameters()) parameter.requires_grad_(required);
 }
 
 void ModuleBase::zero_grad() const {
-  for (const Tensor& parameter : parameters()) {
-    if (parameter.grad().defined()) parameter.mutable_grad() = Tensor();
-  }
+  if (eagre::detail::is_making_graph())
+    fail(type_name(), "zero_grad() would run only while it is traced; call it outside jit");
+  drop_gradients(parameters());
 }
 
 void ModuleBase::to(Dtype dtype) const {

@@ -4,10 +4,16 @@
 
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
+#include "eagre/jit.hpp"
 #include "eagre/ops/creation.hpp"
 
 namespace eagre::optim {
 namespace {
+
+void require_eager(std::string_view optimizer, std::string_view method) {
+  if (eagre::detail::is_making_graph())
+    fail(optimizer, method, "() would run only while it is traced; call it outside jit");
+}
 
 std::string setting_key(size_t group, const Setting& setting) {
   return core::text("param_groups.", group, ".", setting.name());
@@ -76,6 +82,7 @@ void Optimizer::add_group(const std::vector<Tensor>& parameters, const std::vect
 }
 
 void Optimizer::step() {
+  require_eager(name_, "step");
   const NoGradGuard no_grad;
   std::vector<Update> updates;
   for (size_t index = 0; index < groups_.size(); ++index) {
@@ -106,6 +113,7 @@ Tensor Optimizer::step(const Closure& closure) {
 }
 
 void Optimizer::zero_grad(bool set_to_none) const {
+  require_eager(name_, "zero_grad");
   for (const Group& group : groups_) {
     for (const Tensor& parameter : group.parameters) {
       Tensor& gradient = parameter.mutable_grad();

@@ -5,6 +5,7 @@
 #include "eagre/nn/dropout.hpp"
 #include "eagre/nn/linear.hpp"
 #include "eagre/nn/normalization.hpp"
+#include "eagre/optim/first_order.hpp"
 #include "jit/agreement.hpp"
 #include "support/catch.hpp"
 
@@ -154,6 +155,16 @@ TEST_CASE("a module follows its mode, and updates its statistics once a call") {
   CHECK_NOTHROW(compiled(randn({5, 3})));
 }
 
+TEST_CASE("a module follows the mode that it is assigned") {
+  nn::Dropout layer(1);
+  nn::Dropout resting(1);
+  resting.eval();
+  const auto compiled = jit(layer);
+  CHECK(compiled(ones({})).item<double>() == 0);
+  layer = resting;
+  CHECK(compiled(ones({})).item<double>() == 1);
+}
+
 TEST_CASE("a gradient inside jit refuses a hook on a captured tensor") {
   const Tensor w = variable(2);
   const auto slope = jit([&](const Tensor& x) { return autograd::grad((x * w).sum(), w)[0]; });
@@ -180,6 +191,8 @@ TEST_CASE("writes to arguments reach the caller, with their gradients") {
 }
 
 TEST_CASE("what a graph cannot do raises an error") {
+  const nn::Linear layer(2, 2);
+  optim::Adam optimizer(layer.parameters());
   Tensor escaped;
   jit([&](const Tensor& x) { return escaped = x * 2; })(ones(2));
   const std::vector<std::pair<const char*, std::function<void(const Tensor&)>>> faults = {
@@ -188,6 +201,10 @@ TEST_CASE("what a graph cannot do raises an error") {
       {"depends on values", [](const Tensor& x) { nonzero(x); }},
       {"autograd::grad", [](const Tensor& x) { x.sum().backward(); }},
       {"outside", [](const Tensor& x) { x.retain_grad(); }},
+      {"step() would run only", [&](const Tensor& /*x*/) { optimizer.step(); }},
+      {"zero_grad() would run only", [&](const Tensor& /*x*/) { optimizer.zero_grad(); }},
+      {"zero_grad() would run only", [&](const Tensor& /*x*/) { layer.zero_grad(); }},
+      {"use detach()", [](const Tensor& x) { (x * 2).detach_(); }},
       {"escaped", [&](const Tensor& x) { x.detach().add_(escaped); }}};
   for (const auto& [message, fault] : faults)
     CHECK_THROWS_WITH(jit(fault)(variable(2)), ContainsSubstring(message));
@@ -197,6 +214,13 @@ TEST_CASE("what a graph cannot do raises an error") {
   const Tensor y = jit([](const Tensor& a) { return a * a; })(x);
   x.detach().add_(1);
   CHECK_THROWS_WITH(y.sum().backward(), ContainsSubstring("changed in place"));
+}
+
+TEST_CASE("a checkpoint may hold the call that traces") {
+  const auto f = jit([](const Tensor& x) { return sin(x * x); });
+  const Tensor x = variable(3);
+  const Tensor found = autograd::grad(sum(checkpoint([&] { return exp(f(x)); })), x)[0];
+  CHECK(are_close(found, autograd::grad(sum(exp(sin(x * x))), x)[0]));
 }
 
 TEST_CASE("threads share a jitted function") {

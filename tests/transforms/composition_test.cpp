@@ -94,6 +94,17 @@ TEST_CASE("a custom op keeps its rule under vmap") {
   CHECK(close(autograd::grad(sum(nested), scale), autograd::grad(sum(looped(function, batch)), scale)));
 }
 
+TEST_CASE("forward mode refuses a rule that it cannot see into") {
+  const Unary doubled = [](In x) {
+    const auto twice = [](TensorList in) { return Tensors{in[0].detach() * 2}; };
+    return autograd::custom_op("doubled", x, twice,
+                               [=](TensorList, TensorList, TensorList dy) { return twice(dy); })[0];
+  };
+  const Tensor x = values(3);
+  CHECK(close(gradient(doubled)(x), 2 * cos(2 * x)));
+  CHECK_THROWS_WITH(forward(doubled)(x), ContainsSubstring("recorded ops"));
+}
+
 TEST_CASE("jitted per-sample gradients follow the parameters") {
   nn::Linear model(3, 2);
   model.to(kFloat64);
@@ -106,6 +117,30 @@ TEST_CASE("jitted per-sample gradients follow the parameters") {
     model.weight.mul_(2);
   }
   CHECK(jitted.traces() == 1);
+}
+
+TEST_CASE("a gradient inside vmap does not silently stop at a sample") {
+  const Tensor weight = values({3, 3}, 1).requires_grad_();
+  const Unary slope = [&](In x) { return autograd::grad(sum(sin(x * weight)), weight)[0]; };
+  const Tensor unrelated = values({3, 3}).requires_grad_() * 2;
+  CHECK(close(mapped(slope)(unrelated), looped(slope, unrelated)));
+  for (In batch : {weight, weight * 2}) {
+    CHECK_THROWS_WITH(mapped(slope)(batch), ContainsSubstring("through a sample"));
+    CHECK_THROWS_WITH(compiled(mapped(slope))(batch), ContainsSubstring("would be incomplete"));
+  }
+}
+
+TEST_CASE("a traced determinant has its gradient at a singular matrix too") {
+  const Unary determinant = [](In x) { return linalg_det(x) + 1; };
+  const Tensor regular = values({2, 2});
+  check_every_order(determinant, stack({regular, regular.t() * 2}));
+  const Tensor batch = stack({regular, tensor({{1.0, 2.0}, {3.0, 6.0}}, kFloat64), zeros_like(regular)});
+  const Tensor expected = looped(gradient(determinant), batch);
+  REQUIRE(all(isfinite(expected)).item<bool>());
+  CHECK(close(mapped(gradient(determinant))(batch), expected));
+  CHECK(close(looped(compiled(gradient(determinant)), batch), expected));
+  const Unary third = gradient(gradient(gradient(determinant)));
+  check_same(compiled(third), third, regular);
 }
 
 TEST_CASE("a struct of tensors is one argument") {

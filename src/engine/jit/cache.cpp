@@ -131,7 +131,7 @@ void note_flipped(const void* identity) {
   flipped_switches ^= core::mix(1, reinterpret_cast<uintptr_t>(identity));
 }
 
-bool is_making_graph() { return engine::Trace::is_active(); }
+bool is_making_graph() { return engine::Trace::innermost() != nullptr; }
 
 uint64_t identity_of(const Tensor& tensor) {
   return reinterpret_cast<uintptr_t>(core::TensorImpl::of(tensor));

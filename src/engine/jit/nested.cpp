@@ -5,7 +5,6 @@
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "engine/jit/invoke.hpp"
-#include "grad/absence.hpp"
 #include "grad/inliner.hpp"
 #include "ops/traced.hpp"
 
@@ -33,9 +32,11 @@ struct Nested {
 struct Instance {
   const void* identity;
   const Packed& arguments;
+  bool is_recording;
   Region& region;
   ir::FuncGraph& graph;
   const std::optional<Results>& results;
+  size_t number;  // Among the functions of `Trace::assumptions`.
   const Instance* outer;
 };
 
@@ -105,6 +106,14 @@ Packed receive(Trace& trace, Node* call, const Results& results, TensorList stat
   return values;
 }
 
+// A value that comes from `sources` and from a call of `instance`.
+Tensor open_result(Trace& trace, const Instance& instance, Node* node, const Tensor& type,
+                   TensorList sources) {
+  Tensor value = trace.opaque_value_of(node, type, sources);
+  trace.assumptions.add_open_result(instance.number, value);
+  return value;
+}
+
 // For a backward pass within the trace, the region is one op: a program of its own.
 void record_region(Trace& trace, const ir::FuncGraph& graph, const Region& region, const Results& results,
                    std::vector<Tensor> outputs) {
@@ -112,7 +121,10 @@ void record_region(Trace& trace, const ir::FuncGraph& graph, const Region& regio
   for (Node* captured : autodiff::captures_of(graph)) {
     const auto tracked = region.tracked.find(captured);
     const Tensor type = captured->example.defined() ? captured->example : core::placeholder({}, kFloat32);
-    inputs.push_back(tracked != region.tracked.end() ? tracked->second : trace.value_of(captured, type));
+    // The tensor that the region has used may have been made within it, from a saved value.
+    const bool is_tracked = tracked != region.tracked.end();
+    inputs.push_back(trace.value_of(captured, type, is_tracked));
+    if (is_tracked) ir::take_history(inputs.back(), tracked->second);
   }
   const auto program = std::make_shared<Program>(graph, outputs, outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -164,13 +176,14 @@ Packed trace_region(Trace& trace, std::string_view op, core::FunctionRef<Nested(
   // The inliner leaves alone what lies on the cycle of a recursion.
   Node* call = region.is_open ? autodiff::inline_body(trace.builder(), *graph, {})
                               : trace.builder().call(trace.builder().closure(*graph), {});
-  std::vector<Tensor> origins;
-  origins.reserve(region.tracked.size());
-  for (const auto& [node, value] : region.tracked) origins.push_back(value);
+  std::vector<Tensor> sources;
+  sources.reserve(region.tracked.size());
+  for (const auto& [node, value] : region.tracked) sources.push_back(value);
   Packed values = receive(trace, call, results, region.state, [&](Node* node, size_t i) {
     const Tensor& type = results.values.tensors[i];
     if (!is_tracked || results.is_tracked[i] == 0) return trace.value_of(node, type);
-    return region.is_open ? trace.opaque_value_of(node, type, origins) : trace.value_of(node, type, true);
+    return region.is_open ? open_result(trace, *innermost_instance, node, type, sources)
+                          : trace.value_of(node, type, true);
   });
   if (is_tracked && !region.is_open && std::ranges::count(results.is_tracked, 1) > 0)
     record_region(trace, *graph, region, results, values.tensors);
@@ -185,8 +198,9 @@ Packed call_open(Trace& trace, const Instance& instance, const Packed& arguments
   for (Region* region : trace.regions) region->is_open |= region->depth > instance.region.depth;
   const std::vector<Tensor> state = instance.region.state;
   Node* call = call_with_state(trace, instance.graph, arguments.tensors, instance.region);
+  trace.assumptions.add_call(instance.number, arguments.tensors);
   return receive(trace, call, *instance.results, state, [&](Node* node, size_t i) {
-    return trace.opaque_value_of(node, instance.results->values.tensors[i], arguments.tensors);
+    return open_result(trace, instance, node, instance.results->values.tensors[i], arguments.tensors);
   });
 }
 
@@ -240,7 +254,8 @@ Packed trace_call(Trace& trace, std::string_view op, const void* identity, Trace
                   const Packed& arguments, Returns returns) {
   for (const Instance* open = innermost_instance; open != nullptr; open = open->outer) {
     const bool is_in_trace = std::ranges::count(trace.regions, &open->region) > 0;
-    if (is_in_trace && open->identity == identity && are_alike(open->arguments, arguments))
+    if (is_in_trace && open->identity == identity && open->is_recording == is_grad_enabled() &&
+        are_alike(open->arguments, arguments))
       return call_open(trace, *open, arguments);
   }
 
@@ -254,12 +269,16 @@ Packed trace_call(Trace& trace, std::string_view op, const void* identity, Trace
     try {
       Trace::Frame frame(trace, "function");
       graph = &frame.builder.graph();
+      const uint64_t start = ir::record_mark();
       Packed parameters = arguments;
       for (size_t i = 0; i < examples.size(); ++i)
-        parameters.tensors[i] = frame.parameter(arguments.tensors[i], examples[i], arguments.tensors);
+        parameters.tensors[i] = frame.parameter(arguments.tensors[i], examples[i]);
+      const size_t number = trace.assumptions.add_function(start, parameters.tensors);
+      trace.assumptions.add_call(number, arguments.tensors);
       for (const Tensor& value : std::vector(region.state))
         trace.rebind(value, frame.builder.parameter(core::placeholder_like(value)));
-      const Instance instance{identity, arguments, region, *graph, results, innermost_instance};
+      const Instance instance{identity, arguments, is_grad_enabled(), region, *graph,
+                              results,  number,    innermost_instance};
       const core::Override<const Instance*> opened(innermost_instance, &instance);
       Results found = finish(trace, region, body(parameters));
       if (results)
@@ -271,58 +290,6 @@ Packed trace_call(Trace& trace, std::string_view op, const void* identity, Trace
     }
     return Nested{call_with_state(trace, *graph, arguments.tensors, region), *results};
   });
-}
-
-std::vector<Tensor> trace_custom_rule(Trace& trace, TensorList inputs, TensorList outputs, TracedRule rule) {
-  Nodes operands{nullptr, nullptr};
-  for (const Tensor& input : inputs) {
-    if (input.requires_grad()) operands.push_back(trace.node_of(ops::current_value(input)));
-  }
-  Nodes values;
-  for (const Tensor& output : outputs) values.push_back(trace.node_of(ops::current_value(output)));
-  operands[1] = trace.builder().tuple(values);
-
-  ir::FuncGraph* graph = nullptr;
-  {
-    const core::Override sealed(trace.sealed_depth, trace.depth());
-    Trace::Frame frame(trace, "rule");
-    ir::Builder& builder = frame.builder;
-    graph = &builder.graph();
-    Node* results = builder.parameter({});
-    Node* seeds = builder.parameter({}, "dy", true);
-    std::vector<Tensor> seen;
-    std::vector<Tensor> given;
-    Node* any_seed = builder.absent();
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      const Tensor type = core::placeholder_like(outputs[i]);
-      Node* seed = builder.get(seeds, i, type);
-      any_seed = builder.sum(
-          any_seed, autodiff::if_present(builder, builder.constant(core::constant(0, kFloat32)), seed));
-      seen.push_back(trace.opaque_value_of(builder.get(results, i, type), type));
-      given.push_back(trace.opaque_value_of(autodiff::or_zeros(builder, seed, type), type));
-    }
-    const std::vector<Tensor> gradients = rule(seen, given);
-    Nodes items;
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      if (!inputs[i].requires_grad()) continue;
-      items.push_back(
-          gradients[i].defined()
-              ? autodiff::if_present(builder, trace.node_of(ops::current_value(gradients[i])), any_seed)
-              : builder.absent());
-    }
-    builder.finish(builder.tuple(items));
-  }
-
-  ir::Builder& builder = trace.builder();
-  operands[0] = builder.closure(*graph);
-  Node* custom = builder.add({.kind = NodeKind::Custom, .label = builder.label}, operands);
-  std::vector<Tensor> results;
-  for (const Tensor& output : outputs) {
-    const Tensor type = core::placeholder_like(output);
-    results.push_back(
-        trace.value_of(builder.get(custom, results.size(), type), type, type.is_floating_point()));
-  }
-  return results;
 }
 
 }  // namespace eagre::engine

@@ -16,19 +16,12 @@ Packed trace_branches(Trace& trace, std::string_view op, const Tensor& selector,
 /// What is known of a function's result before it has been traced.
 enum class Returns : uint8_t { Unknown, LikeArguments };
 
-/// Traces a call of a function. If the one with this `identity` is being traced for such arguments, that is
-/// the one that is called.
+/// Traces a call of a function. If the one with this `identity` is being traced for such arguments and in
+/// this gradient mode, that is the one that is called.
 Packed trace_call(Trace& trace, std::string_view op, const void* identity, TracedBody body,
                   const Packed& arguments, Returns returns = Returns::Unknown);
 
 /// Fails unless `a` and `b` have one structure, with the same shapes and dtypes. `what` names the two.
 void require_alike(std::string_view op, std::string_view what, const Packed& a, const Packed& b);
-
-/// Takes the results of an op and their gradients, and returns a gradient for each input.
-using TracedRule = core::FunctionRef<std::vector<Tensor>(TensorList outputs, TensorList gradients)>;
-
-/// Makes `rule` the gradient of `outputs`, which were computed from `inputs` with recording off. The caller
-/// gives the results their history.
-std::vector<Tensor> trace_custom_rule(Trace& trace, TensorList inputs, TensorList outputs, TracedRule rule);
 
 }  // namespace eagre::engine

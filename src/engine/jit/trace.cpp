@@ -1,16 +1,14 @@
 #include "engine/jit/trace.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
+#include "engine/boundary.hpp"
 #include "engine/jit/invoke.hpp"
 #include "engine/recorder.hpp"
-#include "grad/inliner.hpp"
 #include "ir/tracer.hpp"
 #include "ops/apply.hpp"
-#include "ops/in_place.hpp"
 #include "ops/memory.hpp"
 #include "ops/traced.hpp"
 
@@ -20,96 +18,14 @@ namespace {
 using core::impl;
 using ir::Node, ir::Nodes;
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local bool is_within_trace = false;
-
-// The history of a value that enters a graph from a place that has no records. Inputs: whatever it is known
-// to come from.
-struct Boundary final : ir::Primitive {
-  constexpr Boundary() : Primitive("graph_input", {.rule = ir::Rule::Late, .reads_inputs = 0}) {}
-
-  void infer(const ir::Call& /*call*/, ir::Outputs /*outputs*/) const override {}
-  void compute(const ir::Call& /*call*/, ir::Outputs /*outputs*/) const override {}
-  void gradient(const ir::Backward& /*backward*/) const override {
-    fail(
-        "grad",
-        "within a traced loop or recursion, cannot differentiate through its earlier steps or its own calls; "
-        "differentiate its result instead");
-  }
-};
-
-void record_boundary(const Tensor& anchor, TensorList origins, Tensor& value) {
-  core::SmallVector<const Tensor*, 8> inputs{&anchor};
-  for (const Tensor& origin : origins) inputs.push_back(&origin);
-  record({ops::kPrimitive<Boundary>, {}, {inputs.data(), inputs.size()}}, {&value, 1});
-}
+[[gnu::tls_model("initial-exec")]] constinit thread_local Trace* innermost_trace = nullptr;
 
 [[noreturn]] void fail_escaped(const Tensor& value) {
   fail("jit", "a tensor of shape ", impl(value).sizes,
        " has escaped from a trace, a branch or a loop body; return it from there");
 }
 
-struct Output {
-  Node* node;
-  Tensor type;
-  bool is_tracked;
-};
-
-// The `kept` outputs as a program lists them, with the differentiable ones first.
-struct Arrangement {
-  std::vector<size_t> places;
-  std::vector<Tensor> types;
-  Nodes nodes;
-  size_t differentiable = 0;
-};
-
-Arrangement arrange(ArrayRef<Output> outputs, ArrayRef<size_t> kept) {
-  Arrangement listed{.places = std::vector<size_t>(kept.size())};
-  for (const bool is_tracked : {true, false}) {
-    for (size_t i = 0; i < kept.size(); ++i) {
-      const Output& output = outputs[kept[i]];
-      if (output.is_tracked != is_tracked) continue;
-      listed.places[i] = listed.nodes.size();
-      listed.nodes.push_back(output.node);
-      listed.types.push_back(output.type);
-    }
-    if (is_tracked) listed.differentiable = listed.nodes.size();
-  }
-  return listed;
-}
-
-// The graph takes its inputs to be separate values.
-void require_unshared(TensorList inputs, size_t written) {
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (i != written && inputs[written].is_alias_of(inputs[i]) &&
-        ops::may_overlap(inputs[written], inputs[i])) {
-      fail(
-          "jit", "the function changes a tensor of shape ", inputs[written].sizes(),
-          " in place, and is also given its memory as another argument or captured tensor; pass it once, and "
-          "make any views inside");
-    }
-  }
-}
-
 }  // namespace
-
-std::vector<Tensor> TracedFunction::operator()(std::vector<Tensor> inputs) const {
-  for (const Write& write : writes) require_unshared(inputs, write.input);
-  core::SmallVector<Tensor, 8> targets;
-  for (const Write& write : writes) {
-    targets.push_back(inputs[write.input]);
-    // A record keeps its inputs as they were.
-    if (is_grad_enabled()) inputs[write.input] = clone(inputs[write.input]);
-  }
-  std::vector<Tensor> outputs = invoke(program, inputs);
-  for (size_t i = 0; i < writes.size(); ++i) {
-    const AutoGradMode recording(writes[i].is_recorded);
-    targets[i].copy_(outputs[writes[i].output]);
-  }
-  std::vector<Tensor> values;
-  values.reserve(results.size());
-  for (const size_t output : results) values.push_back(std::move(outputs[output]));
-  return values;
-}
 
 Trace::Frame::Frame(Trace& trace, std::string name)
     : builder(trace.manager_.add_graph(std::move(name))), trace_(trace) {
@@ -121,15 +37,17 @@ Trace::Frame::~Frame() {
   trace_.frames_.pop_back();
 }
 
-Tensor Trace::Frame::parameter(const Tensor& type, const Tensor& model, TensorList origins) {
-  Tensor value = trace_.opaque_value_of(builder.parameter(model), type, origins);
+Tensor Trace::Frame::parameter(const Tensor& type, const Tensor& model) {
+  // The body may turn recording on, and then the next step's array has a history. A list has no model.
+  const core::Override recording(core::thread_state().grad_enabled, is_grad_enabled() || model.defined());
+  Tensor value = trace_.opaque_value_of(builder.parameter(model), type);
   trace_.binding_of(value).is_parameter = true;
   return value;
 }
 
-Trace::Trace() : anchor_(core::placeholder({}, kFloat32).requires_grad_()) { root_.emplace(*this, "jit"); }
+Trace::Trace() { root_.emplace(*this, "jit"); }
 
-bool Trace::is_active() { return is_within_trace; }
+Trace* Trace::innermost() { return innermost_trace; }
 
 Trace::~Trace() { restore_histories(); }
 
@@ -145,65 +63,20 @@ Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(
   detail::Packed result;
   {
     const core::Override<ir::Interpreter*> tracing(core::thread_state().interpreter, &trace);
-    const core::Override within(is_within_trace, true);
+    const core::Override within(innermost_trace, &trace);
+    // A `checkpoint` around the call must not count these records, which its second run will not make.
+    RecordCollector own_records;
     std::vector<Tensor> placeholders;
     for (const Tensor& argument : arguments) {
       Tensor& placeholder = placeholders.emplace_back(core::placeholder_like(argument));
-      if (argument.requires_grad()) record_boundary(trace.anchor_, {}, placeholder);
+      if (argument.requires_grad()) record_boundary(placeholder);
       trace.add_input(placeholder);
+      trace.inputs_.back().history = edge_of(argument);
     }
     result = body(placeholders);
     for (Tensor& tensor : result.tensors) tensor = ops::current_value(tensor);
   }
   return trace.finish(arguments.size(), std::move(result));
-}
-
-Trace::Outcome Trace::finish(size_t arguments, detail::Packed result) {
-  // The results, then the new value of each input that is written and that the caller can see.
-  std::vector<Output> outputs;
-  const auto add_output = [&](const Tensor& value, bool is_tracked) {
-    const AutoGradMode recording(is_tracked);
-    outputs.push_back({node_of(value), core::placeholder_like(value), is_tracked});
-  };
-  for (const Tensor& value : result.tensors) add_output(value, is_grad_enabled() && value.requires_grad());
-  const size_t results = outputs.size();
-  for (const Input& input : inputs_) {
-    if (input.is_written) add_output(input.value, input.is_write_recorded);
-  }
-  restore_histories();
-  result.tensors.clear();
-  root_->undo_.clear();
-  bindings_.clear();
-
-  // A tensor that only the trace still holds was made within it, and is a constant.
-  Outcome outcome{.structure = std::move(result)};
-  ir::Builder closed(manager_.add_graph("jit"));
-  Nodes values;
-  std::vector<size_t> kept(results);
-  std::iota(kept.begin(), kept.end(), 0);
-  for (size_t i = 0, written = results; i < inputs_.size(); written += inputs_[i++].is_written ? 1 : 0) {
-    const Input& input = inputs_[i];
-    if (i >= arguments && core::has_data(input.value) && impl(input.value).has_one_owner()) {
-      values.push_back(closed.constant(core::alias(input.contents.defined() ? input.contents : input.value)));
-      continue;
-    }
-    if (input.is_written) {
-      outcome.function.writes.push_back(
-          {closed.graph().parameters().size(), kept.size(), input.is_write_recorded});
-      kept.push_back(written);
-    }
-    values.push_back(closed.parameter(core::placeholder_like(input.value)));
-    if (i >= arguments) outcome.captured.push_back(input.value);
-  }
-
-  const auto [places, types, nodes, differentiable] = arrange(outputs, kept);
-  for (TracedFunction::Write& write : outcome.function.writes) write.output = places[write.output];
-  outcome.function.results.assign(places.begin(), places.begin() + static_cast<ptrdiff_t>(results));
-
-  root_->builder.finish(root_->builder.tuple(nodes));
-  closed.finish(autodiff::inline_body(closed, root_->builder.graph(), values));
-  outcome.function.program = std::make_shared<Program>(closed.graph(), types, differentiable);
-  return outcome;
 }
 
 ir::Builder& Trace::builder() {
@@ -219,11 +92,33 @@ Trace::Binding& Trace::add_input(const Tensor& value) {
     input.contents = clone(core::alias(value));
   }
   input.value = value;
-  input.history = {core::Ref<Origin>::share(origin_of(value)), impl(value).history_output};
+  input.history = edge_of(value);
+  assumptions.add_input(inputs_.size(), input.history);
   inputs_.push_back(std::move(input));
   Node* parameter = root_->builder.parameter(core::placeholder_like(value));
-  return bindings_[&impl(value)] = {value, parameter,         &parameter->graph(), value.requires_grad(),
+  // A weight that is frozen now may require a gradient again by the time that the program is called.
+  const bool carries_gradient = value.requires_grad() || impl(value).gradient_slot;
+  return bindings_[&impl(value)] = {value, parameter,         &parameter->graph(), carries_gradient,
                                     false, inputs_.size() - 1};
+}
+
+void Trace::note_backward_pass(TensorList outputs, TensorList variables, uint64_t horizon) {
+  Trace* trace = innermost_trace;
+  if (trace == nullptr) return;
+  // Each call has to know the ends of the pass that come from outside, even if no op reads them.
+  for (const TensorList ends : {outputs, variables}) {
+    for (const Tensor& end : ends) {
+      if (!end.requires_grad() || trace->assumptions.is_input(end)) continue;
+      if (core::has_data(end) || origin_of(end)->sequence() <= trace->start_) trace->binding_of(end);
+    }
+  }
+  const std::vector<Independence> assumed = trace->assumptions.add_pass(outputs, variables, horizon);
+  if (assumed.empty()) return;
+  // The pass would otherwise free what records outside have saved, before the call is refused.
+  std::vector<Edge> histories;
+  histories.reserve(trace->inputs_.size());
+  for (const Input& input : trace->inputs_) histories.push_back(input.history);
+  require_independence(assumed, histories);
 }
 
 Trace::Binding& Trace::binding_of(const Tensor& value) {
@@ -267,10 +162,10 @@ Tensor Trace::value_of(Node* node, const Tensor& type, bool is_tracked) {
   return value;
 }
 
-Tensor Trace::opaque_value_of(Node* node, const Tensor& type, TensorList origins) {
+Tensor Trace::opaque_value_of(Node* node, const Tensor& type, TensorList sources) {
   const bool is_tracked = is_grad_enabled() && type.is_floating_point();
   Tensor value = value_of(node, type, is_tracked);
-  if (is_tracked) record_boundary(anchor_, origins, value);
+  if (is_tracked) record_boundary(value, sources);
   return value;
 }
 

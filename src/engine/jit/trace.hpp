@@ -9,30 +9,11 @@
 #include "core/function_ref.hpp"
 #include "core/thread_state.hpp"
 #include "eagre/structure.hpp"
-#include "engine/jit/program.hpp"
-#include "engine/origin.hpp"
+#include "engine/jit/traced_function.hpp"
 #include "ir/builder.hpp"
 #include "ir/recorder.hpp"
 
 namespace eagre::engine {
-
-/// A finished trace. Its program takes the arguments and then the captured tensors.
-struct TracedFunction {
-  /// An input that the function changes in place.
-  struct Write {
-    size_t input;
-    size_t output;
-    bool is_recorded;
-  };
-
-  /// Runs the program, makes the writes, and returns the results.
-  std::vector<Tensor> operator()(std::vector<Tensor> inputs) const;
-
-  std::shared_ptr<const Program> program;
-  /// For each result, the output of the program that it is.
-  std::vector<size_t> results;
-  std::vector<Write> writes;
-};
 
 /// What a control-flow construct is to the ops within it. They may read anything in scope, but what they
 /// change outside has to be passed along as *state*, which is known only once they have been traced.
@@ -65,8 +46,10 @@ class Trace final : public ir::Interpreter {
   /// The trace that this thread's ops go to first, or null.
   static Trace* current() { return dynamic_cast<Trace*>(core::thread_state().interpreter); }
 
-  /// Whether this thread is within a trace, perhaps under another interpreter.
-  static bool is_active();
+  /// The trace that this thread is within, perhaps under another interpreter, or null.
+  static Trace* innermost();
+  /// Precedes each backward pass that may be within a trace. Fails if the trace would get it wrong.
+  static void note_backward_pass(TensorList outputs, TensorList variables, uint64_t horizon = 0);
 
   /// A graph that ops are added to while this lives. What they write outside it is undone afterwards.
   class Frame {
@@ -77,7 +60,7 @@ class Trace final : public ir::Interpreter {
     ~Frame();
 
     /// A placeholder like `type` for a new parameter, which has the type of `model`.
-    Tensor parameter(const Tensor& type, const Tensor& model, TensorList origins);
+    Tensor parameter(const Tensor& type, const Tensor& model);
 
     ir::Builder builder;
 
@@ -97,8 +80,8 @@ class Trace final : public ir::Interpreter {
   ir::Node* node_of(const Tensor& value);
   /// A placeholder like `type` for `node`. If it `is_tracked`, the caller gives it a history.
   Tensor value_of(ir::Node* node, const Tensor& type, bool is_tracked = false);
-  /// The same, with a history that no backward pass within the trace can go through to `origins`.
-  Tensor opaque_value_of(ir::Node* node, const Tensor& type, TensorList origins = {});
+  /// The same, with a history that no backward pass within the trace can go through to `sources`.
+  Tensor opaque_value_of(ir::Node* node, const Tensor& type, TensorList sources = {});
   /// Makes `target` stand for `node`, as an unrecorded write does.
   void rebind(const Tensor& target, ir::Node* node);
 
@@ -110,6 +93,7 @@ class Trace final : public ir::Interpreter {
   std::vector<Region*> regions;
   /// Graphs at this depth and beyond may change only their own values.
   size_t sealed_depth = 0;
+  Assumptions assumptions;
 
  private:
   struct Binding {
@@ -125,7 +109,7 @@ class Trace final : public ir::Interpreter {
   struct Input {
     Tensor value;
     Tensor contents;  // Of borrowed memory that may not outlive the trace.
-    Edge history;
+    Edge history;     // Outside the trace.
     bool is_written = false;
     bool is_write_recorded = false;
   };
@@ -145,7 +129,7 @@ class Trace final : public ir::Interpreter {
   std::vector<Frame*> frames_;
   std::unordered_map<const core::TensorImpl*, Binding> bindings_;
   std::vector<Input> inputs_;
-  Tensor anchor_;  // A leaf, for the histories that lead nowhere.
+  uint64_t start_ = ir::record_mark();
   std::optional<Frame> root_;
 };
 

@@ -10,6 +10,7 @@
 #include "eagre/transforms/untyped.hpp"
 #include "engine/backward_pass.hpp"
 #include "engine/gradient_sum.hpp"
+#include "engine/jit/trace.hpp"
 #include "engine/recorder.hpp"
 #include "ops/apply.hpp"
 #include "ops/traced.hpp"
@@ -23,7 +24,8 @@ Edge edge_of(const Tensor& tensor) { return tensor.defined() ? engine::edge_of(t
 
 // A leaf that no backward pass leaves a gradient in.
 Tensor new_variable(const Tensor& value) {
-  Tensor variable = ops::snapshot(value);
+  // In a graph it needs a node of its own, or it would get the gradients of other uses of `value`.
+  Tensor variable = ops::snapshot(ops::is_traced(value) ? value.detach() : value);
   engine::gradient_slot(variable.requires_grad_()).refuse();
   return variable;
 }
@@ -49,10 +51,12 @@ struct Ends {
 std::vector<Tensor> differentiate(const Ends& outputs, TensorList seeds, const Ends& inputs, uint64_t horizon,
                                   engine::BackwardOptions options) {
   std::vector<Edge> roots;
+  std::vector<Tensor> root_values;
   std::vector<Tensor> root_seeds;
   for (size_t i = 0; i < seeds.size(); ++i) {
     if (!outputs.edges[i].origin || !seeds[i].defined()) continue;
     roots.push_back(outputs.edges[i]);
+    root_values.push_back(outputs.values[i]);
     root_seeds.push_back(options.create_graph || !seeds[i].requires_grad() ? seeds[i] : seeds[i].detach());
   }
   std::vector<Edge> requested = inputs.edges;
@@ -60,6 +64,7 @@ std::vector<Tensor> differentiate(const Ends& outputs, TensorList seeds, const E
   std::vector<Tensor> gradients(inputs.edges.size());
   if (roots.empty() || requested.empty()) return gradients;
 
+  engine::Trace::note_backward_pass(root_values, inputs.values, horizon);
   std::vector<Tensor> found = engine::run_backward({roots, root_seeds, requested, false, options, horizon});
   for (size_t i = 0, next = 0; i < gradients.size(); ++i) {
     if (inputs.edges[i].origin) gradients[i] = std::move(found[next++]);

@@ -2,10 +2,10 @@
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/transforms/untyped.hpp"
+#include "engine/boundary.hpp"
 #include "engine/recorder.hpp"
 #include "engine/transforms/batch_interpreter.hpp"
 #include "ops/apply.hpp"
-#include "ops/shape/shape.hpp"
 #include "ops/traced.hpp"
 
 namespace eagre::detail {
@@ -17,6 +17,7 @@ struct MappedArgument {
   Tensor* slot;
   Tensor batch;  // A view of the caller's tensor.
   Tensor sample{};
+  engine::Edge first_history{};
   Tensor final_batch{};
 };
 
@@ -50,19 +51,6 @@ std::vector<MappedArgument> mapped_arguments(const std::vector<Slots>& arguments
   return mapped;
 }
 
-// A sample requires a gradient if its batch does, and is a leaf, which refuses writes, only if that is one.
-void mirror_history(Tensor& sample, const Tensor& batch) {
-  if (!ops::is_tracked(batch) || !batch.requires_grad()) return;
-  if (batch.is_leaf()) {
-    sample.requires_grad_();
-    return;
-  }
-  const Tensor leaf = core::placeholder_like(sample).requires_grad_();
-  const Tensor shape = core::ints(sample.sizes());
-  const std::array inputs{&leaf, &shape};
-  engine::record({ops::expand_primitive(), {}, {inputs.data(), inputs.size()}}, {&sample, 1});
-}
-
 Tensor placed(const Tensor& result, const Tensor& batch, int64_t size, std::optional<int64_t> dim,
               size_t index) {
   if (!dim) {
@@ -90,7 +78,9 @@ void run_mapped(const std::vector<Slots>& arguments, const SlotFunction& body, c
     engine::BatchInterpreter level(size, options.randomness == Randomness::Same);
     for (MappedArgument& argument : mapped) {
       argument.sample = level.sample_of(argument.batch);
-      mirror_history(argument.sample, argument.batch);
+      if (ops::is_tracked(argument.batch) && argument.batch.requires_grad())
+        engine::record_boundary(argument.sample, argument.batch);
+      argument.first_history = engine::edge_of(argument.sample);
       *argument.slot = argument.sample;
     }
     results = body();
@@ -104,9 +94,10 @@ void run_mapped(const std::vector<Slots>& arguments, const SlotFunction& body, c
   }
   for (const MappedArgument& argument : mapped) {
     if (argument.final_batch.is_same(argument.batch)) continue;
-    // The function wrote to a leaf with recording off, which the new value's history cannot show.
-    const AutoGradMode recording(is_grad_enabled() &&
-                                 !(argument.sample.requires_grad() && argument.sample.is_leaf()));
+    // A write to a leaf with recording off does not show in the history of the new batch.
+    const bool is_unrecorded = argument.batch.is_leaf() && argument.batch.requires_grad() &&
+                               engine::origin_of(argument.sample) == argument.first_history.origin.get();
+    const AutoGradMode recording(is_grad_enabled() && !is_unrecorded);
     argument.batch.copy_(argument.final_batch);
   }
 }
