@@ -160,7 +160,7 @@ TEST_CASE("gradients inside control flow agree with eager ones") {
          const auto branching = [&](const Tensor& y) {
            const Tensor wave = sin(y * w);
            return sum(cond(
-               y[0] < 9, [&] { return slope(wave, y) * y; }, [&] { return wave; }));
+               y[0] < 9, [&] { return slope(wave, y) * y; }, [&] { return -wave; }));
          };
          return grad(branching)(x[0]);
        }},
