@@ -12,8 +12,9 @@ namespace {
 using core::impl;
 
 engine::Origin& tracked_origin(std::string_view op, const Tensor& tensor) {
-  if (detail::is_making_graph())
-    fail(op, "cannot watch a gradient inside jit; return the tensor, and watch it outside");
+  // A backward pass outside `vmap` goes through the batches, and never meets a sample.
+  if (detail::is_making_graph() || !core::has_data(tensor))
+    fail(op, "cannot watch a gradient inside jit or vmap; return the tensor, and watch it outside");
   engine::Origin* origin = engine::origin_of(tensor);
   if (origin == nullptr) fail(op, "the tensor does not require a gradient");
   return *origin;

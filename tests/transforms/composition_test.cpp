@@ -130,6 +130,17 @@ TEST_CASE("a gradient inside vmap does not silently stop at a sample") {
   }
 }
 
+TEST_CASE("a gradient outside vmap follows the samples' histories") {
+  const Unary unrecorded = [](In x) {
+    const Tensor constant = (NoGradGuard(), x.view({3}));
+    return x * constant;
+  };
+  const Tensor batch = values({2, 3});
+  CHECK(close(gradient(mapped(unrecorded))(batch), looped(gradient(unrecorded), batch)));
+  const Unary hooked = [](In x) { return x.register_hook([](In dx) { return dx * 2; }), x; };
+  CHECK_THROWS_WITH(gradient(mapped(hooked))(batch), ContainsSubstring("cannot watch"));
+}
+
 TEST_CASE("a traced determinant has its gradient at a singular matrix too") {
   const Unary determinant = [](In x) { return linalg_det(x) + 1; };
   const Tensor regular = values({2, 2});

@@ -113,7 +113,10 @@ void BatchInterpreter::apply(const ir::Call& call, ir::Outputs outputs) {
   run_batched(batching);
   for (size_t i = 0; i < outputs.size(); ++i) {
     const core::Shape sizes = batch_sizes(size_, outputs[i]);
-    bind(outputs[i], results[i].sizes() == sizes ? std::move(results[i]) : reshape(results[i], sizes));
+    Tensor batch = results[i].sizes() == sizes ? std::move(results[i]) : reshape(results[i], sizes);
+    // A rule with nothing to do returns its input, history and all.
+    if (!core::thread_state().grad_enabled && batch.requires_grad()) batch = batch.detach();
+    bind(outputs[i], std::move(batch));
   }
 }
 
