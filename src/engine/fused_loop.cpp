@@ -5,6 +5,7 @@
 #include "grad/fusion.hpp"
 #include "ir/manager.hpp"
 #include "ops/apply.hpp"
+#include "ops/elementwise/arithmetic.hpp"
 #include "ops/layout.hpp"
 #include "ops/reduction/sum.hpp"
 
@@ -29,6 +30,8 @@ class FusedLoop::Compiler {
     }
     first_temporary_ = values_.size();
     for (const Node* node : body) emit(*node);
+    if (kernels::StripProgram::suits(loop_.instructions_))
+      loop_.strips_.emplace(loop_.instructions_, *arithmetic_dtype_, first_temporary_);
   }
 
  private:
@@ -66,12 +69,30 @@ class FusedLoop::Compiler {
     return place;
   }
 
+  // A loop keeps strips of one dtype in registers: that of its first arithmetic.
+  kernels::Arithmetic arithmetic_of(const Node& node) {
+    using enum kernels::Arithmetic;
+    const Dtype dtype = node.example.dtype();
+    if (!is_floating_point(dtype) || dtype != arithmetic_dtype_.value_or(dtype)) return None;
+    for (const auto& [primitive, arithmetic] : {std::pair(&ops::add_primitive(), Add),
+                                                {&ops::sub_primitive(), Subtract},
+                                                {&ops::mul_primitive(), Multiply},
+                                                {&ops::div_primitive(), Divide},
+                                                {&ops::neg_primitive(), Negate}}) {
+      if (node.primitive != primitive) continue;
+      arithmetic_dtype_ = dtype;
+      return arithmetic;
+    }
+    return None;
+  }
+
   void emit(const Node& node) {
     const bool is_export = values_.contains(&node);
     if (!is_export) values_[&node] = {take_temporary(), node.users().size()};
     kernels::Instruction instruction{
         .kernel = node.primitive->element_kernel(node.call->inputs.back().dtype(), node.attributes),
-        .result = values_[&node].place};
+        .result = values_[&node].place,
+        .arithmetic = arithmetic_of(node)};
     for (size_t i = 0; i < node.inputs().size(); ++i) {
       Value& operand = values_[node.input(i)];
       instruction.operands[i] = operand.place;
@@ -90,6 +111,7 @@ class FusedLoop::Compiler {
   std::unordered_map<const Node*, Value> values_;
   size_t first_temporary_ = 0;
   std::vector<uint16_t> free_;
+  std::optional<Dtype> arithmetic_dtype_;
 };
 
 FusedLoop::FusedLoop(const ir::FuncGraph& graph, ArrayRef<uint8_t> is_spare)
@@ -99,7 +121,7 @@ FusedLoop::FusedLoop(const ir::FuncGraph& graph, ArrayRef<uint8_t> is_spare)
 
 size_t FusedLoop::bytes() const {
   return sizeof(FusedLoop) + instructions_.size() * sizeof(kernels::Instruction) +
-         exports_.size() * sizeof(Export) + unfused_.bytes();
+         (strips_ ? strips_->bytes() : 0) + exports_.size() * sizeof(Export) + unfused_.bytes();
 }
 
 // The model of the results' layout, which is null for row-major.
@@ -172,6 +194,7 @@ bool FusedLoop::try_run(ir::Inputs inputs, ir::Outputs results) const {
   }
 
   kernels::run_tiles({.instructions = instructions_,
+                      .strips = strips_ ? &*strips_ : nullptr,
                       .temporaries = temporaries_,
                       .sizes = impl(shape).sizes,
                       .strides = *layout == nullptr ? IntArrayRef() : IntArrayRef(impl(values[0]).strides),

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/plan.hpp"
+#include "ops/kernels/strip_program.hpp"
 #include "ops/kernels/tile_program.hpp"
 
 namespace eagre::engine {
@@ -41,6 +42,7 @@ class FusedLoop {
   int64_t dims_summed_in_loop(const Tensor& shape, const Tensor* layout) const;
 
   std::vector<kernels::Instruction> instructions_;
+  std::optional<kernels::StripProgram> strips_;
   size_t temporaries_ = 0;
   std::vector<uint16_t> full_inputs_, broadcast_inputs_, donors_;
   std::vector<Export> exports_;

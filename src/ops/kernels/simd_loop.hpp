@@ -15,15 +15,16 @@ template <auto Function, class T, size_t... Index>
   using V = Vec<T>;
   const T* const sources[] = {static_cast<const T*>(inputs[Index])...};
   T* const destination = static_cast<T*>(output);
-  int64_t i = 0;
-  // With one vector a turn, counting would take as long as a simple op.
-  for (; i + 2 * V::kLanes <= count; i += 2 * V::kLanes) {
+  // With one vector a turn, counting would take as long as a simple op. The two come from the two halves,
+  // because the processor fetches only so far ahead in each run of memory.
+  const int64_t half = count / (2 * V::kLanes) * V::kLanes;
+  for (int64_t i = 0; i < half; i += V::kLanes) {
     const V first = Function(V::load(sources[Index] + i)...);
-    const V second = Function(V::load(sources[Index] + i + V::kLanes)...);
+    const V second = Function(V::load(sources[Index] + half + i)...);
     first.store(destination + i);
-    second.store(destination + i + V::kLanes);
+    second.store(destination + half + i);
   }
-  for (; i < count; i += V::kLanes) {
+  for (int64_t i = 2 * half; i < count; i += V::kLanes) {
     const int64_t rest = count - i;
     const bool is_whole = rest >= V::kLanes;
     const V last = Function((is_whole ? V::load(sources[Index] + i) : V::load(sources[Index] + i, rest))...);

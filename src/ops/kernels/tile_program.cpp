@@ -12,6 +12,7 @@
 #include "eagre/runtime.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/kernels/strided_loop.hpp"
+#include "ops/kernels/strip_program.hpp"
 #include "ops/kernels/sum.hpp"
 
 namespace eagre::kernels {
@@ -25,6 +26,9 @@ constexpr int64_t kHotRegisters = 8;
 // A row is read where it lies if it has this many elements for each instruction; below that, the calls cost
 // more than gathering several rows into one tile.
 constexpr int64_t kRowElementsPerInstruction = 48;
+// A loop that moves this many times the second-level cache finds little of it there.
+constexpr int64_t kCachesThatMakeAStream = 4;
+constexpr int64_t kUsualElement = sizeof(float);
 constexpr size_t kWidestElement = 8;
 
 // A register that moves through memory with the tile.
@@ -66,6 +70,11 @@ void splat(std::byte* tile, const std::byte* value, size_t width, int64_t count)
   });
 }
 
+// The extra line keeps registers out of each other's cache sets.
+int64_t room_for(int64_t elements) {
+  return core::ceil_div(elements * kWidestElement, core::kAlignment) * core::kAlignment + core::kAlignment;
+}
+
 // A program bound to its operands.
 class TileLoop {
  public:
@@ -89,24 +98,22 @@ class TileLoop {
           run.strides.empty() ? core::contiguous_strides(run.sizes) : core::Shape(run.strides);
       loop_.emplace(run.sizes, core::memory_order(run.sizes, row_major), strides);
     }
-    const int64_t hot = run.instructions.size() == 1 ? kMaxOperands : kHotRegisters;
-    tile_ = std::min(count_, core::level1_cache_bytes() / (hot * static_cast<int64_t>(sizeof(float))));
+    choose_tile();
+    choose_strip();
   }
 
   // Calls `after_tile(registers, position, count)` once the instructions have run on each tile.
   template <class AfterTile>
   void run_range(int64_t begin, int64_t end, const AfterTile& after_tile) const {
-    const int64_t register_bytes =
-        core::ceil_div(tile_ * kWidestElement, core::kAlignment) * core::kAlignment + core::kAlignment;
-    Registers registers(run_.inputs.size() + run_.outputs.size() + run_.temporaries);
-    const core::Scratch<std::byte> scratch(register_bytes * std::ssize(registers) -
-                                           register_bytes * std::ssize(adjacent_));
+    Registers registers(advances_.size());
+    const core::Scratch<std::byte> scratch(room_for(tile_) * std::ssize(registers));
     for (const Stream& stream : adjacent_) registers[stream.index] = stream.data;
     std::byte* next = scratch.data();
-    for (std::byte*& address : registers) {
-      if (address == nullptr) address = std::exchange(next, next + register_bytes);
+    for (size_t i = 0; i < registers.size(); ++i) {
+      if (registers[i] == nullptr)
+        registers[i] = std::exchange(next, next + room_for(advances_[i] == 0 ? strip_ : tile_));
     }
-    for (const Stream& stream : uniform_) splat(registers[stream.index], stream.data, stream.width, tile_);
+    for (const Stream& stream : uniform_) splat(registers[stream.index], stream.data, stream.width, strip_);
     core::SmallVector<Gathered, 4> gathered;
     for (const Stream& stream : strided_) gathered.push_back({.tile = registers[stream.index]});
 
@@ -115,10 +122,11 @@ class TileLoop {
       for (const Stream& stream : adjacent_) registers[stream.index] = stream.data + position * stream.width;
       for (size_t i = 0; i < strided_.size(); ++i)
         registers[strided_[i].index] = fetch(i, position, count, gathered[i]);
-      for (const Instruction& instruction : run_.instructions) {
-        std::array<const void*, kMaxOperands> operands{};
-        for (size_t i = 0; i < kMaxOperands; ++i) operands[i] = registers[instruction.operands[i]];
-        instruction.kernel(registers[instruction.result], operands.data(), count);
+      if (strip_ < tile_) {
+        Registers moving = registers;
+        run_.strips->run({{moving.data(), moving.size()}, advances_.data(), distant_}, count);
+      } else {
+        for (const Instruction& instruction : run_.instructions) instruction.run(registers.data(), count);
       }
       after_tile(registers, position, count);
     }
@@ -139,12 +147,46 @@ class TileLoop {
             impl(tensor).data};
   }
 
+  bool is_beyond_cache() const {
+    return count_ * std::ssize(adjacent_) * kUsualElement > kCachesThatMakeAStream * core::level2_cache_bytes();
+  }
+
+  bool repeats_one_row(size_t operand) const {
+    const IntArrayRef strides = loop_->strides(operand).slice(1);
+    return std::ranges::count(strides, 0) == std::ssize(strides);
+  }
+
+  // One instruction passes nothing on. If it waits for memory, it reads best in long runs.
+  void choose_tile() {
+    const bool is_single = run_.instructions.size() == 1;
+    bool streams = is_single && is_beyond_cache();
+    for (size_t i = 0; i < strided_.size(); ++i) streams = streams && repeats_one_row(i);
+    const int64_t hot = is_single && !streams ? kMaxOperands : kHotRegisters;
+    const int64_t cache = streams ? core::level2_cache_bytes() : core::level1_cache_bytes();
+    tile_ = std::min(count_, cache / (hot * kUsualElement));
+    shortest_row_ = streams ? tile_ : std::min(tile_, kRowElementsPerInstruction * std::ssize(run_.instructions));
+  }
+
+  void choose_strip() {
+    strip_ = run_.strips == nullptr ? tile_ : std::min(tile_, run_.strips->length());
+    advances_.resize(run_.inputs.size() + run_.outputs.size() + run_.temporaries);
+    if (strip_ == tile_) return;
+    for (const Streams* kind : {&adjacent_, &strided_}) {
+      for (const Stream& stream : *kind) advances_[stream.index] = strip_ * stream.width;
+    }
+    for (size_t i = 0; i < run_.outputs.size(); ++i) {
+      if (const Tensor* sums = run_.outputs[i].column_sums)
+        advances_[run_.inputs.size() + i] = strip_ * static_cast<int64_t>(element_size(sums->dtype()));
+    }
+    if (!is_beyond_cache()) return;
+    for (const Stream& stream : adjacent_) distant_.push_back(stream.index);
+  }
+
   // Tiles end where rows do.
   int64_t tile_length(int64_t position) const {
     if (!loop_) return tile_;
     const int64_t row = loop_->sizes()[0];
-    const bool is_long = row >= kRowElementsPerInstruction * std::ssize(run_.instructions) || row >= tile_;
-    return std::min(tile_, (is_long ? row : tile_ / row * row) - position % row);
+    return std::min(tile_, (row >= shortest_row_ ? row : tile_ / row * row) - position % row);
   }
 
   std::byte* fetch(size_t operand, int64_t position, int64_t count, Gathered& held) const {
@@ -160,9 +202,7 @@ class TileLoop {
           operand);
       return tile;
     }
-    const bool repeats =
-        std::all_of(strides.begin() + 1, strides.end(), [](int64_t stride) { return stride == 0; });
-    if (repeats && held.column == column && held.count >= count) return tile;
+    if (repeats_one_row(operand) && held.column == column && held.count >= count) return tile;
     visit_width(stream.width, [&]<class T>() {
       T* next = reinterpret_cast<T*>(tile);
       loop.for_each_run<1>(
@@ -180,8 +220,12 @@ class TileLoop {
 
   const TileRun& run_;
   int64_t count_;
-  int64_t tile_ = 0;
+  int64_t tile_ = 0, strip_ = 0;
+  int64_t shortest_row_ = 0;  // That is a tile of its own.
+  // How many bytes each register moves from one strip to the next. One that stays holds a single strip.
+  core::SmallVector<int64_t, 32> advances_;
   Streams adjacent_, uniform_, strided_;
+  core::SmallVector<uint16_t, 16> distant_;
   std::optional<StridedLoop> loop_;
 };
 

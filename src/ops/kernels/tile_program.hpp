@@ -2,20 +2,11 @@
 // An eager elementwise op is a program of one instruction; a fused chain is a longer one.
 #pragma once
 
-#include <array>
-
-#include "ir/primitive.hpp"
+#include "ops/kernels/instruction.hpp"
 
 namespace eagre::kernels {
 
-inline constexpr size_t kMaxOperands = 4;
-
-/// Operands and results are registers: first the inputs, then the outputs, then the temporaries.
-struct Instruction {
-  ir::ElementKernel kernel = nullptr;
-  std::array<uint16_t, kMaxOperands> operands{};
-  uint16_t result = 0;
-};
+class StripProgram;
 
 struct TileOutput {
   /// Dense, with the shape and the order of the index space. Null if the value is only summed.
@@ -26,6 +17,8 @@ struct TileOutput {
 
 struct TileRun {
   ArrayRef<Instruction> instructions;
+  /// If not null, the same instructions in a form that runs each tile a strip at a time.
+  const StripProgram* strips = nullptr;
   size_t temporaries = 0;
   IntArrayRef sizes;
   /// The strides of the outputs, or none for row-major.

@@ -1,0 +1,55 @@
+// Runs a chain of instructions on a few vectors at a time, a strip, which stays in the processor's registers
+// from one arithmetic instruction to the next. Every input is then read at a steady pace, so that waiting for
+// memory overlaps with computing.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ops/kernels/instruction.hpp"
+
+namespace eagre::kernels {
+
+class StripProgram {
+ public:
+  /// What happens to the strip that is held. `...From` and `...Into` have it as their second operand.
+  enum class Action : uint8_t { Call, Add, Subtract, SubtractFrom, Multiply, Divide, DivideInto, Negate };
+
+  struct Step {
+    Instruction instruction;
+    Action action = Action::Call;
+    bool loads = true;   ///< Neither operand is held yet, so the first is loaded.
+    bool stores = true;  ///< The result is needed for more than the next step.
+    uint16_t other = 0;  ///< The operand that is not held.
+  };
+
+  /// Where a run stands.
+  struct Position {
+    std::span<std::byte*> registers;
+    /// How many bytes each register moves from one strip to the next.
+    const int64_t* advances;
+    /// The registers that come from beyond the caches, and are fetched ahead.
+    ArrayRef<uint16_t> distant;
+  };
+
+  /// The arithmetic among `instructions` is all in `dtype`. Registers from `first_temporary` on are dead after
+  /// the last instruction.
+  StripProgram(ArrayRef<Instruction> instructions, Dtype dtype, size_t first_temporary);
+
+  /// Whether there is enough arithmetic to repay calling the other kernels for so few elements.
+  static bool suits(ArrayRef<Instruction> instructions);
+
+  /// The elements in a strip.
+  int64_t length() const { return length_; }
+  size_t bytes() const { return steps_.size() * sizeof(Step); }
+
+  /// Runs `count` elements, and moves the registers past the whole strips among them.
+  void run(const Position& position, int64_t count) const;
+
+ private:
+  std::vector<Step> steps_;
+  Dtype dtype_;
+  int64_t length_;
+};
+
+}  // namespace eagre::kernels
