@@ -31,8 +31,12 @@ class Storage : public RefCounted {
   bool has_library_layout = false;
   /// Writes are refused, because a copy stands in for a view of this memory and would not see them.
   std::atomic<bool> is_frozen = false;
+  /// Its address has been given to the user, who may write through it at any time.
+  std::atomic<bool> is_exposed = false;
   /// How many views and detached tensors of this memory the user may hold.
   std::atomic<uint32_t> aliases = 0;
+  /// How many `Pin`s hold it.
+  std::atomic<uint32_t> pins = 0;
 
  private:
   Storage(std::byte* data, size_t bytes, bool borrowed)

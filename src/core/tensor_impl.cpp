@@ -120,6 +120,7 @@ void adopt_memory(const Tensor& tensor, const Tensor& source) {
   const TensorImpl& from = impl(source);
   if (std::exchange(header.counts_as_alias, false))
     header.storage->aliases.fetch_sub(1, std::memory_order_relaxed);
+  header.derivation = {};
   header.dtype = from.dtype;
   header.numel = from.numel;
   header.sizes = from.sizes;

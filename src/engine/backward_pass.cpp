@@ -123,7 +123,7 @@ class BackwardPass {
   // Null for a segment that is not yet worth compiling.
   std::shared_ptr<const Plan> plan_for(size_t first, size_t last, Route route) {
     PlanCache& cache = plan_cache();
-    segment_.describe(first, last, sums_, tag_of(route, execution_));
+    segment_.describe(first, last, sums_, route, execution_);
     std::shared_ptr<const Plan> plan = cache.find(segment_.key);
     note_outcome(route, plan != nullptr);
     if (plan) return plan;
@@ -150,7 +150,9 @@ class BackwardPass {
     frame_.clear();
     frame_.reserve(plan.slots + plan.results.size());
     for (const uint32_t target : segment_.seeds) frame_.push_back(std::move(sums_[target]));
-    for (const Visit& visit : segment_.visits()) visit.record->hand_over(frame_, request_.options);
+    for (const Visit& visit : segment_.visits()) visit.record->hand_over(frame_, request_.options, execution_);
+    for (const auto& [position, formula] : segment_.formulas)
+      frame_.insert(frame_.end(), formula->numbers.begin(), formula->numbers.end());
     execute(plan, frame_);
     if (detects_anomalies_) report_nan(*segment_.visits()[0].record, frame_);
 

@@ -74,16 +74,9 @@ class FusedLoop::Compiler {
     using enum kernels::Arithmetic;
     const Dtype dtype = node.example.dtype();
     if (!is_floating_point(dtype) || dtype != arithmetic_dtype_.value_or(dtype)) return None;
-    for (const auto& [primitive, arithmetic] : {std::pair(&ops::add_primitive(), Add),
-                                                {&ops::sub_primitive(), Subtract},
-                                                {&ops::mul_primitive(), Multiply},
-                                                {&ops::div_primitive(), Divide},
-                                                {&ops::neg_primitive(), Negate}}) {
-      if (node.primitive != primitive) continue;
-      arithmetic_dtype_ = dtype;
-      return arithmetic;
-    }
-    return None;
+    const kernels::Arithmetic arithmetic = ops::arithmetic_of(*node.primitive);
+    if (arithmetic != None) arithmetic_dtype_ = dtype;
+    return arithmetic;
   }
 
   void emit(const Node& node) {

@@ -6,7 +6,8 @@
 #include <mutex>
 #include <vector>
 
-#include "core/tensor_impl.hpp"
+#include "core/pin.hpp"
+#include "engine/formula.hpp"
 
 namespace eagre::engine {
 
@@ -38,6 +39,13 @@ class HookList {
 class Leaf;
 class Recomputation;
 
+/// Stands for a saved value of a record. See `engine/derivation.hpp`.
+struct SavedFormula {
+  size_t index;
+  Formula formula;
+  std::unique_ptr<core::Pin> source;  ///< Null once a pass has taken the value.
+};
+
 /// What few origins have, kept apart so that records stay small.
 struct Attachments {
   /// A result whose `grad()` is to be filled.
@@ -52,6 +60,7 @@ struct Attachments {
   /// For a record inside `checkpoint`: what restores its saved values, and its place there.
   std::shared_ptr<Recomputation> recomputation;
   size_t ordinal = 0;
+  std::vector<SavedFormula> formulas;
 };
 
 class Origin : public core::History {

@@ -93,9 +93,8 @@ void Record::check_saved() {
   }
 }
 
-Tensor Record::with_history(size_t index) {
+Tensor Record::with_history(size_t index, const Tensor& value) {
   const Signature::Saved& slot = signature_->saved[index];
-  const Tensor& value = saved()[index].value;
   const auto output = static_cast<uint32_t>(slot.slot - signature_->inputs());
   const bool is_result = index >= signature_->saved_inputs && output < signature_->gradient_outputs;
   if (!slot.is_array || !value.is_floating_point() || (slot.edge < 0 && !is_result)) return value;
@@ -106,24 +105,41 @@ Tensor Record::with_history(size_t index) {
   return result;
 }
 
-void Record::hand_over(std::vector<Tensor>& frame, BackwardOptions options) {
+void Record::save_formula(size_t index, const Formula& formula, const Tensor& source) {
+  attach().formulas.push_back({index, formula, std::make_unique<core::Pin>(source)});
+  saved()[index] = {core::placeholder_like(source)};
+}
+
+Tensor Record::held(size_t index) {
+  for (const SavedFormula& kept : formulas()) {
+    if (kept.index == index && kept.source) return kept.source->value();
+  }
+  return saved()[index].value;
+}
+
+void Record::hand_over(std::vector<Tensor>& frame, BackwardOptions options, autodiff::Execution execution) {
   if (saved().empty()) return;
   if (const Attachments* attached = attachments(); attached != nullptr && attached->recomputation)
       [[unlikely]]
     attached->recomputation->restore(*this, attached->ordinal);
   const SpinLock lock(is_in_use_);
   check_saved();
+  const size_t first = frame.size();
   for (size_t i = 0; i < saved().size(); ++i) {
     Tensor& value = saved()[i].value;
     const bool is_taken = !options.retain_graph && signature_->saved[i].is_freed;
     if (is_taken) saved()[i].freed_elements = static_cast<float>(core::impl(value).numel);
-    if (options.create_graph) {
-      frame.push_back(with_history(i));
-      if (is_taken) value = Tensor();
-    } else {
-      frame.push_back(is_taken ? std::move(value) : Tensor(value));
+    frame.push_back(is_taken ? std::move(value) : Tensor(value));
+  }
+  if (attachments() != nullptr) [[unlikely]] {
+    for (SavedFormula& kept : attach().formulas) {
+      Tensor& value = frame[first + kept.index] = kept.source->value();
+      if (!options.retain_graph) kept.source.reset();
+      if (execution == autodiff::Execution::Recorded) value = kept.formula.evaluate(value);
     }
   }
+  if (!options.create_graph) return;
+  for (size_t i = 0; i < saved().size(); ++i) frame[first + i] = with_history(i, frame[first + i]);
 }
 
 }  // namespace eagre::engine

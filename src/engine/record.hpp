@@ -5,6 +5,7 @@
 #include "core/scope.hpp"
 #include "engine/origin.hpp"
 #include "engine/signature.hpp"
+#include "grad/optimise.hpp"
 
 namespace eagre::engine {
 
@@ -47,8 +48,17 @@ class Record final : public Origin {
     return {reinterpret_cast<SavedValue*>(edges().data() + edges().size()), signature_->saved.size()};
   }
 
-  /// Appends the saved values to `frame`, after checking that they are still there and unchanged.
-  void hand_over(std::vector<Tensor>& frame, BackwardOptions options);
+  /// Keeps `formula` and the present values of `source` for a saved value, which holds only its shape.
+  void save_formula(size_t index, const Formula& formula, const Tensor& source);
+  std::span<const SavedFormula> formulas() const {
+    return attachments() == nullptr ? std::span<const SavedFormula>() : attachments()->formulas;
+  }
+  /// What a saved value keeps alive: itself, or the source of its formula. Undefined if it has been taken.
+  Tensor held(size_t index);
+
+  /// Appends the saved values to `frame`, after checking that they are still there and unchanged. A plan that
+  /// runs kernels computes the formulas itself, and is given their sources.
+  void hand_over(std::vector<Tensor>& frame, BackwardOptions options, autodiff::Execution execution);
 
   /// Of the latest pass, for `explain`.
   Outcome outcome() const { return outcome_.load(std::memory_order_relaxed); }
@@ -62,7 +72,7 @@ class Record final : public Origin {
   ~Record();
 
   void check_saved();
-  Tensor with_history(size_t index);
+  Tensor with_history(size_t index, const Tensor& value);
 
   core::Ref<const Signature> signature_;
   core::Ref<core::Scope> scope_;

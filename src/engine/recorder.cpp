@@ -7,6 +7,7 @@
 #include "core/failure.hpp"
 #include "core/thread_state.hpp"
 #include "eagre/ops.hpp"
+#include "engine/derivation.hpp"
 #include "ops/kernels/copy.hpp"
 #include "ops/shape/strided.hpp"
 #include "ops/traced.hpp"
@@ -137,6 +138,7 @@ void set_history(const Tensor& tensor, Edge edge) {
   }
   header.history = std::move(edge.origin);
   header.history_output = edge.output;
+  header.derivation = {};
 }
 
 Leaf& gradient_slot(const Tensor& tensor) {
@@ -174,8 +176,14 @@ core::Ref<core::History> begin_record(const Call& call, Outputs placeholders) {
       Record::make(std::move(shared_signature), engine::next_sequence(latest), core::thread_state().scope);
   for (size_t i = 0; i < signature.edges.size(); ++i)
     record->edges()[i] = engine::current_edge(call.inputs[signature.edges[i].input]);
-  for (size_t i = 0; i < signature.saved_inputs; ++i)
-    record->saved()[i] = engine::save(call.inputs[signature.saved[i].slot], signature.saved[i]);
+  // A checkpoint drops what is saved anyway, and its second run has to save just what the first did.
+  const bool derives = engine::works_in_memory(call, placeholders[0]) && engine::recorder.collector == nullptr &&
+                       core::thread_state().interpreter == nullptr;
+  for (size_t i = 0; i < signature.saved_inputs; ++i) {
+    if (!derives || !engine::try_save_formula(*record, i, call))
+      record->saved()[i] = engine::save(call.inputs[signature.saved[i].slot], signature.saved[i]);
+  }
+  if (derives) engine::begin_derivation(*record, call, placeholders[0]);
   if (engine::recorder.collector != nullptr) engine::recorder.collector->records.push_back(record);
   return record;
 }
@@ -190,6 +198,7 @@ void finish_record(const core::Ref<core::History>& record, Outputs outputs) {
     if (!is_floating_point(output.dtype)) continue;
     output.history = record;
     output.history_output = i;
+    if (output.derivation) engine::finish_derivation(outputs[i]);
   }
 }
 

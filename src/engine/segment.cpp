@@ -22,14 +22,16 @@ uint64_t Segment::wire(const Link& link, TensorList sums) {
   return 3U | static_cast<uint64_t>(has_sum) << 2U | uint64_t{mention} << 3U;
 }
 
-void Segment::describe(size_t first, size_t last, TensorList sums, uint64_t tag) {
+void Segment::describe(size_t first, size_t last, TensorList sums, Route route, Execution execution) {
   for (const uint32_t target : externals) mentions_[target] = kNone;
   first_ = first;
   count_ = last - first;
-  key.assign(1, tag);
+  key.assign(1, static_cast<uint64_t>(route) << 8U | static_cast<uint64_t>(execution));
   seeds.clear();
   externals.clear();
   stacked.clear();
+  formulas.clear();
+  size_t saved = 0;
   for (const Visit& visit : visits()) {
     const Signature& signature = visit.record->signature();
     key.push_back(signature.id);
@@ -39,6 +41,16 @@ void Segment::describe(size_t first, size_t last, TensorList sums, uint64_t tag)
       if (sums[target].defined()) seeds.push_back(target);
     }
     for (const Link& link : schedule_.links_of(visit)) key.push_back(wire(link, sums));
+    if (execution == Execution::Kernels) {
+      for (const SavedFormula& kept : visit.record->formulas())
+        formulas.push_back({saved + kept.index, &kept.formula});
+    }
+    saved += signature.saved.size();
+  }
+  for (const auto& [position, formula] : formulas) {
+    // No signature has such a number.
+    key.push_back(~uint64_t{position});
+    formula->describe(key);
   }
 }
 

@@ -1,11 +1,31 @@
 // From a segment to its plan. Everything read here is part of the segment's key, except the names of scopes.
+#include <algorithm>
+
 #include "engine/segment.hpp"
 #include "grad/dfunctor.hpp"
 #include "ir/builder.hpp"
+#include "ops/shape/shape.hpp"
 
 namespace eagre::engine {
 
 using ir::Node;
+
+namespace {
+
+// The parameter is given the formula's source, which has the same shape. Its other readers get the formula's
+// value, which is computed just before the first of them.
+void compute_from_source(Node& parameter, const Formula& formula) {
+  ir::FuncGraph& graph = parameter.graph();
+  std::vector<ir::Use> uses(parameter.users().begin(), parameter.users().end());
+  std::erase_if(uses, [](const ir::Use& use) { return use.user->applies(ops::shape_of_primitive()); });
+  const std::vector<Node*> nodes = graph.nodes();
+  const auto first = std::ranges::find_first_of(nodes, uses, {}, {}, &ir::Use::user);
+  ir::Builder builder = first == nodes.end() ? ir::Builder(graph) : ir::Builder(**first);
+  Node* value = formula.build(builder, parameter);
+  for (const ir::Use& use : uses) graph.manager().set_input(*use.user, use.position, value);
+}
+
+}  // namespace
 
 ir::FuncGraph& Segment::forward_graph(ir::Manager& manager, std::vector<uint8_t>& wanted) const {
   ir::Builder builder(manager.add_graph("segment"));
@@ -70,6 +90,9 @@ ir::FuncGraph& Segment::gradient_graph(ir::Manager& manager) const {
       saved.push_back({static_cast<int32_t>(origin), slot.slot, slot.reads_data});
   }
   autodiff::replace_saved_values(gradient, seeds.size(), saved);
+  for (const auto& [position, formula] : formulas)
+    compute_from_source(*gradient.parameters()[seeds.size() + position], *formula);
+  if (!formulas.empty()) manager.drop_unreachable(gradient);
   return gradient;
 }
 

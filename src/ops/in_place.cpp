@@ -1,5 +1,6 @@
 #include "ops/in_place.hpp"
 
+#include "core/pin.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/ops/temporary_targets.hpp"
 #include "ir/recorder.hpp"
@@ -18,7 +19,7 @@ namespace {
 
 using core::impl;
 
-void require_writable(std::string_view op, const Tensor& target) {
+void count_write(std::string_view op, const Tensor& target) {
   const core::TensorImpl& header = impl(target);
   if (!header.storage) fail(op, "cannot write to a tensor that holds a shape but no values");
   if (header.storage->is_frozen) {
@@ -26,6 +27,8 @@ void require_writable(std::string_view op, const Tensor& target) {
          "cannot write to this tensor, because view() had to copy it from channels-last memory that other "
          "views share; call contiguous() before view(), or use the op's out-of-place form");
   }
+  core::Pin::leave(*header.storage);
+  header.storage->bump_version();
 }
 
 void require_distinct_elements(std::string_view op, const Tensor& target) {
@@ -138,8 +141,7 @@ const Tensor& assign(std::string_view op, const Tensor& target, const Tensor& so
   }
   // Elements that share memory can all take one value.
   if (impl(converted).numel > 1) require_distinct_elements(op, target);
-  require_writable(op, target);
-  impl(target).storage->bump_version();
+  count_write(op, target);
   copy_into(op, target, converted);
   return target;
 }
@@ -147,9 +149,8 @@ const Tensor& assign(std::string_view op, const Tensor& target, const Tensor& so
 }  // namespace
 
 void begin_write(std::string_view op, const Tensor& target) {
-  require_writable(op, target);
   require_distinct_elements(op, target);
-  impl(target).storage->bump_version();
+  count_write(op, target);
 }
 
 bool may_overlap(const Tensor& a, const Tensor& b) {

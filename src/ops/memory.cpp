@@ -2,6 +2,7 @@
 // data.
 #include "ops/memory.hpp"
 
+#include "core/pin.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
@@ -160,6 +161,10 @@ void* Tensor::data_ptr() const {
   if (ops::has_library_layout(*this) && !ops::try_settle_layout(*this)) {
     fail("data_ptr", "this tensor of shape ", sizes(),
          " lies in channels-last memory that other views share; call contiguous() first");
+  }
+  if (!impl_->storage->is_exposed) {
+    core::Pin::leave(*impl_->storage);
+    impl_->storage->is_exposed = true;
   }
   return impl_->data;
 }

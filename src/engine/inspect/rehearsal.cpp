@@ -12,17 +12,15 @@ namespace {
 
 using core::text;
 
-constexpr uint64_t kTag = tag_of(Route::Segment, Execution::Kernels);
-
 Edge root_of(std::string_view op, const Tensor& loss) {
   if (!loss.defined()) fail(op, "the tensor is undefined");
-  Origin* origin = origin_of(loss);
-  if (origin == nullptr || origin->is_leaf()) {
+  Edge root = edge_of(loss);
+  if (!root.origin || root.origin->is_leaf()) {
     fail(op,
          "no op was recorded for this tensor: it is not computed from one that requires a gradient, or "
          "recording was off");
   }
-  return {core::Ref<Origin>::share(origin), core::impl(loss).history_output};
+  return root;
 }
 
 // A key says only whether there is a sum.
@@ -41,7 +39,7 @@ std::vector<Tensor> Rehearsal::first_sums() const {
 
 Segment Rehearsal::whole() const {
   Segment segment(schedule_);
-  segment.describe(0, schedule_.visits.size(), first_sums(), kTag);
+  segment.describe(0, schedule_.visits.size(), first_sums(), Route::Segment, Execution::Kernels);
   return segment;
 }
 
@@ -51,7 +49,7 @@ void Rehearsal::for_each_segment(core::FunctionRef<void(const Segment&, const Pl
   std::map<std::vector<uint64_t>, Plan> plans;
   Segment segment(schedule_);
   const auto go_through = [&](size_t first, size_t last) {
-    segment.describe(first, last, sums, kTag);
+    segment.describe(first, last, sums, Route::Segment, Execution::Kernels);
     const auto [place, is_new] = plans.try_emplace(segment.key);
     Plan& plan = place->second;
     if (is_new) plan = segment.compile(Execution::Kernels);
@@ -68,7 +66,7 @@ void Rehearsal::for_each_segment(core::FunctionRef<void(const Segment&, const Pl
       if (schedule_.targets[visit.first_target + i].stack != kNone) sums[visit.first_target + i] = some_sum();
     }
     const size_t last = segment_end(schedule_, first);
-    segment.describe(first, last, sums, kTag);
+    segment.describe(first, last, sums, Route::Segment, Execution::Kernels);
     std::vector<size_t> ends = pieces.ends(first, last);
     if (ends.size() > 1 && !(misses && misses(segment))) ends = {last};
     for (const size_t end : ends) go_through(std::exchange(first, end), end);
@@ -89,7 +87,7 @@ SavedNote::SavedNote(Record& record, size_t index) {
   if (saved.value.defined()) {
     state = State::Held;
     type = text(dtype, saved.value.sizes());
-    bytes = ops::bytes_touched(saved.value);
+    bytes = ops::bytes_touched(record.held(index));
   } else if (record.outcome().way == Outcome::Way::NotRun) {
     state = State::Recomputed;
     type = text(dtype);

@@ -39,7 +39,7 @@ class SavedReport {
       return;
     }
     const auto [source, output] = source_of(record, index);
-    const Tensor& value = record.saved()[index].value;
+    const Tensor value = record.held(index);
     const bool is_held = note.state == State::Held;
     const void* place = is_held ? static_cast<const void*>(core::impl(value).data) : source;
     if (place != nullptr && !seen_.emplace(place, is_held ? 0 : output, note.bytes).second) return;

@@ -109,6 +109,15 @@ const Primitive& mul_primitive() { return EAGRE_ELEMENTWISE(Mul); }
 const Primitive& div_primitive() { return EAGRE_ELEMENTWISE(Div); }
 const Primitive& neg_primitive() { return EAGRE_ELEMENTWISE(Neg); }
 
+kernels::Arithmetic arithmetic_of(const Primitive& primitive) {
+  using kernels::Arithmetic;
+  if (&primitive == &add_primitive()) return Arithmetic::Add;
+  if (&primitive == &sub_primitive()) return Arithmetic::Subtract;
+  if (&primitive == &mul_primitive()) return Arithmetic::Multiply;
+  if (&primitive == &div_primitive()) return Arithmetic::Divide;
+  return &primitive == &neg_primitive() ? Arithmetic::Negate : Arithmetic::None;
+}
+
 namespace {
 
 enum class Sign : uint8_t { Plus, Minus };

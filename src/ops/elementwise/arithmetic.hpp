@@ -1,7 +1,7 @@
 // The arithmetic primitives that graph rewrites match and make.
 #pragma once
 
-#include "ir/primitive.hpp"
+#include "ops/kernels/instruction.hpp"
 
 namespace eagre::ops {
 
@@ -10,5 +10,8 @@ const ir::Primitive& sub_primitive();
 const ir::Primitive& mul_primitive();
 const ir::Primitive& div_primitive();
 const ir::Primitive& neg_primitive();
+
+/// Which of them `primitive` is, if any.
+kernels::Arithmetic arithmetic_of(const ir::Primitive& primitive);
 
 }  // namespace eagre::ops

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/tensor_impl.hpp"
+
+namespace eagre::core {
+
+/// Keeps the values that a tensor has now. They are copied only if its memory is about to change.
+class Pin {
+ public:
+  /// Whether `tensor` is the whole of its memory, and every write to that would be seen coming.
+  static bool can_hold(const Tensor& tensor);
+  /// Precedes a write to `memory`, or the giving out of its address: its pins move to a copy.
+  static void leave(Storage& memory) {
+    if (memory.pins.load(std::memory_order_acquire) > 0) [[unlikely]]
+      move_to_copy(memory);
+  }
+
+  explicit Pin(const Tensor& tensor);
+  Pin(const Pin&) = delete;
+  Pin& operator=(const Pin&) = delete;
+  ~Pin();
+
+  /// A header of its own for the values, which the pin does not protect.
+  Tensor value() const;
+
+ private:
+  static void move_to_copy(Storage& memory);
+
+  Tensor value_;
+};
+
+}  // namespace eagre::core
