@@ -1,6 +1,7 @@
 #include "engine/fused_loop.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "grad/fusion.hpp"
 #include "ir/manager.hpp"
@@ -24,12 +25,17 @@ class FusedLoop::Compiler {
     std::vector<const Node*> body;
     for (const Node* node : graph_.nodes()) {
       if (node->kind == NodeKind::Parameter) declare_input(*node);
-      if (node->kind != NodeKind::Apply || !node->primitive->traits().elementwise) continue;
+      if (!is_instruction(*node)) continue;
       body.push_back(node);
       declare_export(*node);
     }
     first_temporary_ = values_.size();
-    for (const Node* node : body) emit(*node);
+    for (const Node* node : body) {
+      while (node != nullptr && !emitted_.contains(node)) {
+        emit(*node);
+        node = next_in_chain(*node);
+      }
+    }
     if (kernels::StripProgram::suits(loop_.instructions_))
       loop_.strips_.emplace(loop_.instructions_, *arithmetic_dtype_, first_temporary_);
   }
@@ -40,6 +46,10 @@ class FusedLoop::Compiler {
     size_t unread;
     bool is_donor = false;
   };
+
+  static bool is_instruction(const Node& node) {
+    return node.kind == NodeKind::Apply && node.primitive->traits().elementwise;
+  }
 
   void declare_input(const Node& parameter) {
     const auto index = static_cast<uint16_t>(values_.size());
@@ -79,7 +89,19 @@ class FusedLoop::Compiler {
     return arithmetic;
   }
 
+  // A user that can run at once takes the value while it is still in the processor's registers.
+  const Node* next_in_chain(const Node& node) const {
+    const auto is_ready = [&](const Node* input) {
+      return input->kind == NodeKind::Parameter || emitted_.contains(input);
+    };
+    for (const ir::Use& use : node.users()) {
+      if (is_instruction(*use.user) && std::ranges::all_of(use.user->inputs(), is_ready)) return use.user;
+    }
+    return nullptr;
+  }
+
   void emit(const Node& node) {
+    emitted_.insert(&node);
     const bool is_export = values_.contains(&node);
     if (!is_export) values_[&node] = {take_temporary(), node.users().size()};
     kernels::Instruction instruction{
@@ -102,6 +124,7 @@ class FusedLoop::Compiler {
   const ir::FuncGraph& graph_;
   ArrayRef<uint8_t> is_spare_;
   std::unordered_map<const Node*, Value> values_;
+  std::unordered_set<const Node*> emitted_;
   size_t first_temporary_ = 0;
   std::vector<uint16_t> free_;
   std::optional<Dtype> arithmetic_dtype_;

@@ -11,22 +11,20 @@
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
-// Half of AVX2's registers, and enough to hide the latency of one operation behind the others.
-constexpr size_t kStripVectors = 8;
-// The processor does not foresee reads that come in runs as short as a strip. They are asked for this many
-// strips early, which takes about as long as memory does to answer.
-constexpr int64_t kStripsAhead = 2;
+// All of AVX2's registers. The other operand is read from memory by the operation itself.
+constexpr size_t kStripVectors = 16;
 
 template <class T>
 constexpr int64_t strip_length() {
   return kStripVectors * Vec<T>::kLanes;
 }
 
+// The processor does not foresee reads that come in runs as short as a strip.
 template <class T>
 HWY_INLINE void fetch_ahead(const std::byte* strip) {
   constexpr int64_t kBytes = strip_length<T>() * sizeof(T);
   for (int64_t line = 0; line < kBytes; line += core::kAlignment)
-    __builtin_prefetch(strip + kStripsAhead * kBytes + line);
+    __builtin_prefetch(strip + kBytes + line);
 }
 
 // Runs one strip. `I` counts its vectors.
@@ -34,13 +32,13 @@ template <class T, size_t... I>
 HWY_INLINE void run_strip(ArrayRef<StripProgram::Step> steps, std::byte* const* registers,
                           ArrayRef<uint16_t> distant, std::index_sequence<I...> /*vectors*/) {
   using V = Vec<T>;
-  using enum StripProgram::Action;
+  using enum Arithmetic;
   V held[kStripVectors]{};
   const uint16_t* unfetched = distant.begin();
   for (const StripProgram::Step& step : steps) {
     // All at once, the fetches would wait for each other.
     if (unfetched != distant.end()) fetch_ahead<T>(registers[*unfetched++]);
-    if (step.action == Call) {
+    if (step.instruction.arithmetic == None) {
       step.instruction.run(registers, strip_length<T>());
       // Nothing is held across a call, which the compiler cannot know.
       ((held[I] = V::splat(0)), ...);
@@ -50,14 +48,12 @@ HWY_INLINE void run_strip(ArrayRef<StripProgram::Step> steps, std::byte* const* 
       const T* first = reinterpret_cast<const T*>(registers[step.instruction.operands[0]]);
       ((held[I] = V::load(first + I * V::kLanes)), ...);
     }
-    const T* other = reinterpret_cast<const T*>(registers[step.other]);
-    switch (step.action) {
+    const T* other = reinterpret_cast<const T*>(registers[step.instruction.operands[1]]);
+    switch (step.instruction.arithmetic) {
       case Add: ((held[I] = held[I] + V::load(other + I * V::kLanes)), ...); break;
       case Subtract: ((held[I] = held[I] - V::load(other + I * V::kLanes)), ...); break;
-      case SubtractFrom: ((held[I] = V::load(other + I * V::kLanes) - held[I]), ...); break;
       case Multiply: ((held[I] = held[I] * V::load(other + I * V::kLanes)), ...); break;
       case Divide: ((held[I] = held[I] / V::load(other + I * V::kLanes)), ...); break;
-      case DivideInto: ((held[I] = V::load(other + I * V::kLanes) / held[I]), ...); break;
       default: ((held[I] = -held[I]), ...);
     }
     if (step.stores) {
@@ -80,22 +76,6 @@ EAGRE_SIMD_END
 
 #if EAGRE_SIMD_ONCE
 namespace eagre::kernels {
-namespace {
-
-using Action = StripProgram::Action;
-
-Action action_of(Arithmetic arithmetic, bool is_reversed) {
-  switch (arithmetic) {
-    case Arithmetic::Add: return Action::Add;
-    case Arithmetic::Subtract: return is_reversed ? Action::SubtractFrom : Action::Subtract;
-    case Arithmetic::Multiply: return Action::Multiply;
-    case Arithmetic::Divide: return is_reversed ? Action::DivideInto : Action::Divide;
-    case Arithmetic::Negate: return Action::Negate;
-    default: return Action::Call;
-  }
-}
-
-}  // namespace
 
 StripProgram::StripProgram(ArrayRef<Instruction> instructions, Dtype dtype, size_t first_temporary)
     : dtype_(dtype), length_(core::visit_float("loop", dtype, []<class T>() {
@@ -103,20 +83,16 @@ StripProgram::StripProgram(ArrayRef<Instruction> instructions, Dtype dtype, size
       })) {
   // The step that last wrote each temporary, whose store is needed once another loads it.
   std::vector<size_t> writers;
-  for (const Instruction& instruction : instructions) {
-    auto operands = instruction.operands;
-    const bool follows_arithmetic = !steps_.empty() && steps_.back().action != Action::Call;
+  for (Instruction instruction : instructions) {
+    using enum Arithmetic;
     const auto is_held = [&](uint16_t operand) {
-      return follows_arithmetic && instruction.arithmetic != Arithmetic::None &&
-             operand == steps_.back().instruction.result;
+      return instruction.arithmetic != None && !steps_.empty() &&
+             steps_.back().instruction.arithmetic != None && steps_.back().instruction.result == operand;
     };
-    const bool is_reversed = !is_held(operands[0]) && is_held(operands[1]);
-    if (is_reversed) std::swap(operands[0], operands[1]);
-    const Step step{.instruction = instruction,
-                    .action = action_of(instruction.arithmetic, is_reversed),
-                    .loads = !is_held(operands[0]),
-                    .stores = instruction.result < first_temporary,
-                    .other = operands[1]};
+    auto& operands = instruction.operands;
+    if ((instruction.arithmetic == Add || instruction.arithmetic == Multiply) && is_held(operands[1]))
+      std::swap(operands[0], operands[1]);
+    const Step step{instruction, !is_held(operands[0]), instruction.result < first_temporary};
     for (const uint16_t operand : std::span(operands).subspan(step.loads ? 0 : 1)) {
       if (operand >= first_temporary) steps_[writers[operand]].stores = true;
     }

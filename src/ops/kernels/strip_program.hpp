@@ -12,15 +12,11 @@ namespace eagre::kernels {
 
 class StripProgram {
  public:
-  /// What happens to the strip that is held. `...From` and `...Into` have it as their second operand.
-  enum class Action : uint8_t { Call, Add, Subtract, SubtractFrom, Multiply, Divide, DivideInto, Negate };
-
+  /// Arithmetic takes the strip that is held as its first operand, and leaves its result there.
   struct Step {
     Instruction instruction;
-    Action action = Action::Call;
-    bool loads = true;   ///< Neither operand is held yet, so the first is loaded.
+    bool loads = true;   ///< The first operand is not held yet.
     bool stores = true;  ///< The result is needed for more than the next step.
-    uint16_t other = 0;  ///< The operand that is not held.
   };
 
   /// Where a run stands.

@@ -1,0 +1,192 @@
+#include "ops/kernels/tile_loop.hpp"
+
+#include <bit>
+#include <cstring>
+#include <cwchar>
+
+#include "core/allocator.hpp"
+#include "core/dispatch.hpp"
+#include "core/machine.hpp"
+#include "ops/kernels/copy.hpp"
+#include "ops/kernels/strip_program.hpp"
+
+namespace eagre::kernels {
+namespace {
+
+using core::impl;
+
+// This many registers of a long chain stay in the first-level cache. Shorter tiles would keep more, but read
+// memory in bursts that are too short for the processor to see coming.
+constexpr int64_t kHotRegisters = 8;
+// A row is read where it lies if it has this many elements for each instruction; below that, the calls cost
+// more than gathering several rows into one tile.
+constexpr int64_t kRowElementsPerInstruction = 48;
+// A loop that moves this many times the second-level cache finds little of it there.
+constexpr int64_t kCachesThatMakeAStream = 4;
+constexpr int64_t kUsualElement = sizeof(float);
+
+bool is_one_value(const core::TensorImpl& header) { return core::span_of(header.sizes, header.strides) == 1; }
+
+template <class Body>
+void visit_width(size_t width, const Body& body) {
+  core::visit_bits(width == 4 ? kInt32 : width == 8 ? kInt64 : width == 1 ? kUInt8 : kFloat16, body);
+}
+
+// Writes whole cache lines, so the last may run past `count`. Every tile has room for that.
+template <class T>
+void fill_lines(T* tile, T value, int64_t count) {
+  constexpr int64_t kLine = core::kAlignment / sizeof(T);
+  if constexpr (sizeof(T) == sizeof(wchar_t)) {
+    // The C library uses the widest vectors that the processor has, which repays a call for a long run.
+    if (count >= 8 * kLine) {
+      std::wmemset(reinterpret_cast<wchar_t*>(tile), std::bit_cast<wchar_t>(value), count);
+      return;
+    }
+  }
+  std::array<T, kLine> line;
+  line.fill(value);
+  for (int64_t i = 0; i < count; i += kLine) std::memcpy(tile + i, line.data(), sizeof(line));
+}
+
+// The extra line keeps registers out of each other's cache sets.
+int64_t room_for(int64_t elements) {
+  return core::ceil_div(elements * kWidestElement, core::kAlignment) * core::kAlignment + core::kAlignment;
+}
+
+}  // namespace
+
+void splat(std::byte* tile, const std::byte* value, size_t width, int64_t count) {
+  visit_width(width, [&]<class T>() {
+    fill_lines(reinterpret_cast<T*>(tile), *reinterpret_cast<const T*>(value), count);
+  });
+}
+
+TileLoop::TileLoop(const TileRun& run) : run_(run), count_(core::product(run.sizes)) {
+  core::SmallVector<core::Shape, 4> strides;
+  for (size_t i = 0; i < run.inputs.size(); ++i) {
+    const core::TensorImpl& input = impl(run.inputs[i]);
+    const bool is_aligned =
+        input.numel == count_ &&
+        (run.strides.empty() ? input.contiguous : IntArrayRef(input.strides) == run.strides);
+    Streams& kind = is_aligned ? adjacent_ : is_one_value(input) ? uniform_ : strided_;
+    kind.push_back(stream(i, run.inputs[i]));
+    if (&kind == &strided_) strides.push_back(broadcast_strides(run.inputs[i], std::ssize(run.sizes)));
+  }
+  for (size_t i = 0; i < run.outputs.size(); ++i) {
+    if (run.outputs[i].tensor != nullptr)
+      adjacent_.push_back(stream(run.inputs.size() + i, *run.outputs[i].tensor));
+  }
+  if (!strides.empty()) {
+    const core::Shape row_major =
+        run.strides.empty() ? core::contiguous_strides(run.sizes) : core::Shape(run.strides);
+    loop_.emplace(run.sizes, core::memory_order(run.sizes, row_major), strides);
+  }
+  choose_tile();
+  choose_strip();
+}
+
+void TileLoop::run_range(int64_t begin, int64_t end, AfterTile after_tile) const {
+  Registers registers(advances_.size());
+  const core::Scratch<std::byte> scratch(room_for(tile_) * std::ssize(registers));
+  for (const Stream& stream : adjacent_) registers[stream.index] = stream.data;
+  std::byte* next = scratch.data();
+  for (size_t i = 0; i < registers.size(); ++i) {
+    if (registers[i] == nullptr)
+      registers[i] = std::exchange(next, next + room_for(advances_[i] == 0 ? strip_ : tile_));
+  }
+  for (const Stream& stream : uniform_) splat(registers[stream.index], stream.data, stream.width, strip_);
+  core::SmallVector<Gathered, 4> gathered;
+  for (const Stream& stream : strided_) gathered.push_back({.tile = registers[stream.index]});
+
+  for (int64_t position = begin, count = 0; position < end; position += count) {
+    count = std::min(tile_length(position), end - position);
+    for (const Stream& stream : adjacent_) registers[stream.index] = stream.data + position * stream.width;
+    for (size_t i = 0; i < strided_.size(); ++i)
+      registers[strided_[i].index] = fetch(i, position, count, gathered[i]);
+    if (strip_ < tile_) {
+      Registers moving = registers;
+      run_.strips->run({{moving.data(), moving.size()}, advances_.data(), distant_}, count);
+    } else {
+      for (const Instruction& instruction : run_.instructions) instruction.run(registers.data(), count);
+    }
+    after_tile(registers, position, count);
+  }
+}
+
+TileLoop::Stream TileLoop::stream(size_t index, const Tensor& tensor) {
+  return {static_cast<uint16_t>(index), static_cast<uint16_t>(element_size(impl(tensor).dtype)),
+          impl(tensor).data};
+}
+
+bool TileLoop::is_beyond_cache() const {
+  return count_ * std::ssize(adjacent_) * kUsualElement > kCachesThatMakeAStream * core::level2_cache_bytes();
+}
+
+bool TileLoop::repeats_one_row(size_t operand) const {
+  const IntArrayRef strides = loop_->strides(operand).slice(1);
+  return std::ranges::count(strides, 0) == std::ssize(strides);
+}
+
+// One instruction passes nothing on. If it waits for memory, it reads best in long runs.
+void TileLoop::choose_tile() {
+  const bool is_single = run_.instructions.size() == 1;
+  bool streams = is_single && is_beyond_cache();
+  for (size_t i = 0; i < strided_.size(); ++i) streams = streams && repeats_one_row(i);
+  const int64_t hot = is_single && !streams ? kMaxOperands : kHotRegisters;
+  const int64_t cache = streams ? core::level2_cache_bytes() : core::level1_cache_bytes();
+  tile_ = std::min(count_, cache / (hot * kUsualElement));
+  shortest_row_ = streams ? tile_ : std::min(tile_, kRowElementsPerInstruction * std::ssize(run_.instructions));
+}
+
+void TileLoop::choose_strip() {
+  strip_ = run_.strips == nullptr ? tile_ : std::min(tile_, run_.strips->length());
+  advances_.resize(run_.inputs.size() + run_.outputs.size() + run_.temporaries);
+  if (strip_ == tile_) return;
+  for (const Streams* kind : {&adjacent_, &strided_}) {
+    for (const Stream& stream : *kind) advances_[stream.index] = strip_ * stream.width;
+  }
+  for (size_t i = 0; i < run_.outputs.size(); ++i) {
+    if (const Tensor* sums = run_.outputs[i].column_sums)
+      advances_[run_.inputs.size() + i] = strip_ * static_cast<int64_t>(element_size(sums->dtype()));
+  }
+  if (!is_beyond_cache()) return;
+  for (const Stream& stream : adjacent_) distant_.push_back(stream.index);
+}
+
+// Tiles end where rows do.
+int64_t TileLoop::tile_length(int64_t position) const {
+  if (!loop_) return tile_;
+  const int64_t row = loop_->sizes()[0];
+  return std::min(tile_, (row >= shortest_row_ ? row : tile_ / row * row) - position % row);
+}
+
+std::byte* TileLoop::fetch(size_t operand, int64_t position, int64_t count, Gathered& held) const {
+  const Stream& stream = strided_[operand];
+  const StridedLoop& loop = *loop_;
+  const IntArrayRef strides = loop.strides(operand);
+  const int64_t column = position % loop.sizes()[0];
+  std::byte* tile = held.tile;
+  if (strides[0] == 1 && column + count <= loop.sizes()[0]) {
+    loop.for_each_run<1>(
+        position, position + 1,
+        [&](const auto& offset, int64_t /*count*/) { tile = stream.data + offset[0] * stream.width; },
+        operand);
+    return tile;
+  }
+  if (repeats_one_row(operand) && held.column == column && held.count >= count) return tile;
+  visit_width(stream.width, [&]<class T>() {
+    T* next = reinterpret_cast<T*>(tile);
+    loop.for_each_run<1>(
+        position, position + count,
+        [&](const auto& offset, int64_t length) {
+          const T* source = reinterpret_cast<const T*>(stream.data) + offset[0];
+          T* run = std::exchange(next, next + length);
+          strides[0] == 0 ? fill_lines(run, *source, length) : gather_run(run, source, strides[0], length);
+        },
+        operand);
+  });
+  held = {tile, column, count};
+  return tile;
+}
+
+}  // namespace eagre::kernels
