@@ -173,19 +173,27 @@ Tensor div(const Tensor& self, const Tensor& other) { return map(ops::div_primit
 Tensor div(const Tensor& self, Scalar other) { return map(ops::div_primitive(), {self, other}); }
 Tensor neg(const Tensor& self) { return map(ops::neg_primitive(), {self}); }
 
-Tensor operator+(Tensor a, Tensor b) { return map(ops::add_primitive(), {std::move(a), std::move(b)}); }
-Tensor operator+(Tensor a, Scalar b) { return map(ops::add_primitive(), {std::move(a), b}); }
+namespace {
+
+// A parameter lives to the end of the caller's whole expression, and would share its memory with the result
+// until then, so that the next op could not reuse it.
+Tensor take(Tensor& parameter) { return std::move(parameter); }
+
+}  // namespace
+
+Tensor operator+(Tensor a, Tensor b) { return map(ops::add_primitive(), {take(a), take(b)}); }
+Tensor operator+(Tensor a, Scalar b) { return map(ops::add_primitive(), {take(a), b}); }
 Tensor operator+(Scalar a, Tensor b) { return std::move(b) + a; }
-Tensor operator-(Tensor a, Tensor b) { return combine(std::move(a), Sign::Minus, std::move(b)); }
-Tensor operator-(Tensor a, Scalar b) { return combine(std::move(a), Sign::Minus, b); }
-Tensor operator-(Scalar a, Tensor b) { return combine(a, Sign::Minus, std::move(b)); }
-Tensor operator*(Tensor a, Tensor b) { return map(ops::mul_primitive(), {std::move(a), std::move(b)}); }
-Tensor operator*(Tensor a, Scalar b) { return map(ops::mul_primitive(), {std::move(a), b}); }
+Tensor operator-(Tensor a, Tensor b) { return combine(take(a), Sign::Minus, take(b)); }
+Tensor operator-(Tensor a, Scalar b) { return combine(take(a), Sign::Minus, b); }
+Tensor operator-(Scalar a, Tensor b) { return combine(a, Sign::Minus, take(b)); }
+Tensor operator*(Tensor a, Tensor b) { return map(ops::mul_primitive(), {take(a), take(b)}); }
+Tensor operator*(Tensor a, Scalar b) { return map(ops::mul_primitive(), {take(a), b}); }
 Tensor operator*(Scalar a, Tensor b) { return std::move(b) * a; }
-Tensor operator/(Tensor a, Tensor b) { return map(ops::div_primitive(), {std::move(a), std::move(b)}); }
-Tensor operator/(Tensor a, Scalar b) { return map(ops::div_primitive(), {std::move(a), b}); }
-Tensor operator/(Scalar a, Tensor b) { return map(ops::div_primitive(), {a, std::move(b)}); }
-Tensor operator-(Tensor a) { return map(ops::neg_primitive(), {std::move(a)}); }
+Tensor operator/(Tensor a, Tensor b) { return map(ops::div_primitive(), {take(a), take(b)}); }
+Tensor operator/(Tensor a, Scalar b) { return map(ops::div_primitive(), {take(a), b}); }
+Tensor operator/(Scalar a, Tensor b) { return map(ops::div_primitive(), {a, take(b)}); }
+Tensor operator-(Tensor a) { return map(ops::neg_primitive(), {take(a)}); }
 
 const Tensor& Tensor::add_(const Tensor& other, Scalar alpha) const {
   combine(*this, Sign::Plus, other, alpha, Into::FirstOperand);
