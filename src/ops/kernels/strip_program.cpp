@@ -12,7 +12,7 @@
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
 // All of AVX2's registers. The other operand is read from memory by the operation itself.
-constexpr size_t kStripVectors = 16;
+constexpr int64_t kStripVectors = 16;
 
 template <class T>
 constexpr int64_t strip_length() {
@@ -27,39 +27,78 @@ HWY_INLINE void fetch_ahead(const std::byte* strip) {
     __builtin_prefetch(strip + kBytes + line);
 }
 
-// Runs one strip. `I` counts its vectors.
-template <class T, size_t... I>
-HWY_INLINE void run_strip(ArrayRef<StripProgram::Step> steps, std::byte* const* registers,
-                          ArrayRef<uint16_t> distant, std::index_sequence<I...> /*vectors*/) {
+template <Arithmetic Operation, class T>
+HWY_INLINE Vec<T> combine(Vec<T> held, const T* other) {
+  if constexpr (Operation == Arithmetic::Add) return held + Vec<T>::load(other);
+  if constexpr (Operation == Arithmetic::Subtract) return held - Vec<T>::load(other);
+  if constexpr (Operation == Arithmetic::Multiply) return held * Vec<T>::load(other);
+  if constexpr (Operation == Arithmetic::Divide) return held / Vec<T>::load(other);
+  return -held;
+}
+
+// The strip in the processor's registers. Each kind of step has code of its own that finishes one vector
+// before it starts the next, since loads and stores then overlap.
+template <class T>
+struct Held {
   using V = Vec<T>;
-  using enum Arithmetic;
-  V held[kStripVectors]{};
+
+  HWY_INLINE void run(const StripProgram::Step& step, std::byte* const* registers) {
+    if (step.loads) {
+      step.stores ? run<true, true>(step.instruction, registers) : run<true, false>(step.instruction, registers);
+    } else {
+      step.stores ? run<false, true>(step.instruction, registers) : run<false, false>(step.instruction, registers);
+    }
+  }
+
+  template <bool Loads, bool Stores>
+  HWY_INLINE void run(const Instruction& instruction, std::byte* const* registers) {
+    using enum Arithmetic;
+    switch (instruction.arithmetic) {
+      case Add: return run<Add, Loads, Stores>(instruction, registers);
+      case Subtract: return run<Subtract, Loads, Stores>(instruction, registers);
+      case Multiply: return run<Multiply, Loads, Stores>(instruction, registers);
+      case Divide: return run<Divide, Loads, Stores>(instruction, registers);
+      default: return run<Negate, Loads, Stores>(instruction, registers);
+    }
+  }
+
+  template <Arithmetic Operation, bool Loads, bool Stores>
+  HWY_INLINE void run(const Instruction& instruction, std::byte* const* registers) {
+    const T* first = reinterpret_cast<const T*>(registers[instruction.operands[0]]);
+    const T* other = reinterpret_cast<const T*>(registers[instruction.operands[1]]);
+    T* result = reinterpret_cast<T*>(registers[instruction.result]);
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kStripVectors; ++i) {
+      if constexpr (Loads) vectors[i] = V::load(first + i * V::kLanes);
+      vectors[i] = combine<Operation>(vectors[i], other + i * V::kLanes);
+      if constexpr (Stores) vectors[i].store(result + i * V::kLanes);
+    }
+  }
+
+  HWY_INLINE void clear() {
+#pragma GCC unroll 16
+    for (V& vector : vectors) vector = V::splat(0);
+  }
+
+  V vectors[kStripVectors];
+};
+
+template <class T>
+HWY_INLINE void run_strip(ArrayRef<StripProgram::Step> steps, std::byte* const* registers,
+                          ArrayRef<uint16_t> distant) {
+  Held<T> held;
+  held.clear();
   const uint16_t* unfetched = distant.begin();
   for (const StripProgram::Step& step : steps) {
     // All at once, the fetches would wait for each other.
     if (unfetched != distant.end()) fetch_ahead<T>(registers[*unfetched++]);
-    if (step.instruction.arithmetic == None) {
-      step.instruction.run(registers, strip_length<T>());
-      // Nothing is held across a call, which the compiler cannot know.
-      ((held[I] = V::splat(0)), ...);
+    if (step.instruction.arithmetic != Arithmetic::None) {
+      held.run(step, registers);
       continue;
     }
-    if (step.loads) {
-      const T* first = reinterpret_cast<const T*>(registers[step.instruction.operands[0]]);
-      ((held[I] = V::load(first + I * V::kLanes)), ...);
-    }
-    const T* other = reinterpret_cast<const T*>(registers[step.instruction.operands[1]]);
-    switch (step.instruction.arithmetic) {
-      case Add: ((held[I] = held[I] + V::load(other + I * V::kLanes)), ...); break;
-      case Subtract: ((held[I] = held[I] - V::load(other + I * V::kLanes)), ...); break;
-      case Multiply: ((held[I] = held[I] * V::load(other + I * V::kLanes)), ...); break;
-      case Divide: ((held[I] = held[I] / V::load(other + I * V::kLanes)), ...); break;
-      default: ((held[I] = -held[I]), ...);
-    }
-    if (step.stores) {
-      T* result = reinterpret_cast<T*>(registers[step.instruction.result]);
-      (held[I].store(result + I * V::kLanes), ...);
-    }
+    step.instruction.run(registers, strip_length<T>());
+    // Nothing is held across a call, which the compiler cannot know.
+    held.clear();
   }
 }
 
@@ -67,7 +106,7 @@ template <class T>
 void run_strips(ArrayRef<StripProgram::Step> steps, StripProgram::Position position, int64_t strips) {
   const auto [registers, advances, distant] = position;
   for (; strips > 0; --strips) {
-    run_strip<T>(steps, registers.data(), distant, std::make_index_sequence<kStripVectors>());
+    run_strip<T>(steps, registers.data(), distant);
     for (size_t i = 0; i < registers.size(); ++i) registers[i] += advances[i];
   }
 }
