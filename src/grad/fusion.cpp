@@ -51,7 +51,7 @@ NodeMap<int> assign_stages(const FuncGraph& graph, const ir::Nesting& nesting) {
   NodeMap<int> latest(graph.manager(), INT32_MAX);
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     const auto takes_tiles = [&](const ir::Use& use) { return can_share_loop(**node, *use.user); };
-    if (!is_anchored[*node] && std::ranges::all_of((*node)->users(), takes_tiles))
+    if (!is_anchored[*node] && std::ranges::any_of((*node)->users(), takes_tiles))
       stage[*node] = latest[*node];
     for (const Node* input : nesting.dependencies(**node))
       latest[input] = std::min(latest[input], stage[*node] - gap(input, *node));

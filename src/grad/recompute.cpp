@@ -4,6 +4,7 @@
 
 #include "grad/fusion.hpp"
 #include "ir/builder.hpp"
+#include "ops/elementwise/arithmetic.hpp"
 
 namespace eagre::autodiff {
 namespace {
@@ -58,6 +59,7 @@ class Recomputation {
     Facts& facts = facts_[&node];
     if (node.kind == NodeKind::Parameter || node.kind == NodeKind::Constant) facts.is_kept = true;
     if (facts.loop == kNoLoop || !is_loop_body(node)) return;
+    if (ops::arithmetic_of(*node.primitive) == kernels::Arithmetic::None) return;
     facts.is_computable = std::ranges::all_of(node.inputs(), [&](const Node* input) {
       const bool is_small = input->example.defined() && input->example.numel() < node.example.numel();
       return facts_[input].is_kept || is_small || is_computed_for(*input, node);
