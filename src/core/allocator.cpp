@@ -1,6 +1,7 @@
 #include "core/allocator.hpp"
 
 #include <sys/mman.h>
+#include <tbb/scalable_allocator.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -29,6 +30,9 @@ constexpr bool kCaching = true;
 constexpr size_t kLargestThreadBlock = size_t{33} << 10U;
 // Above this size a block is too costly to keep on the chance of reuse.
 constexpr size_t kLargestCachedBlock = size_t{1} << 30U;
+// Blocks up to this size come from TBB's slabs, where those of one size lie side by side. In the C heap the
+// records of a long graph would each be a trip to memory.
+constexpr size_t kLargestSlabBlock = size_t{7} << 10U;
 constexpr size_t kHugePage = size_t{2} << 20U;
 // From this size a block is mapped by itself. In the C heap it would leave a hole when it is trimmed, which
 // small lasting objects, such as plans, then pin: with changing shapes the process would grow without bound.
@@ -69,6 +73,7 @@ class FreeList {
   Link* head_ = nullptr;
 };
 
+bool is_from_slab(size_t bytes) { return kCaching && bytes <= kLargestSlabBlock; }
 bool is_mapped(size_t bytes) { return kCaching && bytes >= kSmallestMappedBlock; }
 
 // A block that can use huge pages is cut, at a multiple of their size, from a larger mapping.
@@ -90,6 +95,7 @@ void* try_map(size_t bytes) {
 
 void* try_system_allocate(size_t bytes) {
   if (is_mapped(bytes)) return try_map(bytes);
+  if (is_from_slab(bytes)) return scalable_aligned_malloc(bytes, kAlignment);
   void* block = nullptr;
   return posix_memalign(&block, kAlignment, std::max(bytes, size_t{1})) == 0 ? block : nullptr;
 }
@@ -97,6 +103,8 @@ void* try_system_allocate(size_t bytes) {
 void system_free(void* block, size_t bytes) {
   if (is_mapped(bytes)) {
     munmap(block, bytes);
+  } else if (is_from_slab(bytes)) {
+    scalable_aligned_free(block);
   } else {
     std::free(block);
   }
@@ -112,13 +120,15 @@ void* system_allocate(size_t bytes) {
 // Counters are written by their own thread alone, and read by any.
 struct ThreadCache {
   void release() {
-    for (FreeList& list : lists) {
-      while (void* block = list.pop()) std::free(block);
+    for (size_t i = 0; i < lists.size(); ++i) {
+      while (void* block = lists[i].pop()) system_free(block, size_of(i / 2));
     }
     cached.store(0, std::memory_order_relaxed);
   }
 
-  std::array<FreeList, class_of(kLargestThreadBlock) + 1> lists;
+  FreeList& list(size_t size_class, BlockUse use) { return lists[2 * size_class + static_cast<size_t>(use)]; }
+
+  std::array<FreeList, 2 * (class_of(kLargestThreadBlock) + 1)> lists;
   std::atomic<int64_t> cached = 0;
   std::atomic<int64_t> live = 0;
 };
@@ -245,12 +255,12 @@ ThreadCache* thread_cache() {
 
 }  // namespace
 
-void* allocate_block(size_t bytes) {
+void* allocate_block(size_t bytes, BlockUse use) {
   if (!kCaching || bytes > kLargestCachedBlock) return system_allocate(bytes);
   const size_t size_class = class_of(bytes);
   if (bytes > kLargestThreadBlock) return pool().allocate(size_class);
   if (ThreadCache* cache = thread_cache()) {
-    if (void* block = cache->lists[size_class].pop()) {
+    if (void* block = cache->list(size_class, use).pop()) {
       add(cache->cached, -static_cast<int64_t>(size_of(size_class)));
       return block;
     }
@@ -258,17 +268,17 @@ void* allocate_block(size_t bytes) {
   return system_allocate(size_of(size_class));
 }
 
-void free_block(void* block, size_t bytes) noexcept {
+void free_block(void* block, size_t bytes, BlockUse use) noexcept {
   if (!kCaching || bytes > kLargestCachedBlock) return system_free(block, bytes);
   const size_t size_class = class_of(bytes);
   if (bytes > kLargestThreadBlock) return pool().free(block, size_class);
   ThreadCache* cache = thread_cache();
-  if (cache == nullptr) return std::free(block);
+  if (cache == nullptr) return system_free(block, size_of(size_class));
   // Starting afresh, rather than refusing the block, keeps sizes that are no longer used from filling the
   // cache.
   if (cache->cached.load(std::memory_order_relaxed) + size_of(size_class) > kThreadCacheBytes)
     cache->release();
-  cache->lists[size_class].push(block);
+  cache->list(size_class, use).push(block);
   add(cache->cached, static_cast<int64_t>(size_of(size_class)));
 }
 
@@ -283,6 +293,7 @@ int64_t cached_bytes() { return pool().cached_bytes(); }
 void release_cached_blocks() {
   if (ThreadCache* cache = thread_cache()) cache->release();
   pool().release();
+  scalable_allocation_command(TBBMALLOC_CLEAN_ALL_BUFFERS, nullptr);
 }
 
 }  // namespace eagre::core

@@ -16,10 +16,15 @@ inline constexpr size_t kAlignment = 64;
 /// The most that one thread keeps in small blocks.
 inline constexpr size_t kThreadCacheBytes = size_t{64} << 20U;
 
+/// A backward pass frees values, and its records go later, each kind from the newest to the oldest. Kept
+/// apart, the blocks of each come back in the order in which they lie. Mixed, they would be shuffled at every
+/// step, and a long graph would miss the cache at every record.
+enum class BlockUse : uint8_t { Value, Record };
+
 /// Throws `Error` if the memory cannot be had.
-void* allocate_block(size_t bytes);
+void* allocate_block(size_t bytes, BlockUse use = BlockUse::Value);
 /// `bytes` is the size that the block was allocated with. Any thread may free any block.
-void free_block(void* block, size_t bytes) noexcept;
+void free_block(void* block, size_t bytes, BlockUse use = BlockUse::Value) noexcept;
 
 /// Adjusts and reads the bytes that tensors hold.
 void count_live_bytes(int64_t change) noexcept;

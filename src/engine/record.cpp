@@ -37,7 +37,7 @@ class SpinLock {
 }  // namespace
 
 core::Ref<Record> Record::make(core::Ref<const Signature> signature, uint64_t sequence, core::Scope* scope) {
-  void* block = core::allocate_block(block_bytes(*signature));
+  void* block = core::allocate_block(block_bytes(*signature), core::BlockUse::Record);
   return core::Ref<Record>::adopt(new (block) Record(std::move(signature), sequence, scope));
 }
 
@@ -62,7 +62,7 @@ void Record::destroy() noexcept {
     queue.head = record->next_to_free_;
     const size_t bytes = block_bytes(record->signature());
     record->~Record();
-    core::free_block(record, bytes);
+    core::free_block(record, bytes, core::BlockUse::Record);
   }
   queue.is_draining = false;
 }
