@@ -150,7 +150,8 @@ class BackwardPass {
     frame_.clear();
     frame_.reserve(plan.slots + plan.results.size());
     for (const uint32_t target : segment_.seeds) frame_.push_back(std::move(sums_[target]));
-    for (const Visit& visit : segment_.visits()) visit.record->hand_over(frame_, request_.options, execution_);
+    for (const Visit& visit : segment_.visits())
+      visit.record->hand_over(frame_, request_.options, execution_);
     for (const auto& [position, formula] : segment_.formulas)
       frame_.insert(frame_.end(), formula->numbers.begin(), formula->numbers.end());
     execute(plan, frame_);

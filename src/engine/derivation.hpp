@@ -12,7 +12,8 @@ namespace eagre::engine {
 /// Whether `call` is an elementwise op whose arrays are too large to stay in the cache until backward.
 bool works_in_memory(const ir::Call& call, const Tensor& result);
 
-/// Makes `record` keep a formula in the place of one of its saved inputs, if that is a temporary that has one.
+/// Makes `record` keep a formula in the place of one of its saved inputs, if that is a temporary that has
+/// one.
 bool try_save_formula(Record& record, size_t index, const ir::Call& call);
 
 /// Notes how `result` follows from one array, if it does. `record` has saved its inputs by now.

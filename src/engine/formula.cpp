@@ -36,7 +36,8 @@ Tensor Formula::evaluate(const Tensor& source) const {
 
 ir::Node* Formula::build(ir::Builder& builder, ir::Node& source) const {
   return follow(
-      *this, &source, [&](size_t index) { return builder.parameter(core::placeholder_like(numbers[index]), "number"); },
+      *this, &source,
+      [&](size_t index) { return builder.parameter(core::placeholder_like(numbers[index]), "number"); },
       [&](const Signature& op, ArrayRef<ir::Node*> operands) {
         return builder.apply(*op.primitive, op.attributes, operands, op.example);
       });

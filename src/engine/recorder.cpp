@@ -177,8 +177,8 @@ core::Ref<core::History> begin_record(const Call& call, Outputs placeholders) {
   for (size_t i = 0; i < signature.edges.size(); ++i)
     record->edges()[i] = engine::current_edge(call.inputs[signature.edges[i].input]);
   // A checkpoint drops what is saved anyway, and its second run has to save just what the first did.
-  const bool derives = engine::works_in_memory(call, placeholders[0]) && engine::recorder.collector == nullptr &&
-                       core::thread_state().interpreter == nullptr;
+  const bool derives = engine::works_in_memory(call, placeholders[0]) &&
+                       engine::recorder.collector == nullptr && core::thread_state().interpreter == nullptr;
   for (size_t i = 0; i < signature.saved_inputs; ++i) {
     if (!derives || !engine::try_save_formula(*record, i, call))
       record->saved()[i] = engine::save(call.inputs[signature.saved[i].slot], signature.saved[i]);

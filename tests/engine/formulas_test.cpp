@@ -79,7 +79,9 @@ TEST_CASE("a write to the source or the temporary, at any moment, leaves the gra
   const std::vector<std::function<void(const Tensor&)>> writes{
       [](const Tensor& target) { target.mul_(3); },
       [](const Tensor& target) { target.detach().narrow(0, 1, 9).zero_(); },
-      [](const Tensor& target) { target.detach().index_fill_(0, tensor({2, 5}), 7); },
+      [](const Tensor& target) {
+        target.detach().index_fill_(0, tensor({2, 5}), 7);
+      },
       [](const Tensor& target) { target.data_ptr<float>()[4] = 9; },
   };
   const auto& write = writes[GENERATE(range(0, 4))];
@@ -122,14 +124,15 @@ TEST_CASE("a formula's numbers are not part of its plan") {
 }
 
 TEST_CASE("formulas work beside hooks and checkpoints") {
-  CHECK(agrees_with_named_form([](const Tensor& z, Handles& pass) {
-    Tensor half = pass(0.5 * z);
-    half.register_hook([](const Tensor& gradient) { return gradient * 3; });
-    return std::move(half) * z;
-  }, 2));
-  CHECK(agrees_with_named_form([](const Tensor& z, Handles& pass) {
-    return checkpoint([z, &pass] { return cubic(z, pass); });
-  }));
+  CHECK(agrees_with_named_form(
+      [](const Tensor& z, Handles& pass) {
+        Tensor half = pass(0.5 * z);
+        half.register_hook([](const Tensor& gradient) { return gradient * 3; });
+        return std::move(half) * z;
+      },
+      2));
+  CHECK(agrees_with_named_form(
+      [](const Tensor& z, Handles& pass) { return checkpoint([z, &pass] { return cubic(z, pass); }); }));
 }
 
 TEST_CASE("random chains of large temporaries agree with their named forms", "[long]") {

@@ -40,8 +40,8 @@ void check_chains(IntArrayRef sizes, unsigned seeds) {
   for (unsigned seed = 0; seed < seeds; ++seed) {
     CAPTURE(sizes[0], sizes[1], seed);
     const Dtype dtype = seed % 2 == 0 ? kFloat32 : kFloat64;
-    const std::vector<Tensor> inputs{randn(sizes, dtype), randn({sizes[1]}, dtype), randn({sizes[0], 1}, dtype),
-                                     randn(sizes, dtype), randn(sizes, dtype)};
+    const std::vector<Tensor> inputs{randn(sizes, dtype), randn({sizes[1]}, dtype),
+                                     randn({sizes[0], 1}, dtype), randn(sizes, dtype), randn(sizes, dtype)};
     const auto chain = [seed](const std::vector<Tensor>& values) { return random_chain(seed, values); };
     const std::vector<Tensor> fused = jit(chain)(inputs), plain = chain(inputs);
     for (size_t i = 0; i < plain.size(); ++i) CHECK(equal(fused[i], plain[i]));
@@ -63,7 +63,7 @@ TEST_CASE("so does one that sums columns and reads from beyond the cache", "[lon
 TEST_CASE("an op beyond the cache repeats a row, a column or a number in the right places", "[long]") {
   const int64_t columns = GENERATE(7, 1000, 70'001);
   const Tensor x = randn({core::level2_cache_bytes() / columns + 1, columns});
-  for (const Tensor& repeated : {randn({columns}), randn({2 * columns}).slice(0, 0, 2 * columns, 2),
-                                 randn({x.size(0), 1}), randn({})})
+  for (const Tensor& repeated :
+       {randn({columns}), randn({2 * columns}).slice(0, 0, 2 * columns, 2), randn({x.size(0), 1}), randn({})})
     CHECK(equal(x - repeated, x - repeated.expand_as(x).contiguous()));
 }

@@ -23,8 +23,7 @@ constexpr int64_t strip_length() {
 template <class T>
 HWY_INLINE void fetch_ahead(const std::byte* strip) {
   constexpr int64_t kBytes = strip_length<T>() * sizeof(T);
-  for (int64_t line = 0; line < kBytes; line += core::kAlignment)
-    __builtin_prefetch(strip + kBytes + line);
+  for (int64_t line = 0; line < kBytes; line += core::kAlignment) __builtin_prefetch(strip + kBytes + line);
 }
 
 template <Arithmetic Operation, class T>
@@ -44,9 +43,11 @@ struct Held {
 
   HWY_INLINE void run(const StripProgram::Step& step, std::byte* const* registers) {
     if (step.loads) {
-      step.stores ? run<true, true>(step.instruction, registers) : run<true, false>(step.instruction, registers);
+      step.stores ? run<true, true>(step.instruction, registers)
+                  : run<true, false>(step.instruction, registers);
     } else {
-      step.stores ? run<false, true>(step.instruction, registers) : run<false, false>(step.instruction, registers);
+      step.stores ? run<false, true>(step.instruction, registers)
+                  : run<false, false>(step.instruction, registers);
     }
   }
 
@@ -117,9 +118,9 @@ EAGRE_SIMD_END
 namespace eagre::kernels {
 
 StripProgram::StripProgram(ArrayRef<Instruction> instructions, Dtype dtype, size_t first_temporary)
-    : dtype_(dtype), length_(core::visit_float("loop", dtype, []<class T>() {
-        return EAGRE_SIMD_BEST(strip_length<T>)();
-      })) {
+    : dtype_(dtype),
+      length_(
+          core::visit_float("loop", dtype, []<class T>() { return EAGRE_SIMD_BEST(strip_length<T>)(); })) {
   // The step that last wrote each temporary, whose store is needed once another loads it.
   std::vector<size_t> writers;
   for (Instruction instruction : instructions) {

@@ -28,8 +28,8 @@ class StripProgram {
     ArrayRef<uint16_t> distant;
   };
 
-  /// The arithmetic among `instructions` is all in `dtype`. Registers from `first_temporary` on are dead after
-  /// the last instruction.
+  /// The arithmetic among `instructions` is all in `dtype`. Registers from `first_temporary` on are dead
+  /// after the last instruction.
   StripProgram(ArrayRef<Instruction> instructions, Dtype dtype, size_t first_temporary);
 
   /// Whether there is enough arithmetic to repay calling the other kernels for so few elements.

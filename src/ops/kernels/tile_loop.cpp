@@ -135,7 +135,8 @@ void TileLoop::choose_tile() {
   const int64_t hot = is_single && !streams ? kMaxOperands : kHotRegisters;
   const int64_t cache = streams ? core::level2_cache_bytes() : core::level1_cache_bytes();
   tile_ = std::min(count_, cache / (hot * kUsualElement));
-  shortest_row_ = streams ? tile_ : std::min(tile_, kRowElementsPerInstruction * std::ssize(run_.instructions));
+  shortest_row_ =
+      streams ? tile_ : std::min(tile_, kRowElementsPerInstruction * std::ssize(run_.instructions));
 }
 
 void TileLoop::choose_strip() {
