@@ -14,6 +14,17 @@ EAGRE_SIMD_BEGIN(eagre::kernels)
 // Rows that stay in registers, between one load and store of the sums or one load of the coefficients.
 constexpr int64_t kRowsTogether = 8;
 
+// Such a group is read down its columns, which the processor does not foresee. So with each vector of
+// columns, as much of the rows to come is asked for, in order and at least this many elements ahead.
+constexpr int64_t kFetchedAhead = 512;
+
+template <class T>
+HWY_INLINE void fetch_ahead(const T* rows, int64_t stride, int64_t column) {
+  const T* share = rows + std::max(kRowsTogether * stride, kFetchedAhead) + kRowsTogether * column;
+  for (int64_t i = 0; i < kRowsTogether * Vec<T>::kLanes; i += core::kAlignment / sizeof(T))
+    __builtin_prefetch(share + i);
+}
+
 template <class T>
 HWY_FLATTEN NormSums sum_channel_run(const T* x, T centre, const T* dy, int64_t count) {
   if (dy == nullptr) return deviation_sums(x, count, centre);
@@ -30,6 +41,10 @@ HWY_FLATTEN void sum_channel_columns(T* sums, const T* x, const T* centre, const
   for (int64_t first = 0; first < rows; first += kRowsTogether) {
     const int64_t end = std::min(rows, first + kRowsTogether) * stride;
     for_each_vector<T>(0, columns, [=](auto lanes) EAGRE_SIMD_LAMBDA {
+      if (columns == stride) {
+        fetch_ahead(x + first * stride, stride, lanes.start);
+        if (dy != nullptr) fetch_ahead(dy + first * stride, stride, lanes.start);
+      }
       const Vec<T> middle = lanes.load(centre);
       LaneSums<T> part = zero_sums<T>();
       for (int64_t at = first * stride; at < end; at += stride) {
@@ -68,6 +83,8 @@ HWY_FLATTEN void map_rows(T* result, const ChannelLayout& layout, ChannelMap<T> 
     const int64_t set_end = (set + 1) * layout.rows;
     const int64_t stop = std::min({end, set_end, begin + kRowsTogether});
     for_each_vector<T>(0, stride, [=](auto lanes) EAGRE_SIMD_LAMBDA {
+      fetch_ahead(map.x + begin * stride, stride, lanes.start);
+      if (map.dy != nullptr) fetch_ahead(map.dy + begin * stride, stride, lanes.start);
       const Vec<T> centre = lanes.load(map.centre + set * stride);
       const Vec<T> scale = lanes.load(map.scale + set * stride);
       const Vec<T> shift = lanes.load(map.shift + set * stride);
