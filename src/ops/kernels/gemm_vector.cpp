@@ -1,6 +1,7 @@
 #include "ops/kernels/gemm_vector.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/allocator.hpp"
 #include "core/machine.hpp"
@@ -20,8 +21,8 @@ template <class T>
 constexpr int64_t kPanelWidth = 2 * Vec<T>::kLanes;
 
 // The terms that a tile sums before it is stored: enough to hide the store, and few enough for a panel of
-// `right` to stay about the size of a first-level cache.
-constexpr int64_t kPanelDepth = 512;
+// `right` to stay in the first-level cache beside the rows that pass by.
+constexpr int64_t kPanelDepth = 256;
 // Blocks of rows are sized as if rows were at least this long, since their results need room in the cache
 // too.
 constexpr int64_t kShortRow = 256;
@@ -34,6 +35,8 @@ constexpr int64_t kInnerDepth = 2048;
 constexpr int64_t kKeptColumns = 1024;
 // A factor whose rows lie far apart crowds a few cache sets. A copy pays if this many tiles read it.
 constexpr int64_t kUsesThatRepayPacking = 8;
+// The rows of a tile crowd no set if they are at most this far apart.
+constexpr int64_t kNearRows = 512;
 
 template <class T>
 constexpr int64_t kLineElements = core::kAlignment / sizeof(T);
@@ -81,7 +84,7 @@ bool is_scattered(const Matrix<const T>& matrix, int64_t rows, int64_t columns) 
 template <class T>
 int64_t panel_columns(int64_t remaining, int64_t depth) {
   if (remaining < kPanelWidth<T>) return remaining;
-  const auto tiles = std::max<int64_t>(kPanelDepth / 4 / depth, 1);
+  const auto tiles = std::max<int64_t>(kPanelDepth / 2 / depth, 1);
   return std::min(tiles, remaining / kPanelWidth<T>) * kPanelWidth<T>;
 }
 
@@ -91,6 +94,26 @@ struct KeptPanels {
   T* data = nullptr;
   bool are_packed = false;
 };
+
+// Asks for the cache lines of the `next` panel, a few before each tile. Packing it then waits for nothing.
+template <class T>
+void multiply_while_fetching(const Gemm<T>& panel, Matrix<const T> next) {
+  const bool is_row_major = next.column_stride == 1;
+  const int64_t runs = is_row_major ? panel.depth : kPanelWidth<T>;
+  const int64_t run_stride = is_row_major ? next.row_stride : next.column_stride;
+  const int64_t run_length = is_row_major ? kPanelWidth<T> : panel.depth;
+  const int64_t tiles = panel.rows / kTileRows;
+  const int64_t share = core::ceil_div(runs * core::ceil_div(run_length, kLineElements<T>), tiles);
+  int64_t run = 0, start = 0;
+  for (int64_t tile = 0; tile < tiles; ++tile) {
+    for (int64_t line = 0; line < share && start < run_length; ++line) {
+      __builtin_prefetch(next.data + run * run_stride + start, 0, 2);
+      if (++run == runs) std::tie(run, start) = std::pair(0, start + kLineElements<T>);
+    }
+    outer_tiles<T, kTileRows, 2>(panel, tile * kTileRows, (tile + 1) * kTileRows);
+  }
+  cover_with_outer_tiles<T, kTileRows, 2>(panel, tiles * kTileRows);
+}
 
 // One panel of `right` at a time meets all of `left`.
 template <class T>
@@ -110,7 +133,10 @@ void multiply_panels(const Gemm<T>& product, KeptPanels<T> kept) {
       }
       panel.right = {packed, width};
     }
-    if (width >= kPanelWidth<T>) {
+    if (repays_packing && !kept.are_packed && width == kPanelWidth<T> &&
+        column + 2 * width <= product.columns) {
+      multiply_while_fetching(panel, product.right.from(0, column + width));
+    } else if (width >= kPanelWidth<T>) {
       cover_with_outer_tiles<T, kTileRows, 2>(panel);
     } else {
       cover_with_outer_tiles<T, kTileRows, 1>(panel);
@@ -121,7 +147,7 @@ void multiply_panels(const Gemm<T>& product, KeptPanels<T> kept) {
 
 template <class T>
 void multiply_block(Gemm<T> block, KeptPanels<T> kept = {}) {
-  const bool is_dense = block.left.column_stride == 1 && block.left.row_stride <= kShortRow;
+  const bool is_dense = block.left.column_stride == 1 && block.left.row_stride <= kNearRows;
   if (is_dense || block.columns < kUsesThatRepayPacking * kPanelWidth<T> ||
       !is_scattered(block.left, block.rows, block.depth)) {
     return multiply_panels(block, kept);
