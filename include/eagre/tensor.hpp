@@ -132,8 +132,9 @@ class Tensor {
   /// Whether the tensor was made by the user rather than by a recorded op.
   bool is_leaf() const;
 
-  /// What `backward()` has accumulated, or an undefined tensor.
-  Tensor grad() const;
+  /// What `backward()` has accumulated, or an undefined tensor. It is const so that `x.grad() = g`, which
+  /// would be lost while there is no gradient, does not compile: write `x.mutable_grad() = g`.
+  const Tensor grad() const;  // NOLINT(readability-const-return-type)
   /// The gradient's slot, to replace or clear. Not to be used while another thread runs backward into it.
   Tensor& mutable_grad() const;
   /// Makes `backward()` fill `grad()` of a tensor that is not a leaf.

@@ -51,7 +51,8 @@ const Tensor& Tensor::requires_grad_(bool required) const {
   return *this;
 }
 
-Tensor Tensor::grad() const {
+// NOLINTNEXTLINE(readability-const-return-type)
+const Tensor Tensor::grad() const {
   return impl(*this).gradient_slot ? engine::gradient_slot(*this).gradient() : Tensor();
 }
 Tensor& Tensor::mutable_grad() const { return engine::gradient_slot(*this).slot(); }

@@ -35,3 +35,11 @@ TEST_CASE("assignment to the copy that a mask or a list of indices makes is an e
   x.index_put_({mask}, copy, /*accumulate=*/true);
   CHECK(x.to_vector<float>() == std::vector<float>{0, 1, 5, 7});
 }
+
+TEST_CASE("a gradient is replaced through mutable_grad, since an assignment to grad would be lost") {
+  const eagre::Tensor x = eagre::ones({2}, eagre::requires_grad());
+  STATIC_REQUIRE(!std::is_assignable_v<decltype(x.grad()), eagre::Tensor>);
+  x.mutable_grad() = eagre::full({2}, 3.0);
+  x.grad() *= 2;
+  CHECK(x.grad().sum().item<float>() == 12);
+}
