@@ -50,8 +50,8 @@ endif()
 
 add_library(eagre_dependencies INTERFACE)
 target_link_libraries(eagre_dependencies INTERFACE
-  OneDNN::dnnl TBB::tbb TBB::tbbmalloc Eigen3::Eigen hwy::hwy ZLIB::ZLIB PNG::PNG JPEG::JPEG nlohmann_json::nlohmann_json
-  FastFloat::fast_float Threads::Threads ${CMAKE_DL_LIBS})
+  OneDNN::dnnl TBB::tbb TBB::tbbmalloc Eigen3::Eigen hwy::hwy ZLIB::ZLIB PNG::PNG JPEG::JPEG
+  nlohmann_json::nlohmann_json FastFloat::fast_float Threads::Threads ${CMAKE_DL_LIBS})
 
 if(OneDNN_CPU_RUNTIME STREQUAL "THREADPOOL")
   message(STATUS "Eagre: oneDNN runs on Eagre's threads (${OneDNN_LIBRARY})")

@@ -100,7 +100,7 @@ class BackwardPass {
   void run_segment(size_t first, size_t last) {
     if (mode_ == PlanMode::Never) return run_one_by_one(first, last);
     if (try_plan(first, last)) return;
-    const std::vector<size_t> ends = pieces_.ends(first, last);
+    const Pieces::Ends ends = pieces_.ends(first, last);
     for (const size_t end : ends) {
       if (ends.size() == 1 || !try_plan(first, end)) run_one_by_one(first, end);
       first = end;

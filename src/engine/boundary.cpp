@@ -22,8 +22,8 @@ struct Boundary final : ir::Primitive {
     }
     fail("grad",
          "a gradient taken inside vmap, a traced scan or a traced recursion cannot go back through a sample, "
-         "a "
-         "row or a recursive call to what that was computed from; detach() it, or take the gradient outside");
+         "a row or a recursive call to what that was computed from; detach() it, or take the gradient "
+         "outside");
   }
 };
 

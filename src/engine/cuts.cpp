@@ -73,7 +73,7 @@ size_t segment_end(const Schedule& schedule, size_t first) {
   return schedule.visits.size();
 }
 
-std::vector<size_t> Pieces::ends(size_t first, size_t last) {
+Pieces::Ends Pieces::ends(size_t first, size_t last) {
   if (last - first < kShortestSplit) return {last};
   if (counts_.empty()) {
     for (size_t end = kMotifLength; end <= visits_.size(); ++end) ++counts_[motif_before(visits_, end)];
@@ -91,7 +91,7 @@ std::vector<size_t> Pieces::ends(size_t first, size_t last) {
   for (const auto& [motif, count] : motifs) {
     if (4 * count > 3 * commonest) chosen = std::min(chosen, motif);
   }
-  std::vector<size_t> ends;
+  Ends ends;
   for (size_t i = 0; i < motifs.size(); ++i) {
     const size_t end = first + kMotifLength + i;
     if (motifs[i].first == chosen && end >= (ends.empty() ? first : ends.back()) + kMotifLength)

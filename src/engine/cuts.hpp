@@ -15,10 +15,12 @@ size_t segment_end(const Schedule& schedule, size_t first);
 /// random branches, no long run of ops comes twice, but the turns do.
 class Pieces {
  public:
+  using Ends = core::SmallVector<size_t, 8>;
+
   explicit Pieces(const Schedule& schedule) : visits_(schedule.visits) {}
 
   /// Where each piece of the visits `[first, last)` ends. If nothing repeats, there is one piece.
-  std::vector<size_t> ends(size_t first, size_t last);
+  Ends ends(size_t first, size_t last);
 
  private:
   std::span<const Visit> visits_;

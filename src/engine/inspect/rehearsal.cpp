@@ -67,7 +67,7 @@ void Rehearsal::for_each_segment(core::FunctionRef<void(const Segment&, const Pl
     }
     const size_t last = segment_end(schedule_, first);
     segment.describe(first, last, sums, Route::Segment, Execution::Kernels);
-    std::vector<size_t> ends = pieces.ends(first, last);
+    Pieces::Ends ends = pieces.ends(first, last);
     if (ends.size() > 1 && !(misses && misses(segment))) ends = {last};
     for (const size_t end : ends) go_through(std::exchange(first, end), end);
   }
