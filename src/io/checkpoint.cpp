@@ -1,5 +1,7 @@
 #include "eagre/io/checkpoint.hpp"
 
+#include <utility>
+
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/io/safetensors.hpp"
@@ -16,6 +18,13 @@ class SavedNumber final : public Stateful {
  public:
   explicit SavedNumber(T& number) : number_(number) {}
   StateDict state_view() const override { return {{"value", scalar_tensor(number_, dtype_of<T>())}}; }
+  void check_state(StateCheck& check) const override {
+    const Tensor value = check.expect("value", {}, dtype_of<T>());
+    if constexpr (std::is_integral_v<T>) {
+      if (value.defined() && !std::in_range<T>(value.item<int64_t>()))
+        check.reject("value", core::text(value.item<int64_t>(), " does not fit ", dtype_of<T>()));
+    }
+  }
   void restore_state(const StateDict& state) override { number_ = state.at("value").item<T>(); }
 
  private:
@@ -35,6 +44,14 @@ class SavedTensor final : public Stateful {
     if (!tensor_.defined())
       fail("Checkpoint", "a part is an undefined tensor; give it its shape and dtype first");
     return {{"value", tensor_.detach()}};
+  }
+  void check_state(StateCheck& check) const override {
+    Stateful::check_state(check);
+    for (int64_t dim = 0; dim < tensor_.dim(); ++dim) {
+      if (tensor_.stride(dim) == 0 && tensor_.size(dim) > 1)
+        return check.reject("value",
+                            "its elements share memory, so it cannot be loaded in place; clone() it first");
+    }
   }
   void restore_state(const StateDict& state) override { tensor_.copy_(state.at("value")); }
 

@@ -126,7 +126,14 @@ TEST_CASE("a checkpoint holds plain numbers and tensors") {
   CHECK_THROWS_WITH(checkpoint.load(path), ContainsSubstring("replay.value: expected shape [4], got [3]"));
   replay = Tensor();
   CHECK_THROWS_WITH(checkpoint.load(path), ContainsSubstring("give it its shape"));
+  replay = zeros(1).expand(3);
+  CHECK_THROWS_WITH(checkpoint.load(path), ContainsSubstring("share memory"));
   CHECK(step == 0);
+
+  int64_t tokens = int64_t{1} << 40U;
+  io::Checkpoint{{"count", tokens}}.save(folder / "count.safetensors");
+  const io::Checkpoint narrower{{"count", step}};
+  CHECK_THROWS_WITH(narrower.load(folder / "count.safetensors"), ContainsSubstring("does not fit int32"));
 
   replay = zeros(3, requires_grad());
   const Tensor alias = replay;
