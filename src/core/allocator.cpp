@@ -120,15 +120,17 @@ void* system_allocate(size_t bytes) {
 // Counters are written by their own thread alone, and read by any.
 struct ThreadCache {
   void release() {
-    for (size_t i = 0; i < lists.size(); ++i) {
-      while (void* block = lists[i].pop()) system_free(block, size_of(i / 2));
+    for (size_t size_class = 0; size_class < lists.size(); ++size_class) {
+      for (FreeList& blocks : lists[size_class]) {
+        while (void* block = blocks.pop()) system_free(block, size_of(size_class));
+      }
     }
     cached.store(0, std::memory_order_relaxed);
   }
 
-  FreeList& list(size_t size_class, BlockUse use) { return lists[2 * size_class + static_cast<size_t>(use)]; }
+  FreeList& list(size_t size_class, BlockUse use) { return lists[size_class][static_cast<size_t>(use)]; }
 
-  std::array<FreeList, 2 * (class_of(kLargestThreadBlock) + 1)> lists;
+  std::array<std::array<FreeList, 2>, class_of(kLargestThreadBlock) + 1> lists;
   std::atomic<int64_t> cached = 0;
   std::atomic<int64_t> live = 0;
 };

@@ -45,9 +45,9 @@ Pin::~Pin() {
   --memory.pins;
 }
 
-Tensor Pin::value() const {
+Pin::Loan Pin::lend() const {
   const std::scoped_lock lock(registry().mutex);
-  return alias(value_);
+  return {alias(value_), impl(value_).storage->version()};
 }
 
 // No handle to the copy is given to a user, so it needs no watching.

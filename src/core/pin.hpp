@@ -7,6 +7,14 @@ namespace eagre::core {
 /// Keeps the values that a tensor has now. They are copied only if its memory is about to change.
 class Pin {
  public:
+  /// The values, for reading. The pin does not protect a loan, so the reader checks it afterwards.
+  struct Loan {
+    bool is_intact() const { return impl(value).storage->version() == version; }
+
+    Tensor value;
+    uint32_t version;
+  };
+
   /// Whether `tensor` is the whole of its memory, and every write to that would be seen coming.
   static bool can_hold(const Tensor& tensor);
   /// Precedes a write to `memory`, or the giving out of its address: its pins move to a copy.
@@ -20,8 +28,7 @@ class Pin {
   Pin& operator=(const Pin&) = delete;
   ~Pin();
 
-  /// A header of its own for the values, which the pin does not protect.
-  Tensor value() const;
+  Loan lend() const;
 
  private:
   static void move_to_copy(Storage& memory);

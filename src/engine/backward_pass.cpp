@@ -147,14 +147,17 @@ class BackwardPass {
 
   void run_plan(const Plan& plan) {
     const core::Span span = run_span(segment_);
+    std::vector<core::Pin::Loan> loans;
     frame_.clear();
     frame_.reserve(plan.slots + plan.results.size());
     for (const uint32_t target : segment_.seeds) frame_.push_back(std::move(sums_[target]));
     for (const Visit& visit : segment_.visits())
-      visit.record->hand_over(frame_, request_.options, execution_);
+      visit.record->hand_over(frame_, loans, request_.options, execution_);
     for (const auto& [position, formula] : segment_.formulas)
       frame_.insert(frame_.end(), formula->numbers.begin(), formula->numbers.end());
     execute(plan, frame_);
+    if (!std::ranges::all_of(loans, &core::Pin::Loan::is_intact))
+      fail("backward", "another thread wrote to a tensor while a gradient was being computed from it");
     if (detects_anomalies_) report_nan(*segment_.visits()[0].record, frame_);
 
     Tensor* result = frame_.data();

@@ -41,10 +41,13 @@ const Derivation* derivation_of_temporary(const ir::Call& call, size_t input) {
   return holds ? known : nullptr;
 }
 
-// Leaves and data are left out: they are written at every step, perhaps by other threads.
+// Leaves and data are left out: they are written at every step, perhaps by other threads. So is memory in the
+// library's layout, which can change to row-major only while nothing else holds it.
 bool can_be_source(const Tensor& tensor) {
-  const auto* origin = static_cast<const Origin*>(impl(tensor).history.get());
-  return origin != nullptr && !origin->is_leaf() && core::Pin::can_hold(tensor);
+  const Tensor& owner = impl(tensor).base.defined() ? impl(tensor).base : tensor;
+  const auto* origin = static_cast<const Origin*>(impl(owner).history.get());
+  return origin != nullptr && !origin->is_leaf() && !impl(tensor).storage->has_library_layout &&
+         core::Pin::can_hold(tensor);
 }
 
 bool is_same_array(const core::TensorImpl& a, const core::TensorImpl& b) {

@@ -112,31 +112,41 @@ void Record::save_formula(size_t index, const Formula& formula, const Tensor& so
 
 Tensor Record::held(size_t index) {
   for (const SavedFormula& kept : formulas()) {
-    if (kept.index == index && kept.source) return kept.source->value();
+    if (kept.index == index && kept.source) return kept.source->lend().value;
   }
   return saved()[index].value;
 }
 
-void Record::hand_over(std::vector<Tensor>& frame, BackwardOptions options, autodiff::Execution execution) {
+void Record::take_saved(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>& loans, bool retains) {
+  const SpinLock lock(is_in_use_);
+  check_saved();
+  for (size_t i = 0; i < saved().size(); ++i) {
+    Tensor& value = saved()[i].value;
+    const bool is_taken = !retains && signature_->saved[i].is_freed;
+    if (is_taken) saved()[i].freed_elements = static_cast<float>(core::impl(value).numel);
+    frame.push_back(is_taken ? std::move(value) : Tensor(value));
+  }
+  if (formulas().empty()) [[likely]]
+    return;
+  for (SavedFormula& kept : attach().formulas) {
+    loans.push_back(kept.source->lend());
+    if (!retains) kept.source.reset();
+  }
+}
+
+void Record::hand_over(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>& loans,
+                       BackwardOptions options, autodiff::Execution execution) {
   if (saved().empty()) return;
   if (const Attachments* attached = attachments(); attached != nullptr && attached->recomputation)
       [[unlikely]]
     attached->recomputation->restore(*this, attached->ordinal);
-  const SpinLock lock(is_in_use_);
-  check_saved();
   const size_t first = frame.size();
-  for (size_t i = 0; i < saved().size(); ++i) {
-    Tensor& value = saved()[i].value;
-    const bool is_taken = !options.retain_graph && signature_->saved[i].is_freed;
-    if (is_taken) saved()[i].freed_elements = static_cast<float>(core::impl(value).numel);
-    frame.push_back(is_taken ? std::move(value) : Tensor(value));
-  }
-  if (attachments() != nullptr) [[unlikely]] {
-    for (SavedFormula& kept : attach().formulas) {
-      Tensor& value = frame[first + kept.index] = kept.source->value();
-      if (!options.retain_graph) kept.source.reset();
-      if (execution == autodiff::Execution::Recorded) value = kept.formula.evaluate(value);
-    }
+  size_t loan = loans.size();
+  take_saved(frame, loans, options.retain_graph);
+  for (const SavedFormula& kept : formulas()) {
+    const Tensor& source = loans[loan++].value;
+    frame[first + kept.index] =
+        execution == autodiff::Execution::Kernels ? source : kept.formula.evaluate(source);
   }
   if (!options.create_graph) return;
   for (size_t i = 0; i < saved().size(); ++i) frame[first + i] = with_history(i, frame[first + i]);

@@ -57,8 +57,9 @@ class Record final : public Origin {
   Tensor held(size_t index);
 
   /// Appends the saved values to `frame`, after checking that they are still there and unchanged. A plan that
-  /// runs kernels computes the formulas itself, and is given their sources.
-  void hand_over(std::vector<Tensor>& frame, BackwardOptions options, autodiff::Execution execution);
+  /// runs kernels computes the formulas itself, and is given their sources. Those are added to `loans` too.
+  void hand_over(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>& loans, BackwardOptions options,
+                 autodiff::Execution execution);
 
   /// Of the latest pass, for `explain`.
   Outcome outcome() const { return outcome_.load(std::memory_order_relaxed); }
@@ -72,6 +73,7 @@ class Record final : public Origin {
   ~Record();
 
   void check_saved();
+  void take_saved(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>& loans, bool retains);
   Tensor with_history(size_t index, const Tensor& value);
 
   core::Ref<const Signature> signature_;

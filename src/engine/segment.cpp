@@ -1,6 +1,12 @@
 #include "engine/segment.hpp"
 
 namespace eagre::engine {
+namespace {
+
+// In a key, where the number of a signature could stand. None is as high.
+constexpr uint64_t kFormulaFollows = UINT64_MAX;
+
+}  // namespace
 
 // The low two bits tell the kinds of wire apart.
 uint64_t Segment::wire(const Link& link, TensorList sums) {
@@ -48,8 +54,7 @@ void Segment::describe(size_t first, size_t last, TensorList sums, Route route, 
     saved += signature.saved.size();
   }
   for (const auto& [position, formula] : formulas) {
-    // No signature has such a number.
-    key.push_back(~uint64_t{position});
+    key.insert(key.end(), {kFormulaFollows, position});
     formula->describe(key);
   }
 }

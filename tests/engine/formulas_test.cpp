@@ -112,6 +112,34 @@ TEST_CASE("a pointer that was taken earlier, or a number that changes, cannot sp
   }));
 }
 
+TEST_CASE("a write to the source while a plan reads it is an error") {
+  const Plans plans(PlanMode::Always);
+  Tensor source;
+  // A kernel in the rule stands in for another thread.
+  const auto meddle = autograd::register_primitive({.name = "meddle", .forward = [&](TensorList inputs) {
+                                                      if (source.defined()) source.detach().zero_();
+                                                      return inputs[0].clone();
+                                                    }});
+  const auto pass_on = autograd::register_primitive(
+      {.name = "pass_on",
+       .forward = [](TensorList inputs) { return inputs[0].clone(); },
+       .backward = [&](TensorList, const Tensor&, const Tensor& dy) { return std::vector{meddle(dy)}; }});
+  const Tensor z = input().clone();
+  const Tensor loss = pass_on(0.5 * z * input()).sum();
+  source = z;
+  CHECK_THROWS_WITH(loss.backward(), ContainsSubstring("another thread wrote"));
+}
+
+TEST_CASE("a view of a leaf and the result of a convolution are no sources") {
+  const Tensor x = input();
+  const auto has_formula = [](const Tensor& z) {
+    return graph_text((0.5 * z * z).sum(), GraphStage::Gradient).find("source_of_") != std::string::npos;
+  };
+  CHECK(has_formula(x.clone().view({-1, 8})));
+  CHECK(!has_formula(x.view({-1, 8})));
+  CHECK(!has_formula(conv2d(x.view({1, 2, -1, 8}), ones({2, 2, 1, 1}))));
+}
+
 TEST_CASE("a formula's numbers are not part of its plan") {
   const Plans plans(PlanMode::Always);
   const auto scaled_by = [](double scale) {

@@ -1,4 +1,6 @@
 // The graphs behind a loss. Their values are given names here, which tie the three stages together.
+#include <algorithm>
+
 #include "core/failure.hpp"
 #include "core/plain_text.hpp"
 #include "eagre/inspect.hpp"
@@ -114,6 +116,8 @@ class Sheets {
     } else if (slot.edge >= 0) {
       name = names[rehearsal.schedule().links_of(visit)[slot.edge].target];
     }
+    if (std::ranges::count(visit.record->formulas(), index, &SavedFormula::index) > 0)
+      return "source_of_" + name;
     return slot.reads_data ? name : "shape_of_" + name;
   }
 };

@@ -80,7 +80,8 @@ std::string difference(const Outline& now, const Outline& then) {
     return difference(*now.ops[common], *then.ops[common]);
   if (now.ops.size() != then.ops.size())
     return text("it has ", now.ops.size(), " ops, not ", then.ops.size());
-  return "its ops are the same, but they are connected differently or other gradients are wanted";
+  return "its ops are the same, but they are connected differently, other gradients are wanted, or other "
+         "values are saved";
 }
 
 }  // namespace
