@@ -127,14 +127,15 @@ bool TileLoop::repeats_one_row(size_t operand) const {
   return std::ranges::count(strides, 0) == std::ssize(strides);
 }
 
-// One instruction passes nothing on. If it waits for memory, it reads best in long runs.
+// One instruction passes nothing on. If it waits for memory, it reads best in long runs, so only its
+// repeated operands count against the cache.
 void TileLoop::choose_tile() {
   const bool is_single = run_.instructions.size() == 1;
   bool streams = is_single && is_beyond_cache();
   for (size_t i = 0; i < strided_.size(); ++i) streams = streams && repeats_one_row(i);
-  const int64_t hot = is_single && !streams ? kMaxOperands : kHotRegisters;
-  const int64_t cache = streams ? core::level2_cache_bytes() : core::level1_cache_bytes();
-  tile_ = std::min(count_, cache / (hot * kUsualElement));
+  int64_t hot = is_single ? kMaxOperands : kHotRegisters;
+  if (streams) hot = std::max<int64_t>(std::ssize(uniform_) + std::ssize(strided_), 1);
+  tile_ = std::min(count_, core::level1_cache_bytes() / (hot * kUsualElement));
   shortest_row_ =
       streams ? tile_ : std::min(tile_, kRowElementsPerInstruction * std::ssize(run_.instructions));
 }
