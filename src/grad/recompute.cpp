@@ -12,6 +12,13 @@ namespace {
 using ir::FuncGraph, ir::Node, ir::NodeKind;
 
 constexpr size_t kNoLoop = SIZE_MAX;
+// A function such as tanh takes about as long on this many elements as their allocation does.
+constexpr int64_t kFewElements = 256;
+
+bool is_cheap(const Node& node) {
+  return node.example.numel() <= kFewElements ||
+         ops::arithmetic_of(*node.primitive) != kernels::Arithmetic::None;
+}
 
 class Recomputation {
  public:
@@ -58,8 +65,7 @@ class Recomputation {
   void decide(const Node& node) {
     Facts& facts = facts_[&node];
     if (node.kind == NodeKind::Parameter || node.kind == NodeKind::Constant) facts.is_kept = true;
-    if (facts.loop == kNoLoop || !is_loop_body(node)) return;
-    if (ops::arithmetic_of(*node.primitive) == kernels::Arithmetic::None) return;
+    if (facts.loop == kNoLoop || !is_loop_body(node) || !is_cheap(node)) return;
     facts.is_computable = std::ranges::all_of(node.inputs(), [&](const Node* input) {
       const bool is_small = input->example.defined() && input->example.numel() < node.example.numel();
       return facts_[input].is_kept || is_small || is_computed_for(*input, node);

@@ -5,9 +5,8 @@
 namespace eagre::autodiff {
 
 /// Where `forward` would write a value out of a loop only for loops of its backpropagator to read, and those
-/// can compute it by arithmetic from what is kept anyway, makes them do so. That costs less than a trip
-/// through memory for a large value, and less than an allocation for a small one. A function such as tanh
-/// costs more.
+/// can compute it from what is kept anyway, makes them do so. For a large value, arithmetic costs less than a
+/// trip through memory. For a small one, any function costs less than an allocation.
 ///
 /// `forward` returns a tuple whose second item is the backpropagator.
 void recompute_in_backward(ir::FuncGraph& forward);

@@ -167,7 +167,7 @@ TEST_CASE("random chains of large temporaries agree with their named forms", "[l
   WITH_AND_WITHOUT_PLANS();
   for (unsigned seed = 0; seed < 40; ++seed) {
     CAPTURE(seed);
-    CHECK(agrees_with_named_form([seed](const Tensor& z, Handles& pass) {
+    const auto chain = [seed](const Tensor& z, Handles& pass) {
       std::mt19937 random(seed);
       const std::vector<Tensor> named{z, z.tanh(), z.view({-1, 16}).t().reshape(-1), z.sum() / length()};
       Tensor value = z * 0.5;
@@ -186,6 +186,7 @@ TEST_CASE("random chains of large temporaries agree with their named forms", "[l
         }
       }
       return value;
-    }));
+    };
+    CHECK(agrees_with_named_form(chain));
   }
 }

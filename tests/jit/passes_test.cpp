@@ -14,24 +14,29 @@ using eagre::testing::after, eagre::testing::graph_of, eagre::testing::text_of;
 
 TEST_CASE("a backpropagator recomputes what only its loops read") {
   CHECK(after(&autodiff::recompute_in_backward, R"(
-          graph f(x) { a = neg(x)  b = mul(a, a)  y = exp(b)  r = (y, @back)  return r }
+          graph f(x) { a = sin(x)  b = mul(a, a)  y = exp(b)  r = (y, @back)  return r }
           graph back(dy) { u = mul(dy, y)  v = mul(u, b)  return v })") ==
-        "graph f(x) { a = neg(x) b = mul(a, a) y = exp(b) r = (y, @back) return r } "
-        "graph back(dy) { a1 = neg(x) b1 = mul(a1, a1) u = mul(dy, y) v = mul(u, b1) return v }");
+        "graph f(x) { a = sin(x) b = mul(a, a) y = exp(b) r = (y, @back) return r } "
+        "graph back(dy) { a1 = sin(x) b1 = mul(a1, a1) u = mul(dy, y) v = mul(u, b1) return v }");
 }
 
 TEST_CASE("nothing is recomputed from a value that would have to be kept for it") {
   const std::string text =
-      "graph f(x) { p = permute<0>(x) a = neg(p) y = exp(a) r = (y, @back) return r } "
+      "graph f(x) { p = permute<0>(x) a = sin(p) y = exp(a) r = (y, @back) return r } "
       "graph back(dy) { v = mul(dy, a) return v }";
   CHECK(after(&autodiff::recompute_in_backward, text) == text);
 }
 
-TEST_CASE("what takes more than arithmetic is kept") {
-  const std::string text =
-      "graph f(x) { a = sin(x) y = exp(a) r = (y, @back) return r } graph back(dy) { v = mul(dy, a) return v "
-      "}";
-  CHECK(after(&autodiff::recompute_in_backward, text) == text);
+TEST_CASE("a large value is recomputed only by arithmetic") {
+  const auto backward_for = [](const std::string& op) {
+    const std::string text = after(&autodiff::recompute_in_backward,
+                                   "graph f(x: float32[4096]) { a = " + op +
+                                       "(x) y = exp(a) r = (y, @back) return r } "
+                                       "graph back(dy: float32[4096]) { v = mul(dy, a) return v }");
+    return text.substr(text.find("graph back"));
+  };
+  CHECK_THAT(backward_for("neg"), ContainsSubstring("a1 = neg(x) v = mul(dy, a1)"));
+  CHECK_THAT(backward_for("sin"), ContainsSubstring("{ v = mul(dy, a) "));
 }
 
 TEST_CASE("stop_gradient goes once nothing will be differentiated") {
