@@ -22,10 +22,12 @@ Registry& registry() {
 
 }  // namespace
 
+// Memory in the library's layout can change to row-major only while nothing else holds it.
 bool Pin::can_hold(const Tensor& tensor) {
   const TensorImpl& header = impl(tensor);
   return !header.storage->is_borrowed() && !header.storage->is_exposed &&
-         header.storage->bytes() == tensor.nbytes() && is_dense(header.sizes, header.strides);
+         !header.storage->has_library_layout && header.storage->bytes() == tensor.nbytes() &&
+         is_dense(header.sizes, header.strides);
 }
 
 Pin::Pin(const Tensor& tensor) : value_(alias(tensor)) {
@@ -54,7 +56,6 @@ Pin::Loan Pin::lend() const {
 void Pin::move_to_copy(Storage& memory) {
   const Ref<Storage> copy = Storage::allocate(memory.bytes());
   std::memcpy(copy->data(), memory.data(), memory.bytes());
-  copy->has_library_layout = memory.has_library_layout;
 
   const std::scoped_lock lock(registry().mutex);
   const auto [first, last] = registry().pins.equal_range(&memory);

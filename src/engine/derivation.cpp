@@ -41,13 +41,11 @@ const Derivation* derivation_of_temporary(const ir::Call& call, size_t input) {
   return holds ? known : nullptr;
 }
 
-// Leaves and data are left out: they are written at every step, perhaps by other threads. So is memory in the
-// library's layout, which can change to row-major only while nothing else holds it.
+// Leaves and data are left out: they are written at every step, perhaps by other threads.
 bool can_be_source(const Tensor& tensor) {
   const Tensor& owner = impl(tensor).base.defined() ? impl(tensor).base : tensor;
   const auto* origin = static_cast<const Origin*>(impl(owner).history.get());
-  return origin != nullptr && !origin->is_leaf() && !impl(tensor).storage->has_library_layout &&
-         core::Pin::can_hold(tensor);
+  return origin != nullptr && !origin->is_leaf() && core::Pin::can_hold(tensor);
 }
 
 bool is_same_array(const core::TensorImpl& a, const core::TensorImpl& b) {
@@ -56,6 +54,7 @@ bool is_same_array(const core::TensorImpl& a, const core::TensorImpl& b) {
 
 }  // namespace
 
+// Every recorded op asks, and the first test spares the small ones a call.
 bool works_in_memory(const ir::Call& call, const Tensor& result) {
   return impl(result).numel > core::kTaskElements && call.primitive.traits().elementwise &&
          static_cast<int64_t>(result.nbytes()) >= core::level2_cache_bytes();

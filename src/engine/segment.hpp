@@ -12,9 +12,8 @@ enum class Route : uint8_t { Segment, OneRecord };
 /// A run of visits, described so that two with equal keys can share a plan.
 ///
 /// The plan takes the running sums of `seeds`, then the saved values of each record, then the numbers of
-/// `formulas`. It returns the new sums
-/// of `externals`, then two factors for each of `stacked`. Passing sums through keeps the order of additions,
-/// and so every bit of the result, the same wherever segments are cut.
+/// `formulas`. It returns the new sums of `externals`, then two factors for each of `stacked`. Passing sums
+/// through keeps the order of additions, and so every bit of the result, the same wherever segments are cut.
 class Segment {
  public:
   explicit Segment(const Schedule& schedule)
