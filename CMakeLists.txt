@@ -26,7 +26,7 @@ include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/RuntimeLibraries.cmake)
 
-add_subdirectory(src)
+include(cmake/Library.cmake)
 if(EAGRE_BUILD_PROGRAMS OR EAGRE_BUILD_TESTS)
   add_subdirectory(tools)
 endif()

@@ -1,3 +1,5 @@
+# The libraries, from the folders of their layers.
+
 add_custom_target(eagre_libraries)
 
 function(eagre_library_options target)
@@ -25,8 +27,8 @@ function(eagre_add_library target name objects)
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endfunction()
 
-eagre_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
-eagre_sources(distributed_sources distributed)
+eagre_sources(sources core ir kernels ops grad engine transforms inspect toolkit)
+eagre_sources(distributed_sources toolkit/distributed)
 list(REMOVE_ITEM sources ${distributed_sources})
 
 include(${PROJECT_SOURCE_DIR}/cmake/SimdBatches.cmake)
@@ -48,7 +50,7 @@ target_precompile_headers(eagre_objects PRIVATE ${eagre_standard_headers})
 target_link_libraries(eagre_objects PUBLIC eagre_dependencies)
 eagre_use_runtime_directories(eagre_objects BUILD_INTERFACE ${eagre_runtime_directories})
 
-eagre_sources(kernel_sources ops/kernels)
+eagre_sources(kernel_sources kernels)
 # Eigen is vectorised by hand, and only compiles more slowly at the higher level.
 list(FILTER kernel_sources EXCLUDE REGEX "/linalg\\.cpp$")
 set_property(SOURCE ${kernel_sources} ${elementwise_batches} PROPERTY COMPILE_OPTIONS $<${eagre_optimised}:-O3>)

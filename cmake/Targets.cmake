@@ -17,9 +17,10 @@ if(CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 
-# Sets `result` to the C++ sources in and below `folder`.
-function(eagre_sources result folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+# Sets `result` to the C++ sources in and below the folders that follow.
+function(eagre_sources result)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 

@@ -55,7 +55,8 @@ struct TensorImpl : RefCounted {
   uint32_t history_epoch = 0;
   Tensor base;                 ///< For a view, the tensor that owns the memory. Never a view itself.
   Ref<History> gradient_slot;  ///< Holds `grad()`. For a leaf that requires a gradient it is also `history`.
-  Ref<History> derivation;     ///< How a large result could be computed again. See `engine/derivation.hpp`.
+  Ref<History>
+      derivation;  ///< How a large result could be computed again. See `engine/record/derivation.hpp`.
   bool is_untracked_view = false;  ///< Made with recording off, so it does not follow its base's history.
 
   Shape sizes;

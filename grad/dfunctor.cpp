@@ -4,8 +4,8 @@
 
 #include "core/tensor_impl.hpp"
 #include "grad/adjoint.hpp"
-#include "grad/inliner.hpp"
 #include "grad/late_rule.hpp"
+#include "grad/passes/inliner.hpp"
 #include "grad/rule.hpp"
 
 namespace eagre::autodiff {

@@ -6,11 +6,11 @@
 #include "core/thread_state.hpp"
 #include "eagre/inspect.hpp"
 #include "eagre/runtime.hpp"
-#include "engine/fused_loop.hpp"
-#include "engine/inspect/plan_history.hpp"
-#include "engine/inspect/rehearsal.hpp"
-#include "engine/inspect/saved_report.hpp"
-#include "engine/plan_cache.hpp"
+#include "engine/plan/fused_loop.hpp"
+#include "engine/plan/plan_cache.hpp"
+#include "inspect/plan_history.hpp"
+#include "inspect/rehearsal.hpp"
+#include "inspect/saved_report.hpp"
 
 namespace eagre::engine {
 namespace {

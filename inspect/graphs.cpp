@@ -4,7 +4,7 @@
 #include "core/failure.hpp"
 #include "core/plain_text.hpp"
 #include "eagre/inspect.hpp"
-#include "engine/inspect/rehearsal.hpp"
+#include "inspect/rehearsal.hpp"
 #include "ir/drawing.hpp"
 #include "ir/text.hpp"
 

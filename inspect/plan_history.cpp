@@ -1,4 +1,4 @@
-#include "engine/inspect/plan_history.hpp"
+#include "inspect/plan_history.hpp"
 
 #include <algorithm>
 #include <deque>

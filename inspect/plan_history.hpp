@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "engine/segment.hpp"
+#include "engine/backward/segment.hpp"
 
 namespace eagre::engine {
 

@@ -10,7 +10,7 @@
 
 #include "core/failure.hpp"
 #include "core/plain_text.hpp"
-#include "engine/inspect/timeline.hpp"
+#include "inspect/timeline.hpp"
 
 namespace eagre {
 namespace engine {

@@ -1,10 +1,10 @@
-#include "engine/inspect/rehearsal.hpp"
+#include "inspect/rehearsal.hpp"
 
 #include <map>
 
 #include "core/failure.hpp"
-#include "engine/cuts.hpp"
-#include "engine/recorder.hpp"
+#include "engine/backward/cuts.hpp"
+#include "engine/record/recorder.hpp"
 #include "ops/call_span.hpp"
 
 namespace eagre::engine {

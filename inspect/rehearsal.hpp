@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "core/function_ref.hpp"
-#include "engine/segment.hpp"
+#include "engine/backward/segment.hpp"
 
 namespace eagre::engine {
 

@@ -1,4 +1,4 @@
-#include "engine/inspect/saved_report.hpp"
+#include "inspect/saved_report.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,7 +6,7 @@
 
 #include "core/failure.hpp"
 #include "core/plain_text.hpp"
-#include "engine/inspect/rehearsal.hpp"
+#include "inspect/rehearsal.hpp"
 
 namespace eagre::engine {
 namespace {

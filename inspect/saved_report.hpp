@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/schedule.hpp"
+#include "engine/backward/schedule.hpp"
 
 namespace eagre::engine {
 

@@ -1,4 +1,4 @@
-#include "engine/inspect/spans.hpp"
+#include "inspect/spans.hpp"
 
 #include <unistd.h>
 
@@ -7,7 +7,7 @@
 
 #include "core/failure.hpp"
 #include "eagre/profiler.hpp"
-#include "engine/fused_loop.hpp"
+#include "engine/plan/fused_loop.hpp"
 
 namespace eagre::engine {
 namespace {

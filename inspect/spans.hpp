@@ -1,7 +1,7 @@
 // What profilers are told about backward passes.
 #pragma once
 
-#include "engine/segment.hpp"
+#include "engine/backward/segment.hpp"
 #include "ops/call_span.hpp"
 
 namespace eagre::engine {

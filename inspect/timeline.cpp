@@ -1,4 +1,4 @@
-#include "engine/inspect/timeline.hpp"
+#include "inspect/timeline.hpp"
 
 #include <algorithm>
 #include <array>

@@ -5,7 +5,7 @@
 #include <iosfwd>
 #include <thread>
 
-#include "engine/inspect/totals.hpp"
+#include "inspect/totals.hpp"
 
 namespace eagre::engine {
 

@@ -1,4 +1,4 @@
-#include "engine/inspect/totals.hpp"
+#include "inspect/totals.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/tensor_impl.hpp"
-#include "ops/kernels/copy.hpp"
+#include "kernels/loop/copy.hpp"
 
 namespace eagre::ops {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "core/pin.hpp"
 #include "eagre/ops.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/fill_value.hpp"
-#include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/options.hpp"
 #include "ops/shape/shape.hpp"

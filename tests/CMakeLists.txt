@@ -1,5 +1,5 @@
 add_library(eagre_test_base INTERFACE)
-target_include_directories(eagre_test_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(eagre_test_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_compile_definitions(eagre_test_base INTERFACE
   EAGRE_CATCH_VERSION=${Catch2_VERSION_MAJOR} EAGRE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 # CMake lists a precompiled header among the objects.
@@ -17,17 +17,20 @@ set_property(SOURCE ${loops} support/op_table/operand.cpp PROPERTY COMPILE_OPTIO
 target_precompile_headers(eagre_test_support PRIVATE ${eagre_standard_headers} support/catch.hpp <eagre/eagre.hpp>)
 set_property(SOURCE ${loops} support/op_table/operand.cpp support/main.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 
-# Each folder is one program. The adoption check is a project of its own.
+# Each folder is one program, as is each room of the toolkit. The adoption check is a project of its own.
 eagre_source_folders(folders)
-list(REMOVE_ITEM folders support adoption)
+list(REMOVE_ITEM folders support adoption toolkit)
+file(GLOB rooms CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} toolkit/*)
+list(APPEND folders ${rooms})
 if(NOT TARGET Eagre::distributed)
-  list(REMOVE_ITEM folders distributed)
+  list(REMOVE_ITEM folders toolkit/distributed)
 endif()
 
 set(EAGRE_TEST_FILTER "" CACHE STRING "The Catch2 filter that ctest gives each test program")
 add_custom_target(tests)
-foreach(folder IN LISTS folders)
-  eagre_sources(sources ${folder})
+foreach(path IN LISTS folders)
+  cmake_path(GET path FILENAME folder)
+  eagre_sources(sources ${path})
   add_executable(test-${folder} ${sources})
   eagre_compile_options(test-${folder} -O0)
   if(folder STREQUAL "api")

@@ -4,9 +4,9 @@
 #include "core/failure.hpp"
 #include "core/thread_state.hpp"
 #include "eagre/ops.hpp"
-#include "engine/backward_pass.hpp"
-#include "engine/jit/trace.hpp"
-#include "engine/recorder.hpp"
+#include "engine/backward/backward_pass.hpp"
+#include "engine/record/recorder.hpp"
+#include "transforms/jit/trace.hpp"
 
 namespace eagre::autograd {
 namespace {

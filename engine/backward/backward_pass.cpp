@@ -1,4 +1,4 @@
-#include "engine/backward_pass.hpp"
+#include "engine/backward/backward_pass.hpp"
 
 #include <algorithm>
 
@@ -6,12 +6,12 @@
 #include "core/thread_state.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
-#include "engine/cuts.hpp"
-#include "engine/gradient_sum.hpp"
-#include "engine/inspect/plan_history.hpp"
-#include "engine/inspect/spans.hpp"
-#include "engine/plan_cache.hpp"
-#include "engine/segment.hpp"
+#include "engine/backward/cuts.hpp"
+#include "engine/backward/segment.hpp"
+#include "engine/plan/plan_cache.hpp"
+#include "engine/record/gradient_sum.hpp"
+#include "inspect/plan_history.hpp"
+#include "inspect/spans.hpp"
 #include "ops/traced.hpp"
 
 namespace eagre::engine {

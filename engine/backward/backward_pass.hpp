@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/record.hpp"
+#include "engine/record/record.hpp"
 
 namespace eagre::engine {
 

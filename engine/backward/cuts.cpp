@@ -1,4 +1,4 @@
-#include "engine/cuts.hpp"
+#include "engine/backward/cuts.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "engine/schedule.hpp"
+#include "engine/backward/schedule.hpp"
 
 namespace eagre::engine {
 

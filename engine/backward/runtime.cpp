@@ -8,7 +8,7 @@
 #include "core/thread_state.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/cell.hpp"
-#include "engine/plan_cache.hpp"
+#include "engine/plan/plan_cache.hpp"
 
 namespace eagre {
 namespace {

@@ -1,10 +1,10 @@
-#include "engine/schedule.hpp"
+#include "engine/backward/schedule.hpp"
 
 #include <algorithm>
 #include <queue>
 
 #include "core/hash.hpp"
-#include "engine/recorder.hpp"
+#include "engine/record/recorder.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre::engine {

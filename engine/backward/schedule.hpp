@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "engine/record.hpp"
+#include "engine/record/record.hpp"
 
 namespace eagre::engine {
 

@@ -1,4 +1,4 @@
-#include "engine/segment.hpp"
+#include "engine/backward/segment.hpp"
 
 namespace eagre::engine {
 namespace {

@@ -1,8 +1,8 @@
 // Segments: the runs of consecutive visits that plans are compiled for.
 #pragma once
 
-#include "engine/plan.hpp"
-#include "engine/schedule.hpp"
+#include "engine/backward/schedule.hpp"
+#include "engine/plan/plan.hpp"
 
 namespace eagre::engine {
 

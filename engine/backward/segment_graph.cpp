@@ -1,7 +1,7 @@
 // From a segment to its plan. Everything read here is part of the segment's key, except the names of scopes.
 #include <algorithm>
 
-#include "engine/segment.hpp"
+#include "engine/backward/segment.hpp"
 #include "grad/dfunctor.hpp"
 #include "ir/builder.hpp"
 #include "ops/shape/shape.hpp"

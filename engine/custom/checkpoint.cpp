@@ -7,7 +7,7 @@
 #include "core/thread_state.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/custom_op.hpp"
-#include "engine/recorder.hpp"
+#include "engine/record/recorder.hpp"
 #include "ops/layout.hpp"
 
 namespace eagre::engine {

@@ -5,13 +5,13 @@
 
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
-#include "engine/boundary.hpp"
-#include "engine/gradient_sum.hpp"
-#include "engine/jit/custom_rule.hpp"
-#include "engine/recorder.hpp"
-#include "engine/transforms/custom_rule.hpp"
+#include "engine/record/boundary.hpp"
+#include "engine/record/gradient_sum.hpp"
+#include "engine/record/recorder.hpp"
 #include "grad/rule.hpp"
 #include "ops/apply.hpp"
+#include "transforms/jit/custom_rule.hpp"
+#include "transforms/vmap/custom_rule.hpp"
 
 namespace eagre::autograd {
 namespace {

@@ -1,7 +1,7 @@
-#include "engine/aggregate.hpp"
+#include "engine/plan/aggregate.hpp"
 
-#include "engine/gradient_sum.hpp"
-#include "ops/kernels/copy.hpp"
+#include "engine/record/gradient_sum.hpp"
+#include "kernels/loop/copy.hpp"
 
 namespace eagre::engine {
 namespace {

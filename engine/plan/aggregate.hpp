@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/tensor_impl.hpp"
-#include "engine/plan.hpp"
+#include "engine/plan/plan.hpp"
 
 namespace eagre::engine {
 

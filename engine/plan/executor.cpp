@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "eagre/ops.hpp"
-#include "engine/aggregate.hpp"
-#include "engine/fused_loop.hpp"
-#include "engine/inspect/spans.hpp"
-#include "engine/plan.hpp"
+#include "engine/plan/aggregate.hpp"
+#include "engine/plan/fused_loop.hpp"
+#include "engine/plan/plan.hpp"
 #include "grad/late_rule.hpp"
+#include "inspect/spans.hpp"
 #include "ops/apply.hpp"
 
 namespace eagre::engine {

@@ -1,9 +1,9 @@
-#include "engine/fused_loop.hpp"
+#include "engine/plan/fused_loop.hpp"
 
 #include <algorithm>
 #include <unordered_set>
 
-#include "grad/fusion.hpp"
+#include "grad/passes/fusion.hpp"
 #include "ir/manager.hpp"
 #include "ops/apply.hpp"
 #include "ops/elementwise/arithmetic.hpp"

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "engine/plan.hpp"
-#include "ops/kernels/strip_program.hpp"
-#include "ops/kernels/tile_program.hpp"
+#include "engine/plan/plan.hpp"
+#include "kernels/fused/strip_program.hpp"
+#include "kernels/fused/tile_program.hpp"
 
 namespace eagre::engine {
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "core/tensor_impl.hpp"
-#include "engine/fused_loop.hpp"
-#include "engine/plan.hpp"
-#include "grad/inliner.hpp"
+#include "engine/plan/fused_loop.hpp"
+#include "engine/plan/plan.hpp"
+#include "grad/passes/inliner.hpp"
 
 namespace eagre::engine {
 namespace {

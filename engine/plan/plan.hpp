@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "grad/optimise.hpp"
+#include "grad/passes/optimise.hpp"
 
 namespace eagre::engine {
 

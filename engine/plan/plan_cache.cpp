@@ -1,4 +1,4 @@
-#include "engine/plan_cache.hpp"
+#include "engine/plan/plan_cache.hpp"
 
 #include "core/hash.hpp"
 

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "eagre/runtime.hpp"
-#include "engine/plan.hpp"
+#include "engine/plan/plan.hpp"
 
 namespace eagre::engine {
 

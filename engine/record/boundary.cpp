@@ -1,6 +1,6 @@
-#include "engine/boundary.hpp"
+#include "engine/record/boundary.hpp"
 
-#include "engine/recorder.hpp"
+#include "engine/record/recorder.hpp"
 #include "ops/apply.hpp"
 
 namespace eagre::engine {

@@ -1,4 +1,4 @@
-#include "engine/derivation.hpp"
+#include "engine/record/derivation.hpp"
 
 #include "core/machine.hpp"
 #include "core/parallel.hpp"

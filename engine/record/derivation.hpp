@@ -5,7 +5,7 @@
 // Nothing else can tell: no one has a handle to the temporary, and a write to `z` leaves a copy behind.
 #pragma once
 
-#include "engine/record.hpp"
+#include "engine/record/record.hpp"
 
 namespace eagre::engine {
 

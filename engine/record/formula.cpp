@@ -1,4 +1,4 @@
-#include "engine/formula.hpp"
+#include "engine/record/formula.hpp"
 
 #include "ops/apply.hpp"
 

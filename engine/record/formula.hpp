@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/signature.hpp"
+#include "engine/record/signature.hpp"
 #include "ir/builder.hpp"
 
 namespace eagre::engine {

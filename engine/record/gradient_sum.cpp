@@ -1,12 +1,12 @@
-#include "engine/gradient_sum.hpp"
+#include "engine/record/gradient_sum.hpp"
 
 #include <cstring>
 
 #include "eagre/ops.hpp"
-#include "grad/stack_contractions.hpp"
+#include "grad/passes/stack_contractions.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/call_span.hpp"
-#include "ops/kernels/copy.hpp"
 #include "ops/product/product.hpp"
 
 namespace eagre::engine {

@@ -1,4 +1,4 @@
-#include "engine/origin.hpp"
+#include "engine/record/origin.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "eagre/autograd.hpp"
 #include "eagre/jit.hpp"
 #include "eagre/ops.hpp"
-#include "engine/gradient_sum.hpp"
+#include "engine/record/gradient_sum.hpp"
 
 namespace eagre::engine {
 namespace {

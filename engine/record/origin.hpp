@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/pin.hpp"
-#include "engine/formula.hpp"
+#include "engine/record/formula.hpp"
 
 namespace eagre::engine {
 
@@ -39,7 +39,7 @@ class HookList {
 class Leaf;
 class Recomputation;
 
-/// Stands for a saved value of a record. See `engine/derivation.hpp`.
+/// Stands for a saved value of a record. See `engine/record/derivation.hpp`.
 struct SavedFormula {
   size_t index;
   Formula formula;

@@ -1,4 +1,4 @@
-#include "engine/record.hpp"
+#include "engine/record/record.hpp"
 
 #include <thread>
 

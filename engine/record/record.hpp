@@ -3,9 +3,9 @@
 #include <span>
 
 #include "core/scope.hpp"
-#include "engine/origin.hpp"
-#include "engine/signature.hpp"
-#include "grad/optimise.hpp"
+#include "engine/record/origin.hpp"
+#include "engine/record/signature.hpp"
+#include "grad/passes/optimise.hpp"
 
 namespace eagre::engine {
 

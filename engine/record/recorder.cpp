@@ -1,4 +1,4 @@
-#include "engine/recorder.hpp"
+#include "engine/record/recorder.hpp"
 
 #include <algorithm>
 #include <mutex>
@@ -7,8 +7,8 @@
 #include "core/failure.hpp"
 #include "core/thread_state.hpp"
 #include "eagre/ops.hpp"
-#include "engine/derivation.hpp"
-#include "ops/kernels/copy.hpp"
+#include "engine/record/derivation.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/shape/strided.hpp"
 #include "ops/traced.hpp"
 

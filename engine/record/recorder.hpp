@@ -1,7 +1,7 @@
 // The engine's side of `ir/recorder.hpp`, and the bookkeeping of histories.
 #pragma once
 
-#include "engine/record.hpp"
+#include "engine/record/record.hpp"
 #include "ir/recorder.hpp"
 
 namespace eagre::engine {

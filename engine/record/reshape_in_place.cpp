@@ -1,6 +1,6 @@
 // The methods of `Tensor` that change its shape in place.
 #include "eagre/ops/view.hpp"
-#include "engine/recorder.hpp"
+#include "engine/record/recorder.hpp"
 #include "ops/apply.hpp"
 
 namespace eagre {

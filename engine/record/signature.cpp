@@ -1,4 +1,4 @@
-#include "engine/signature.hpp"
+#include "engine/record/signature.hpp"
 
 #include <algorithm>
 #include <array>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/ref.hpp"
-#include "grad/saved_values.hpp"
+#include "grad/passes/saved_values.hpp"
 
 namespace eagre::engine {
 

@@ -4,7 +4,7 @@
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/jit.hpp"
-#include "engine/recorder.hpp"
+#include "engine/record/recorder.hpp"
 
 namespace eagre {
 namespace {

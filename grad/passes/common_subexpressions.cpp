@@ -2,7 +2,7 @@
 #include <map>
 
 #include "core/tensor_impl.hpp"
-#include "grad/simplify.hpp"
+#include "grad/passes/simplify.hpp"
 #include "ir/manager.hpp"
 
 namespace eagre::autodiff {

@@ -1,4 +1,4 @@
-#include "grad/fusion.hpp"
+#include "grad/passes/fusion.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "grad/inliner.hpp"
+#include "grad/passes/inliner.hpp"
 
 #include <algorithm>
 

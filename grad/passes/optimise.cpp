@@ -1,8 +1,8 @@
-#include "grad/optimise.hpp"
+#include "grad/passes/optimise.hpp"
 
-#include "grad/fusion.hpp"
-#include "grad/inliner.hpp"
-#include "grad/simplify.hpp"
+#include "grad/passes/fusion.hpp"
+#include "grad/passes/inliner.hpp"
+#include "grad/passes/simplify.hpp"
 
 namespace eagre::autodiff {
 

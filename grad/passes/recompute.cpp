@@ -1,8 +1,8 @@
-#include "grad/recompute.hpp"
+#include "grad/passes/recompute.hpp"
 
 #include <algorithm>
 
-#include "grad/fusion.hpp"
+#include "grad/passes/fusion.hpp"
 #include "ir/builder.hpp"
 #include "ops/elementwise/arithmetic.hpp"
 

@@ -1,4 +1,4 @@
-#include "grad/saved_values.hpp"
+#include "grad/passes/saved_values.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "grad/simplify.hpp"
+#include "grad/passes/simplify.hpp"
 
 #include "core/tensor_impl.hpp"
 #include "grad/absence.hpp"

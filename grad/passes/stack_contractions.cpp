@@ -1,4 +1,4 @@
-#include "grad/stack_contractions.hpp"
+#include "grad/passes/stack_contractions.hpp"
 
 #include <algorithm>
 

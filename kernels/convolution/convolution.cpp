@@ -1,10 +1,10 @@
-#include "ops/kernels/convolution/convolution.hpp"
+#include "kernels/convolution/convolution.hpp"
 
 #include <algorithm>
 
 #include "core/tensor_impl.hpp"
-#include "ops/kernels/convolution/correlation.hpp"
-#include "ops/kernels/copy.hpp"
+#include "kernels/convolution/correlation.hpp"
+#include "kernels/loop/copy.hpp"
 
 namespace eagre::kernels {
 namespace {

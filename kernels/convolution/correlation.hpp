@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "ops/kernels/convolution/convolution.hpp"
-#include "ops/kernels/convolution/lattice.hpp"
+#include "kernels/convolution/convolution.hpp"
+#include "kernels/convolution/lattice.hpp"
 
 namespace eagre::kernels {
 

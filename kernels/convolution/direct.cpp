@@ -3,11 +3,11 @@
 
 #include "core/allocator.hpp"
 #include "core/dispatch.hpp"
-#include "ops/kernels/convolution/correlation.hpp"
-#include "ops/kernels/convolution/panel_product.hpp"
-#include "ops/kernels/convolution/panels.hpp"
-#include "ops/kernels/copy.hpp"
-#include "ops/kernels/optional_data.hpp"
+#include "kernels/convolution/correlation.hpp"
+#include "kernels/convolution/panel_product.hpp"
+#include "kernels/convolution/panels.hpp"
+#include "kernels/loop/copy.hpp"
+#include "kernels/loop/optional_data.hpp"
 
 namespace eagre::kernels {
 namespace {

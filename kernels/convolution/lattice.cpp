@@ -1,4 +1,4 @@
-#include "ops/kernels/convolution/lattice.hpp"
+#include "kernels/convolution/lattice.hpp"
 
 #include <algorithm>
 #include <cstring>

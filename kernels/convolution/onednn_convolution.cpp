@@ -3,9 +3,9 @@
 
 #include "core/allocator.hpp"
 #include "core/tensor_impl.hpp"
-#include "ops/kernels/convolution/convolution.hpp"
-#include "ops/kernels/onednn.hpp"
-#include "ops/kernels/optional_data.hpp"
+#include "kernels/convolution/convolution.hpp"
+#include "kernels/loop/optional_data.hpp"
+#include "kernels/onednn/onednn.hpp"
 
 namespace eagre::kernels {
 namespace {

@@ -1,10 +1,10 @@
-#include "ops/kernels/convolution/panel_product.hpp"
+#include "kernels/convolution/panel_product.hpp"
 
 #include <algorithm>
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/convolution/panel_product.cpp"
-#include "ops/kernels/simd.hpp"
-#include "ops/kernels/simd_lanes.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/convolution/panel_product.cpp"
+#include "kernels/simd/lanes.hpp"
+#include "kernels/simd/simd.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

@@ -1,4 +1,4 @@
-#include "ops/kernels/convolution/panels.hpp"
+#include "kernels/convolution/panels.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -6,8 +6,8 @@
 #include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
 #include "eagre/runtime.hpp"
-#include "ops/kernels/convolution/panel_product.hpp"
-#include "ops/kernels/copy.hpp"
+#include "kernels/convolution/panel_product.hpp"
+#include "kernels/loop/copy.hpp"
 
 namespace eagre::kernels {
 namespace {

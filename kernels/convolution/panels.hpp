@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/function_ref.hpp"
-#include "ops/kernels/convolution/correlation.hpp"
+#include "kernels/convolution/correlation.hpp"
 
 namespace eagre::kernels {
 

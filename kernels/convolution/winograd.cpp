@@ -6,10 +6,10 @@
 
 #include "core/allocator.hpp"
 #include "core/parallel.hpp"
-#include "ops/kernels/convolution/panel_product.hpp"
-#include "ops/kernels/convolution/panels.hpp"
-#include "ops/kernels/convolution/winograd_scheme.hpp"
-#include "ops/kernels/optional_data.hpp"
+#include "kernels/convolution/panel_product.hpp"
+#include "kernels/convolution/panels.hpp"
+#include "kernels/convolution/winograd_scheme.hpp"
+#include "kernels/loop/optional_data.hpp"
 
 namespace eagre::kernels {
 namespace winograd {

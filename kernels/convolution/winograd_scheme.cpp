@@ -1,11 +1,11 @@
-#include "ops/kernels/convolution/winograd_scheme.hpp"
+#include "kernels/convolution/winograd_scheme.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "core/failure.hpp"
 #include "core/tensor_impl.hpp"
-#include "ops/kernels/convolution/panel_product.hpp"
+#include "kernels/convolution/panel_product.hpp"
 
 namespace eagre::kernels {
 namespace winograd {

@@ -8,8 +8,8 @@
 
 #include <vector>
 
-#include "ops/kernels/convolution/correlation.hpp"
-#include "ops/kernels/convolution/winograd_transforms.hpp"
+#include "kernels/convolution/correlation.hpp"
+#include "kernels/convolution/winograd_transforms.hpp"
 
 namespace eagre::kernels::winograd {
 

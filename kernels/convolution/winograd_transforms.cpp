@@ -1,8 +1,8 @@
-#include "ops/kernels/convolution/winograd_transforms.hpp"
+#include "kernels/convolution/winograd_transforms.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/convolution/winograd_transforms.cpp"
-#include "ops/kernels/simd.hpp"
-#include "ops/kernels/simd_lanes.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/convolution/winograd_transforms.cpp"
+#include "kernels/simd/lanes.hpp"
+#include "kernels/simd/simd.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

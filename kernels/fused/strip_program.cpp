@@ -1,4 +1,4 @@
-#include "ops/kernels/strip_program.hpp"
+#include "kernels/fused/strip_program.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -6,8 +6,8 @@
 #include "core/allocator.hpp"
 #include "core/dispatch.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/strip_program.cpp"
-#include "ops/kernels/simd.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/fused/strip_program.cpp"
+#include "kernels/simd/simd.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "ops/kernels/instruction.hpp"
+#include "kernels/fused/instruction.hpp"
 
 namespace eagre::kernels {
 

@@ -1,4 +1,4 @@
-#include "ops/kernels/tile_loop.hpp"
+#include "kernels/fused/tile_loop.hpp"
 
 #include <bit>
 #include <cstring>
@@ -7,8 +7,8 @@
 #include "core/allocator.hpp"
 #include "core/dispatch.hpp"
 #include "core/machine.hpp"
-#include "ops/kernels/copy.hpp"
-#include "ops/kernels/strip_program.hpp"
+#include "kernels/fused/strip_program.hpp"
+#include "kernels/loop/copy.hpp"
 
 namespace eagre::kernels {
 namespace {

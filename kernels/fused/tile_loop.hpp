@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "core/function_ref.hpp"
-#include "ops/kernels/strided_loop.hpp"
-#include "ops/kernels/tile_program.hpp"
+#include "kernels/fused/tile_program.hpp"
+#include "kernels/loop/strided_loop.hpp"
 
 namespace eagre::kernels {
 

@@ -1,11 +1,11 @@
-#include "ops/kernels/tile_program.hpp"
+#include "kernels/fused/tile_program.hpp"
 
 #include "core/allocator.hpp"
 #include "core/parallel.hpp"
 #include "eagre/runtime.hpp"
-#include "ops/kernels/copy.hpp"
-#include "ops/kernels/sum.hpp"
-#include "ops/kernels/tile_loop.hpp"
+#include "kernels/fused/tile_loop.hpp"
+#include "kernels/loop/copy.hpp"
+#include "kernels/reduce/sum.hpp"
 
 namespace eagre::kernels {
 namespace {

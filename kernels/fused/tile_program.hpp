@@ -2,7 +2,7 @@
 // An eager elementwise op is a program of one instruction; a fused chain is a longer one.
 #pragma once
 
-#include "ops/kernels/instruction.hpp"
+#include "kernels/fused/instruction.hpp"
 
 namespace eagre::kernels {
 

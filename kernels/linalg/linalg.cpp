@@ -1,7 +1,7 @@
 // One file, so that the factorisations share Eigen's product kernels, which take most of its compile time.
-#include "ops/kernels/linalg.hpp"
+#include "kernels/linalg/linalg.hpp"
 
-#include "ops/kernels/matrix_batch.hpp"
+#include "kernels/linalg/matrix_batch.hpp"
 // These follow `matrix_batch.hpp`, which configures Eigen.
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>

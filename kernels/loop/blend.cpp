@@ -1,4 +1,4 @@
-#include "ops/kernels/blend.hpp"
+#include "kernels/loop/blend.hpp"
 
 #include <algorithm>
 

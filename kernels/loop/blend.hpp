@@ -2,7 +2,7 @@
 #pragma once
 
 #include "eagre/tensor.hpp"
-#include "ops/kernels/lanes.hpp"
+#include "kernels/loop/lanes.hpp"
 
 namespace eagre::kernels {
 

@@ -1,10 +1,10 @@
-#include "ops/kernels/copy.hpp"
+#include "kernels/loop/copy.hpp"
 
 #include <cstring>
 
 #include "core/dispatch.hpp"
 #include "core/parallel.hpp"
-#include "ops/kernels/strided_loop.hpp"
+#include "kernels/loop/strided_loop.hpp"
 
 namespace eagre::kernels {
 namespace {

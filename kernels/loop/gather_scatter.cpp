@@ -1,12 +1,12 @@
-#include "ops/kernels/gather_scatter.hpp"
+#include "kernels/loop/gather_scatter.hpp"
 
 #include <cstring>
 
 #include "core/dispatch.hpp"
 #include "core/parallel.hpp"
 #include "eagre/runtime.hpp"
-#include "ops/kernels/copy.hpp"
-#include "ops/kernels/strided_loop.hpp"
+#include "kernels/loop/copy.hpp"
+#include "kernels/loop/strided_loop.hpp"
 
 namespace eagre::kernels {
 namespace {

@@ -1,4 +1,4 @@
-#include "ops/kernels/parameter_update.hpp"
+#include "kernels/loop/parameter_update.hpp"
 
 #include <algorithm>
 
@@ -6,11 +6,11 @@
 #include "core/parallel.hpp"
 #include "core/span.hpp"
 #include "core/tensor_impl.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/in_place.hpp"
-#include "ops/kernels/copy.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/parameter_update.cpp"
-#include "ops/kernels/simd.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/loop/parameter_update.cpp"
+#include "kernels/simd/simd.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

@@ -1,4 +1,4 @@
-#include "ops/kernels/random.hpp"
+#include "kernels/loop/random.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,8 +10,8 @@
 #include "core/random.hpp"
 #include "core/tensor_impl.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/random.cpp"
-#include "ops/kernels/simd.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/loop/random.cpp"
+#include "kernels/simd/simd.hpp"
 // This follows `simd.hpp`, which chooses the instruction set.
 #include <hwy/contrib/math/math-inl.h>
 

@@ -1,4 +1,4 @@
-#include "ops/kernels/strided_loop.hpp"
+#include "kernels/loop/strided_loop.hpp"
 
 namespace eagre::kernels {
 

@@ -1,8 +1,8 @@
 // Batch, instance and group normalisation: one pass sums each channel, and one maps it.
 #include "core/dispatch.hpp"
-#include "ops/kernels/channel_passes.hpp"
-#include "ops/kernels/norm.hpp"
-#include "ops/kernels/optional_data.hpp"
+#include "kernels/loop/optional_data.hpp"
+#include "kernels/norm/channel_passes.hpp"
+#include "kernels/norm/norm.hpp"
 
 namespace eagre::kernels {
 namespace {

@@ -1,13 +1,13 @@
-#include "ops/kernels/channel_passes.hpp"
+#include "kernels/norm/channel_passes.hpp"
 
 #include "core/allocator.hpp"
 #include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/channel_passes.cpp"
-#include "ops/kernels/simd.hpp"
-#include "ops/kernels/simd_lanes.hpp"
-#include "ops/kernels/simd_norm_sums.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/norm/channel_passes.cpp"
+#include "kernels/norm/norm_sums.hpp"
+#include "kernels/simd/lanes.hpp"
+#include "kernels/simd/simd.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

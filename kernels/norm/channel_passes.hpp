@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ops/kernels/norm.hpp"
+#include "kernels/norm/norm.hpp"
 
 namespace eagre::kernels {
 

@@ -3,14 +3,14 @@
 #include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
 #include "eagre/runtime.hpp"
-#include "ops/kernels/norm.hpp"
-#include "ops/kernels/optional_data.hpp"
-#include "ops/kernels/sum.hpp"
+#include "kernels/loop/optional_data.hpp"
+#include "kernels/norm/norm.hpp"
+#include "kernels/reduce/sum.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/row_norm.cpp"
-#include "ops/kernels/simd.hpp"
-#include "ops/kernels/simd_lanes.hpp"
-#include "ops/kernels/simd_norm_sums.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/norm/row_norm.cpp"
+#include "kernels/norm/norm_sums.hpp"
+#include "kernels/simd/lanes.hpp"
+#include "kernels/simd/simd.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

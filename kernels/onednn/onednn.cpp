@@ -1,4 +1,4 @@
-#include "ops/kernels/onednn.hpp"
+#include "kernels/onednn/onednn.hpp"
 
 #include <algorithm>
 #include <list>

@@ -1,4 +1,4 @@
-#include "ops/kernels/pool.hpp"
+#include "kernels/pool/pool.hpp"
 
 #include <algorithm>
 
@@ -6,11 +6,11 @@
 #include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
 #include "eagre/runtime.hpp"
-#include "ops/kernels/pool_walk.hpp"
+#include "kernels/pool/pool_walk.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/pool.cpp"
-#include "ops/kernels/simd.hpp"
-#include "ops/kernels/simd_lanes.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/pool/pool.cpp"
+#include "kernels/simd/lanes.hpp"
+#include "kernels/simd/simd.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

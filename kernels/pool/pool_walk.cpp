@@ -1,4 +1,4 @@
-#include "ops/kernels/pool_walk.hpp"
+#include "kernels/pool/pool_walk.hpp"
 
 namespace eagre::kernels {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "ops/kernels/pool.hpp"
+#include "kernels/pool/pool.hpp"
 
 namespace eagre::kernels {
 

@@ -1,6 +1,6 @@
 // Blocks hold a column for each query. So the keys and values are never transposed, and the lanes of a vector
 // belong to separate softmaxes and are never summed across.
-#include "ops/kernels/attention.hpp"
+#include "kernels/product/attention.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -9,11 +9,11 @@
 #include "core/parallel.hpp"
 #include "core/shape.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/attention.cpp"
-#include "ops/kernels/simd.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/product/attention.cpp"
+#include "kernels/simd/simd.hpp"
 // These need `Vec`.
-#include "ops/kernels/gemm_pack.hpp"
-#include "ops/kernels/simd_math.hpp"
+#include "kernels/product/gemm_pack.hpp"
+#include "kernels/simd/math.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

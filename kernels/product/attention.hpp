@@ -2,7 +2,7 @@
 // the cache and memory is linear in the lengths.
 #pragma once
 
-#include "ops/kernels/gemm.hpp"
+#include "kernels/product/gemm.hpp"
 
 namespace eagre::kernels {
 

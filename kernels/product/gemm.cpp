@@ -1,5 +1,5 @@
 // Chooses the kernel for a product and divides it among threads.
-#include "ops/kernels/gemm.hpp"
+#include "kernels/product/gemm.hpp"
 
 #include <algorithm>
 #include <type_traits>
@@ -8,9 +8,9 @@
 #include "core/parallel.hpp"
 #include "core/shape.hpp"
 #include "eagre/runtime.hpp"
-#include "ops/kernels/gemm_onednn.hpp"
-#include "ops/kernels/gemm_vector.hpp"
-#include "ops/kernels/simd_targets.hpp"
+#include "kernels/product/gemm_onednn.hpp"
+#include "kernels/product/gemm_vector.hpp"
+#include "kernels/simd/targets.hpp"
 
 namespace eagre::kernels {
 namespace {

@@ -1,8 +1,8 @@
-#include "ops/kernels/gemm_onednn.hpp"
+#include "kernels/product/gemm_onednn.hpp"
 
 #include <algorithm>
 
-#include "ops/kernels/onednn.hpp"
+#include "kernels/onednn/onednn.hpp"
 
 namespace eagre::kernels {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "ops/kernels/gemm.hpp"
+#include "kernels/product/gemm.hpp"
 
 namespace eagre::kernels {
 

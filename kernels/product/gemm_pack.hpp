@@ -7,7 +7,7 @@
 #endif
 
 #include "core/allocator.hpp"
-#include "ops/kernels/gemm.hpp"
+#include "kernels/product/gemm.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace eagre::kernels::HWY_NAMESPACE {

@@ -6,7 +6,7 @@
 #define EAGRE_GEMM_TILES
 #endif
 
-#include "ops/kernels/gemm_pack.hpp"
+#include "kernels/product/gemm_pack.hpp"
 
 // A tile stays in registers only if the loops over it are unrolled before the compiler places it.
 #ifndef EAGRE_UNROLLED

@@ -1,4 +1,4 @@
-#include "ops/kernels/gemm_vector.hpp"
+#include "kernels/product/gemm_vector.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -7,10 +7,10 @@
 #include "core/machine.hpp"
 #include "core/shape.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/gemm_vector.cpp"
-#include "ops/kernels/simd.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/product/gemm_vector.cpp"
+#include "kernels/simd/simd.hpp"
 // The tiles need `Vec`.
-#include "ops/kernels/gemm_tiles.hpp"
+#include "kernels/product/gemm_tiles.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

@@ -1,7 +1,7 @@
 // Floating-point products in vector loops that are compiled ahead, so that a new shape costs nothing.
 #pragma once
 
-#include "ops/kernels/gemm.hpp"
+#include "kernels/product/gemm.hpp"
 
 namespace eagre::kernels {
 

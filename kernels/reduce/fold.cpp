@@ -1,12 +1,12 @@
-#include "ops/kernels/fold.hpp"
+#include "kernels/reduce/fold.hpp"
 
 #include <algorithm>
 
 #include "core/allocator.hpp"
 #include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
-#include "ops/kernels/fold_loops.hpp"
-#include "ops/kernels/sum.hpp"
+#include "kernels/reduce/fold_loops.hpp"
+#include "kernels/reduce/sum.hpp"
 
 namespace eagre::kernels {
 namespace {

@@ -1,11 +1,11 @@
-#include "ops/kernels/fold_loops.hpp"
+#include "kernels/reduce/fold_loops.hpp"
 
 #include <cmath>
 
 #include "core/dispatch.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/fold_loops.cpp"
-#include "ops/kernels/simd.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/reduce/fold_loops.cpp"
+#include "kernels/simd/simd.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

@@ -1,7 +1,7 @@
 // The inner loops of `fold.hpp`, for each dtype and instruction set.
 #pragma once
 
-#include "ops/kernels/fold.hpp"
+#include "kernels/reduce/fold.hpp"
 
 namespace eagre::kernels {
 

@@ -1,4 +1,4 @@
-#include "ops/kernels/scan.hpp"
+#include "kernels/reduce/scan.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "ops/kernels/softmax.hpp"
+#include "kernels/reduce/softmax.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,9 +6,9 @@
 #include "core/parallel.hpp"
 #include "core/shape.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/softmax.cpp"
-#include "ops/kernels/simd.hpp"
-#include "ops/kernels/simd_math.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/reduce/softmax.cpp"
+#include "kernels/simd/math.hpp"
+#include "kernels/simd/simd.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

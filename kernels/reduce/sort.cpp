@@ -1,6 +1,6 @@
 // Each element becomes one unsigned entry, with a key that orders as the value does above its position. No
 // two entries are equal, so every algorithm gives the stable order.
-#include "ops/kernels/sort.hpp"
+#include "kernels/reduce/sort.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,13 +1,13 @@
-#include "ops/kernels/sum.hpp"
+#include "kernels/reduce/sum.hpp"
 
 #include <algorithm>
 
 #include "core/dispatch.hpp"
 #include "core/tensor_impl.hpp"
-#include "ops/kernels/fold.hpp"
+#include "kernels/reduce/fold.hpp"
 
-#define EAGRE_SIMD_SOURCE "ops/kernels/sum.cpp"
-#include "ops/kernels/simd.hpp"
+#define EAGRE_SIMD_SOURCE "kernels/reduce/sum.cpp"
+#include "kernels/simd/simd.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

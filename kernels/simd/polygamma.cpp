@@ -1,4 +1,4 @@
-#include "ops/kernels/polygamma.hpp"
+#include "kernels/simd/polygamma.hpp"
 
 #include <array>
 #include <cmath>

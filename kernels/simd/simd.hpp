@@ -1,7 +1,7 @@
 // Compiles the including file once for each instruction set, and gives it `Vec<T>`. Include it last:
 //
 //   #define EAGRE_SIMD_SOURCE "ops/kernels/this_file.cpp"
-//   #include "ops/kernels/simd.hpp"
+//   #include "kernels/simd/simd.hpp"
 //
 //   EAGRE_SIMD_BEGIN(eagre::kernels)
 //   template <class T> void scale(T* values, int64_t count) { ... }
@@ -16,7 +16,7 @@
 #include <cstring>
 #include <limits>
 
-#include "ops/kernels/simd_targets.hpp"
+#include "kernels/simd/targets.hpp"
 
 #ifndef EAGRE_SIMD_BEGIN
 #define EAGRE_SIMD_BEGIN(parent)    \
@@ -46,4 +46,4 @@
 #endif
 #include <hwy/highway.h>
 
-#include "ops/kernels/simd_vec.hpp"
+#include "kernels/simd/vec.hpp"

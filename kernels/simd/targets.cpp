@@ -1,4 +1,4 @@
-#include "ops/kernels/simd_targets.hpp"
+#include "kernels/simd/targets.hpp"
 
 #include <hwy/targets.h>
 

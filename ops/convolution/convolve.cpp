@@ -4,9 +4,9 @@
 #include "ops/convolution/convolve.hpp"
 
 #include "eagre/ops.hpp"
+#include "kernels/convolution/convolution.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
-#include "ops/kernels/convolution/convolution.hpp"
 #include "ops/layout.hpp"
 #include "ops/reduction/sum.hpp"
 #include "ops/shape/shape.hpp"

@@ -1,7 +1,7 @@
 // The arithmetic primitives that graph rewrites match and make.
 #pragma once
 
-#include "ops/kernels/instruction.hpp"
+#include "kernels/fused/instruction.hpp"
 
 namespace eagre::ops {
 

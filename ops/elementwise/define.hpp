@@ -18,11 +18,11 @@
 #endif
 
 #include "eagre/ops.hpp"
+#include "kernels/simd/simd.hpp"
 #include "ops/elementwise/elementwise.hpp"
-#include "ops/kernels/simd.hpp"
 // These follow `simd.hpp`, which chooses the instruction set.
-#include "ops/kernels/simd_loop.hpp"
-#include "ops/kernels/simd_math.hpp"
+#include "kernels/simd/loop.hpp"
+#include "kernels/simd/math.hpp"
 
 #ifndef EAGRE_ELEMENTWISE
 /// The primitive of an op, with the loops that suit this CPU.

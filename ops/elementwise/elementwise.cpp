@@ -4,9 +4,9 @@
 
 #include "core/dispatch.hpp"
 #include "eagre/ops/creation.hpp"
+#include "kernels/fused/tile_program.hpp"
 #include "ops/call_span.hpp"
 #include "ops/in_place.hpp"
-#include "ops/kernels/tile_program.hpp"
 #include "ops/layout.hpp"
 #include "ops/reduction/sum.hpp"
 

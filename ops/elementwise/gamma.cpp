@@ -1,5 +1,5 @@
 // The logarithm of the gamma function, and its derivatives.
-#include "ops/kernels/polygamma.hpp"
+#include "kernels/simd/polygamma.hpp"
 
 #define EAGRE_SIMD_SOURCE "ops/elementwise/gamma.cpp"
 #include "ops/elementwise/define.hpp"

@@ -1,7 +1,7 @@
 // Circular and hyperbolic functions, and their inverses.
 #define EAGRE_SIMD_SOURCE "ops/elementwise/trigonometry.cpp"
+#include "kernels/simd/trigonometry.hpp"
 #include "ops/elementwise/define.hpp"
-#include "ops/kernels/simd_trigonometry.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::ops)
 

@@ -1,10 +1,10 @@
 #include "ops/indexing/read.hpp"
 
 #include "eagre/ops.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/indexing/mapped_selection.hpp"
-#include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
 

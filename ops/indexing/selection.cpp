@@ -6,8 +6,8 @@
 #include "core/failure.hpp"
 #include "core/parallel.hpp"
 #include "eagre/ops/creation.hpp"
-#include "ops/kernels/copy.hpp"
-#include "ops/kernels/strided_loop.hpp"
+#include "kernels/loop/copy.hpp"
+#include "kernels/loop/strided_loop.hpp"
 #include "ops/layout.hpp"
 
 namespace eagre::ops {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "ir/primitive.hpp"
-#include "ops/kernels/gather_scatter.hpp"
+#include "kernels/loop/gather_scatter.hpp"
 
 namespace eagre::ops {
 

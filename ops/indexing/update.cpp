@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "eagre/ops.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/in_place.hpp"
 #include "ops/indexing/mapped_selection.hpp"
 #include "ops/indexing/read.hpp"
-#include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 
 namespace eagre::ops {

@@ -1,9 +1,9 @@
 // The Cholesky, QR, symmetric eigenvalue and singular value decompositions.
 #include <algorithm>
 
+#include "kernels/linalg/linalg.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/batching.hpp"
-#include "ops/kernels/copy.hpp"
-#include "ops/kernels/linalg.hpp"
 #include "ops/linalg/matrices.hpp"
 
 namespace eagre {

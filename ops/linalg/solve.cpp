@@ -1,7 +1,7 @@
 // Linear systems, inverses and determinants.
+#include "kernels/linalg/linalg.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/batching.hpp"
-#include "ops/kernels/copy.hpp"
-#include "ops/kernels/linalg.hpp"
 #include "ops/linalg/matrices.hpp"
 #include "ops/traced.hpp"
 

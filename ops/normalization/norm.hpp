@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "ops/kernels/norm.hpp"
+#include "kernels/norm/norm.hpp"
 
 namespace eagre::ops {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/shape.hpp"
-#include "ops/kernels/pool.hpp"
+#include "kernels/pool/pool.hpp"
 
 namespace eagre::ops {
 

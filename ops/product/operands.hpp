@@ -5,7 +5,7 @@
 
 #include "core/dispatch.hpp"
 #include "core/tensor_impl.hpp"
-#include "ops/kernels/gemm.hpp"
+#include "kernels/product/gemm.hpp"
 
 namespace eagre::ops {
 

@@ -7,8 +7,8 @@
 #include "core/parallel.hpp"
 #include "core/random.hpp"
 #include "eagre/ops.hpp"
+#include "kernels/loop/random.hpp"
 #include "ops/apply.hpp"
-#include "ops/kernels/random.hpp"
 #include "ops/layout.hpp"
 
 namespace eagre {

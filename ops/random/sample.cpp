@@ -2,10 +2,10 @@
 
 #include "core/dispatch.hpp"
 #include "core/random.hpp"
+#include "kernels/loop/copy.hpp"
+#include "kernels/loop/random.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
-#include "ops/kernels/copy.hpp"
-#include "ops/kernels/random.hpp"
 #include "ops/layout.hpp"
 #include "ops/traced.hpp"
 

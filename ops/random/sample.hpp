@@ -7,7 +7,7 @@
 
 namespace eagre::ops {
 
-/// The distributions of `ops/kernels/random.hpp`, which gives the meaning of their two parameters.
+/// The distributions of `kernels/loop/random.hpp`, which gives the meaning of their two parameters.
 enum class Distribution : uint8_t { Uniform, Normal, Bernoulli, Integers, Permutation };
 
 /// Takes one draw from the random stream. `shape` is an `ints` value, or a tensor whose shape and order in

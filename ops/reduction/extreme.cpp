@@ -2,9 +2,9 @@
 #include <bit>
 
 #include "eagre/ops.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
-#include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "ops/reduction/sum.hpp"

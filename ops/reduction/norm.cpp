@@ -3,9 +3,9 @@
 
 #include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/elementwise/power.hpp"
-#include "ops/kernels/copy.hpp"
 #include "ops/reduction/reduce.hpp"
 
 namespace eagre {

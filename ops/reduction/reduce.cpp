@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/tensor_impl.hpp"
+#include "kernels/loop/copy.hpp"
+#include "kernels/reduce/sum.hpp"
 #include "ops/batching.hpp"
-#include "ops/kernels/copy.hpp"
-#include "ops/kernels/sum.hpp"
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
 

@@ -5,7 +5,7 @@
 #include "core/function_ref.hpp"
 #include "core/shape.hpp"
 #include "ir/primitive.hpp"
-#include "ops/kernels/fold.hpp"
+#include "kernels/reduce/fold.hpp"
 
 namespace eagre::ops {
 

@@ -4,9 +4,9 @@
 
 #include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
+#include "kernels/loop/blend.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
-#include "ops/kernels/blend.hpp"
 #include "ops/layout.hpp"
 #include "ops/resample/grid.hpp"
 #include "ops/shape/shape.hpp"

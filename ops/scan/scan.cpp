@@ -1,6 +1,6 @@
 // Running results. The gradients of running products are linear recurrences, which never divide and so are
 // exact at zeros, to any order.
-#include "ops/kernels/scan.hpp"
+#include "kernels/reduce/scan.hpp"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 // Views that repeat elements.
 #include "eagre/ops.hpp"
+#include "kernels/loop/strided_loop.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
-#include "ops/kernels/strided_loop.hpp"
 #include "ops/reduction/sum.hpp"
 #include "ops/shape/shape.hpp"
 

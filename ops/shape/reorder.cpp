@@ -1,8 +1,8 @@
 // Copies that put the same elements in another order.
 #include "eagre/ops.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
-#include "ops/kernels/copy.hpp"
 #include "ops/layout.hpp"
 
 namespace eagre {

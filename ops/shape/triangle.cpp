@@ -4,10 +4,10 @@
 
 #include "core/parallel.hpp"
 #include "eagre/ops.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/indexing/update.hpp"
-#include "ops/kernels/copy.hpp"
 
 namespace eagre {
 namespace ops {

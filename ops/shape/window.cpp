@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "eagre/ops.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
-#include "ops/kernels/copy.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre {

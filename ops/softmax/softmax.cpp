@@ -2,10 +2,10 @@
 
 #include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
+#include "kernels/loop/copy.hpp"
+#include "kernels/reduce/softmax.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
-#include "ops/kernels/copy.hpp"
-#include "ops/kernels/softmax.hpp"
 #include "ops/layout.hpp"
 #include "ops/reduction/sum.hpp"
 

@@ -1,6 +1,6 @@
 // Sorts and order statistics. One primitive finds positions, and `gather` gives the values and their
 // gradients.
-#include "ops/kernels/sort.hpp"
+#include "kernels/reduce/sort.hpp"
 
 #include <cmath>
 

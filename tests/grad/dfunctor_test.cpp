@@ -1,8 +1,8 @@
 #include "grad/dfunctor.hpp"
 
-#include "grad/optimise.hpp"
-#include "grad/saved_values.hpp"
-#include "grad/simplify.hpp"
+#include "grad/passes/optimise.hpp"
+#include "grad/passes/saved_values.hpp"
+#include "grad/passes/simplify.hpp"
 #include "support/catch.hpp"
 #include "support/graph_text.hpp"
 

@@ -1,6 +1,6 @@
-#include "grad/fusion.hpp"
-#include "grad/inliner.hpp"
-#include "grad/simplify.hpp"
+#include "grad/passes/fusion.hpp"
+#include "grad/passes/inliner.hpp"
+#include "grad/passes/simplify.hpp"
 #include "support/catch.hpp"
 #include "support/graph_text.hpp"
 

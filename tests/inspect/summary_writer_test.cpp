@@ -8,11 +8,11 @@
 #include <map>
 #include <thread>
 
-#include "io/byte_order.hpp"
-#include "io/record_file.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/tensors.hpp"
+#include "toolkit/io/byte_order.hpp"
+#include "toolkit/io/record_file.hpp"
 
 using namespace eagre;
 using io::from_little_endian;

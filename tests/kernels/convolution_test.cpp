@@ -3,7 +3,7 @@
 #include <random>
 
 #include "core/tensor_impl.hpp"
-#include "ops/kernels/convolution/correlation.hpp"
+#include "kernels/convolution/correlation.hpp"
 #include "ops/layout.hpp"
 #include "support/catch.hpp"
 #include "support/tensors.hpp"

@@ -1,4 +1,4 @@
-#include "ops/kernels/gemm.hpp"
+#include "kernels/product/gemm.hpp"
 
 #include <array>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "ops/kernels/gemm_onednn.hpp"
+#include "kernels/product/gemm_onednn.hpp"
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
 

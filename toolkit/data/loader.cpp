@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/failure.hpp"
-#include "data/prefetcher.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/ops/random.hpp"
 #include "eagre/random_stream.hpp"
+#include "toolkit/data/prefetcher.hpp"
 
 namespace eagre::data {
 namespace {

@@ -1,4 +1,4 @@
-#include "data/prefetcher.hpp"
+#include "toolkit/data/prefetcher.hpp"
 
 #include <system_error>
 

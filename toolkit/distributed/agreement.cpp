@@ -1,9 +1,9 @@
-#include "distributed/agreement.hpp"
+#include "toolkit/distributed/agreement.hpp"
 
 #include <algorithm>
 
-#include "distributed/failure.hpp"
 #include "eagre/ops/creation.hpp"
+#include "toolkit/distributed/failure.hpp"
 
 namespace eagre::distributed {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "distributed/transfer.hpp"
+#include "toolkit/distributed/transfer.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::distributed {

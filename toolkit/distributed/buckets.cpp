@@ -1,4 +1,4 @@
-#include "distributed/buckets.hpp"
+#include "toolkit/distributed/buckets.hpp"
 
 #include "eagre/ops/creation.hpp"
 

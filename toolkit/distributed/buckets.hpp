@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "distributed/transfer.hpp"
+#include "toolkit/distributed/transfer.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::distributed {

@@ -1,9 +1,9 @@
 #include <fstream>
 
-#include "distributed/agreement.hpp"
-#include "distributed/failure.hpp"
-#include "distributed/random_streams.hpp"
 #include "eagre/distributed.hpp"
+#include "toolkit/distributed/agreement.hpp"
+#include "toolkit/distributed/failure.hpp"
+#include "toolkit/distributed/random_streams.hpp"
 
 namespace eagre::distributed {
 namespace {

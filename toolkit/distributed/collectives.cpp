@@ -1,8 +1,8 @@
 #include <limits>
 
-#include "distributed/agreement.hpp"
-#include "distributed/failure.hpp"
 #include "eagre/distributed.hpp"
+#include "toolkit/distributed/agreement.hpp"
+#include "toolkit/distributed/failure.hpp"
 
 namespace eagre::distributed {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "distributed/agreement.hpp"
-#include "distributed/buckets.hpp"
-#include "distributed/failure.hpp"
-#include "distributed/random_streams.hpp"
 #include "eagre/distributed.hpp"
+#include "toolkit/distributed/agreement.hpp"
+#include "toolkit/distributed/buckets.hpp"
+#include "toolkit/distributed/failure.hpp"
+#include "toolkit/distributed/random_streams.hpp"
 
 namespace eagre::distributed {
 namespace {

@@ -1,4 +1,4 @@
-#include "distributed/job.hpp"
+#include "toolkit/distributed/job.hpp"
 
 #include <sched.h>
 #include <unistd.h>
@@ -11,10 +11,10 @@
 #include <iostream>
 #include <optional>
 
-#include "distributed/agreement.hpp"
-#include "distributed/failure.hpp"
 #include "eagre/distributed.hpp"
 #include "eagre/runtime.hpp"
+#include "toolkit/distributed/agreement.hpp"
+#include "toolkit/distributed/failure.hpp"
 
 namespace eagre::distributed {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "distributed/transfer.hpp"
 #include "eagre/runtime.hpp"
+#include "toolkit/distributed/transfer.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::distributed {

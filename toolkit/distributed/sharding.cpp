@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "distributed/agreement.hpp"
-#include "distributed/failure.hpp"
 #include "eagre/distributed.hpp"
 #include "eagre/ops/random.hpp"
+#include "toolkit/distributed/agreement.hpp"
+#include "toolkit/distributed/failure.hpp"
 
 namespace eagre::distributed {
 

@@ -1,12 +1,12 @@
-#include "distributed/transfer.hpp"
+#include "toolkit/distributed/transfer.hpp"
 
 #include <algorithm>
 #include <chrono>
 #include <climits>
 #include <cstring>
 
-#include "distributed/failure.hpp"
 #include "eagre/ops/creation.hpp"
+#include "toolkit/distributed/failure.hpp"
 
 namespace eagre::distributed {
 namespace {

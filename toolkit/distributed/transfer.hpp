@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "distributed/job.hpp"
 #include "eagre/tensor.hpp"
+#include "toolkit/distributed/job.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::distributed {

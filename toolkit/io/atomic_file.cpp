@@ -1,4 +1,4 @@
-#include "io/atomic_file.hpp"
+#include "toolkit/io/atomic_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

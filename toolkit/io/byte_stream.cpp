@@ -1,4 +1,4 @@
-#include "io/byte_stream.hpp"
+#include "toolkit/io/byte_stream.hpp"
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "io/input_file.hpp"
+#include "toolkit/io/input_file.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::io {

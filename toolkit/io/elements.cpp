@@ -1,10 +1,10 @@
-#include "io/elements.hpp"
+#include "toolkit/io/elements.hpp"
 
 #include <algorithm>
 #include <cstring>
 
 #include "eagre/ops/creation.hpp"
-#include "io/byte_order.hpp"
+#include "toolkit/io/byte_order.hpp"
 
 namespace eagre::io {
 namespace {

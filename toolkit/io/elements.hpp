@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "eagre/tensor.hpp"
-#include "io/byte_stream.hpp"
+#include "toolkit/io/byte_stream.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::io {

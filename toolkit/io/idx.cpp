@@ -1,7 +1,7 @@
 #include "eagre/io/idx.hpp"
 
-#include "io/byte_order.hpp"
-#include "io/elements.hpp"
+#include "toolkit/io/byte_order.hpp"
+#include "toolkit/io/elements.hpp"
 
 namespace eagre::io {
 namespace {

@@ -1,7 +1,7 @@
 #include "eagre/io/image.hpp"
 
 #include "eagre/ops.hpp"
-#include "io/image_decoders.hpp"
+#include "toolkit/io/image_decoders.hpp"
 
 namespace eagre::io {
 namespace {

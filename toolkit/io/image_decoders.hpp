@@ -2,7 +2,7 @@
 #pragma once
 
 #include "eagre/tensor.hpp"
-#include "io/input_file.hpp"
+#include "toolkit/io/input_file.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::io {

@@ -1,4 +1,4 @@
-#include "io/input_file.hpp"
+#include "toolkit/io/input_file.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>

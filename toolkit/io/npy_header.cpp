@@ -1,9 +1,9 @@
-#include "io/npy_header.hpp"
+#include "toolkit/io/npy_header.hpp"
 
 #include <algorithm>
 #include <charconv>
 
-#include "io/byte_order.hpp"
+#include "toolkit/io/byte_order.hpp"
 
 namespace eagre::io {
 namespace {

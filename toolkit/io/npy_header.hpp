@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/elements.hpp"
+#include "toolkit/io/elements.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::io {

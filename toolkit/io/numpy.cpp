@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "io/npy_header.hpp"
-#include "io/zip.hpp"
+#include "toolkit/io/npy_header.hpp"
+#include "toolkit/io/zip.hpp"
 
 namespace eagre::io {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "eagre/io/image.hpp"
 #include "eagre/ops.hpp"
-#include "io/atomic_file.hpp"
-#include "io/byte_stream.hpp"
-#include "io/image_decoders.hpp"
+#include "toolkit/io/atomic_file.hpp"
+#include "toolkit/io/byte_stream.hpp"
+#include "toolkit/io/image_decoders.hpp"
 
 namespace eagre::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/record_file.hpp"
+#include "toolkit/io/record_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -11,7 +11,7 @@
 #include <tuple>
 
 #include "core/failure.hpp"
-#include "io/byte_order.hpp"
+#include "toolkit/io/byte_order.hpp"
 
 namespace eagre::io {
 namespace {

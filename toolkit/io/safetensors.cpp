@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "io/atomic_file.hpp"
-#include "io/byte_order.hpp"
-#include "io/elements.hpp"
+#include "toolkit/io/atomic_file.hpp"
+#include "toolkit/io/byte_order.hpp"
+#include "toolkit/io/elements.hpp"
 
 namespace eagre::io {
 namespace {

@@ -15,8 +15,8 @@
 #include "core/plain_text.hpp"
 #include "eagre/io/image.hpp"
 #include "eagre/ops.hpp"
-#include "io/byte_order.hpp"
-#include "io/record_file.hpp"
+#include "toolkit/io/byte_order.hpp"
+#include "toolkit/io/record_file.hpp"
 
 namespace eagre::io {
 namespace {

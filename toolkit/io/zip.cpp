@@ -1,9 +1,9 @@
-#include "io/zip.hpp"
+#include "toolkit/io/zip.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "io/byte_order.hpp"
+#include "toolkit/io/byte_order.hpp"
 
 namespace eagre::io {
 namespace {

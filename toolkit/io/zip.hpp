@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "io/atomic_file.hpp"
-#include "io/byte_stream.hpp"
+#include "toolkit/io/atomic_file.hpp"
+#include "toolkit/io/byte_stream.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::io {

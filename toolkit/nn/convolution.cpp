@@ -4,7 +4,7 @@
 
 #include "eagre/ops/convolution.hpp"
 #include "eagre/ops/resample.hpp"
-#include "nn/layer_setup.hpp"
+#include "toolkit/nn/layer_setup.hpp"
 
 namespace eagre::nn {
 namespace {

@@ -1,7 +1,7 @@
 #include "eagre/nn/dropout.hpp"
 
 #include "eagre/ops/random.hpp"
-#include "nn/layer_setup.hpp"
+#include "toolkit/nn/layer_setup.hpp"
 
 namespace eagre::nn {
 

@@ -2,7 +2,7 @@
 
 #include "eagre/ops/indexing.hpp"
 #include "eagre/ops/product.hpp"
-#include "nn/layer_setup.hpp"
+#include "toolkit/nn/layer_setup.hpp"
 
 namespace eagre::nn {
 

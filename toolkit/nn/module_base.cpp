@@ -5,7 +5,7 @@
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/jit.hpp"
-#include "nn/module_tree.hpp"
+#include "toolkit/nn/module_tree.hpp"
 
 namespace eagre::nn {
 namespace {

@@ -7,7 +7,7 @@
 #include <typeinfo>
 
 #include "core/failure.hpp"
-#include "nn/module_tree.hpp"
+#include "toolkit/nn/module_tree.hpp"
 
 namespace eagre::nn {
 namespace {

@@ -1,4 +1,4 @@
-#include "nn/module_tree.hpp"
+#include "toolkit/nn/module_tree.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "eagre/nn/normalization.hpp"
 
 #include "eagre/ops/normalization.hpp"
-#include "nn/layer_setup.hpp"
+#include "toolkit/nn/layer_setup.hpp"
 
 namespace eagre::nn {
 namespace {

@@ -1,7 +1,7 @@
 #include "eagre/nn/recurrent.hpp"
 
 #include "eagre/ops.hpp"
-#include "nn/layer_setup.hpp"
+#include "toolkit/nn/layer_setup.hpp"
 
 namespace eagre::nn {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "eagre/nn/init.hpp"
 #include "eagre/ops.hpp"
-#include "nn/layer_setup.hpp"
+#include "toolkit/nn/layer_setup.hpp"
 
 namespace eagre::nn {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/failure.hpp"
-#include "ops/kernels/parameter_update.hpp"
+#include "kernels/loop/parameter_update.hpp"
 
 namespace eagre::optim {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
-#include "optim/line_search.hpp"
+#include "toolkit/optim/line_search.hpp"
 
 namespace eagre::optim {
 namespace {

@@ -1,4 +1,4 @@
-#include "optim/line_search.hpp"
+#include "toolkit/optim/line_search.hpp"
 
 #include <algorithm>
 #include <cmath>

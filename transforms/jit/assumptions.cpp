@@ -1,10 +1,10 @@
-#include "engine/jit/assumptions.hpp"
+#include "transforms/jit/assumptions.hpp"
 
 #include <algorithm>
 
 #include "core/failure.hpp"
-#include "engine/recorder.hpp"
-#include "engine/schedule.hpp"
+#include "engine/backward/schedule.hpp"
+#include "engine/record/recorder.hpp"
 
 namespace eagre::engine {
 namespace {

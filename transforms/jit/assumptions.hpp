@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "engine/origin.hpp"
+#include "engine/record/origin.hpp"
 
 namespace eagre::engine {
 

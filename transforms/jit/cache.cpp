@@ -4,7 +4,7 @@
 
 #include "core/hash.hpp"
 #include "eagre/jit.hpp"
-#include "engine/jit/trace.hpp"
+#include "transforms/jit/trace.hpp"
 
 namespace eagre {
 

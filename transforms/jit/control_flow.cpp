@@ -4,9 +4,9 @@
 
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
-#include "engine/jit/nested.hpp"
 #include "ops/apply.hpp"
 #include "ops/traced.hpp"
+#include "transforms/jit/nested.hpp"
 
 namespace eagre::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/jit/custom_rule.hpp"
+#include "transforms/jit/custom_rule.hpp"
 
 #include "grad/absence.hpp"
 #include "ops/traced.hpp"

@@ -1,7 +1,7 @@
 // Custom ops under `jit`.
 #pragma once
 
-#include "engine/jit/trace.hpp"
+#include "transforms/jit/trace.hpp"
 
 namespace eagre::engine {
 

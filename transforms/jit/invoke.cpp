@@ -1,10 +1,10 @@
-#include "engine/jit/invoke.hpp"
+#include "transforms/jit/invoke.hpp"
 
 #include <algorithm>
 
 #include "core/random.hpp"
 #include "eagre/ops.hpp"
-#include "engine/recorder.hpp"
+#include "engine/record/recorder.hpp"
 #include "ops/apply.hpp"
 
 namespace eagre::engine {

@@ -1,7 +1,7 @@
 // A call of a program as one op.
 #pragma once
 
-#include "engine/jit/program.hpp"
+#include "transforms/jit/program.hpp"
 
 namespace eagre::engine {
 

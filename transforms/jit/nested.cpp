@@ -1,12 +1,12 @@
-#include "engine/jit/nested.hpp"
+#include "transforms/jit/nested.hpp"
 
 #include <algorithm>
 
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
-#include "engine/jit/invoke.hpp"
-#include "grad/inliner.hpp"
+#include "grad/passes/inliner.hpp"
 #include "ops/traced.hpp"
+#include "transforms/jit/invoke.hpp"
 
 namespace eagre::engine {
 namespace {

@@ -1,7 +1,7 @@
 // Nested graphs within a trace. Branches and recursive functions are all there is: loops are made of them.
 #pragma once
 
-#include "engine/jit/trace.hpp"
+#include "transforms/jit/trace.hpp"
 
 namespace eagre::engine {
 

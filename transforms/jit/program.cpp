@@ -1,14 +1,14 @@
-#include "engine/jit/program.hpp"
+#include "transforms/jit/program.hpp"
 
 #include <algorithm>
 
-#include "engine/plan_cache.hpp"
+#include "engine/plan/plan_cache.hpp"
 #include "grad/absence.hpp"
 #include "grad/dfunctor.hpp"
-#include "grad/inliner.hpp"
-#include "grad/recompute.hpp"
-#include "grad/simplify.hpp"
-#include "grad/stack_contractions.hpp"
+#include "grad/passes/inliner.hpp"
+#include "grad/passes/recompute.hpp"
+#include "grad/passes/simplify.hpp"
+#include "grad/passes/stack_contractions.hpp"
 #include "ir/tracer.hpp"
 
 namespace eagre::engine {

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "engine/plan.hpp"
+#include "engine/plan/plan.hpp"
 #include "ir/manager.hpp"
 
 namespace eagre::engine {

@@ -1,16 +1,16 @@
-#include "engine/jit/trace.hpp"
+#include "transforms/jit/trace.hpp"
 
 #include <algorithm>
 
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
-#include "engine/boundary.hpp"
-#include "engine/jit/invoke.hpp"
-#include "engine/recorder.hpp"
+#include "engine/record/boundary.hpp"
+#include "engine/record/recorder.hpp"
 #include "ir/tracer.hpp"
 #include "ops/apply.hpp"
 #include "ops/memory.hpp"
 #include "ops/traced.hpp"
+#include "transforms/jit/invoke.hpp"
 
 namespace eagre::engine {
 namespace {

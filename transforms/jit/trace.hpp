@@ -9,9 +9,9 @@
 #include "core/function_ref.hpp"
 #include "core/thread_state.hpp"
 #include "eagre/structure.hpp"
-#include "engine/jit/traced_function.hpp"
 #include "ir/builder.hpp"
 #include "ir/recorder.hpp"
+#include "transforms/jit/traced_function.hpp"
 
 namespace eagre::engine {
 

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "eagre/autograd.hpp"
-#include "engine/jit/trace.hpp"
-#include "grad/inliner.hpp"
+#include "grad/passes/inliner.hpp"
+#include "transforms/jit/trace.hpp"
 
 namespace eagre::engine {
 namespace {

@@ -1,12 +1,12 @@
-#include "engine/jit/traced_function.hpp"
+#include "transforms/jit/traced_function.hpp"
 
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
-#include "engine/jit/invoke.hpp"
-#include "engine/jit/trace.hpp"
-#include "engine/recorder.hpp"
+#include "engine/record/recorder.hpp"
 #include "ops/in_place.hpp"
+#include "transforms/jit/invoke.hpp"
+#include "transforms/jit/trace.hpp"
 
 namespace eagre::engine {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/jit/assumptions.hpp"
-#include "engine/jit/program.hpp"
+#include "transforms/jit/assumptions.hpp"
+#include "transforms/jit/program.hpp"
 
 namespace eagre::engine {
 

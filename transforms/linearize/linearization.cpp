@@ -8,12 +8,12 @@
 
 #include "eagre/ops.hpp"
 #include "eagre/transforms/untyped.hpp"
-#include "engine/backward_pass.hpp"
-#include "engine/gradient_sum.hpp"
-#include "engine/jit/trace.hpp"
-#include "engine/recorder.hpp"
+#include "engine/backward/backward_pass.hpp"
+#include "engine/record/gradient_sum.hpp"
+#include "engine/record/recorder.hpp"
 #include "ops/apply.hpp"
 #include "ops/traced.hpp"
+#include "transforms/jit/trace.hpp"
 
 namespace eagre::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/transforms/batch_interpreter.hpp"
+#include "transforms/vmap/batch_interpreter.hpp"
 
 #include <algorithm>
 

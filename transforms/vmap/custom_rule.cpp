@@ -1,4 +1,4 @@
-#include "engine/transforms/custom_rule.hpp"
+#include "transforms/vmap/custom_rule.hpp"
 
 #include "eagre/ops.hpp"
 #include "eagre/transforms.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "eagre/custom_op.hpp"
-#include "engine/transforms/batch_interpreter.hpp"
+#include "transforms/vmap/batch_interpreter.hpp"
 
 namespace eagre::engine {
 

@@ -2,11 +2,11 @@
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/transforms/untyped.hpp"
-#include "engine/boundary.hpp"
-#include "engine/recorder.hpp"
-#include "engine/transforms/batch_interpreter.hpp"
+#include "engine/record/boundary.hpp"
+#include "engine/record/recorder.hpp"
 #include "ops/apply.hpp"
 #include "ops/traced.hpp"
+#include "transforms/vmap/batch_interpreter.hpp"
 
 namespace eagre::detail {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "core/random.hpp"
-#include "ops/kernels/random.hpp"
+#include "kernels/loop/random.hpp"
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
 

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <thread>
 
-#include "distributed/launch.hpp"
+#include "toolkit/distributed/launch.hpp"
 
 using namespace eagre;
 using distributed::rank;

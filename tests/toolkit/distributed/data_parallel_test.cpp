@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "distributed/launch.hpp"
+#include "toolkit/distributed/launch.hpp"
 
 using namespace eagre;
 using distributed::DataParallel;

@@ -2,7 +2,7 @@
 #include <csignal>
 #include <thread>
 
-#include "distributed/launch.hpp"
+#include "toolkit/distributed/launch.hpp"
 
 using namespace eagre;
 using distributed::rank;

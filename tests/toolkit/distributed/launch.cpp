@@ -1,4 +1,4 @@
-#include "distributed/launch.hpp"
+#include "toolkit/distributed/launch.hpp"
 
 #include <sys/wait.h>
 

@@ -4,10 +4,10 @@
 
 #include <csignal>
 
-#include "io/atomic_file.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/tensors.hpp"
+#include "toolkit/io/atomic_file.hpp"
 
 using namespace eagre;
 using namespace testing;

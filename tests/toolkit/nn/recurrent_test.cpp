@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "nn/is_close.hpp"
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
+#include "toolkit/nn/is_close.hpp"
 
 using namespace eagre;
 using testing::Sizes;

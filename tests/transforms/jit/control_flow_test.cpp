@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "jit/agreement.hpp"
 #include "support/catch.hpp"
+#include "transforms/jit/agreement.hpp"
 
 namespace {
 

@@ -1,8 +1,8 @@
 // A gradient that is taken inside a trace is the eager one, or an error.
 #include "eagre/custom_op.hpp"
 #include "eagre/transforms.hpp"
-#include "jit/agreement.hpp"
 #include "support/catch.hpp"
+#include "transforms/jit/agreement.hpp"
 
 namespace {
 

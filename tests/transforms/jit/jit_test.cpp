@@ -6,8 +6,8 @@
 #include "eagre/nn/linear.hpp"
 #include "eagre/nn/normalization.hpp"
 #include "eagre/optim/first_order.hpp"
-#include "jit/agreement.hpp"
 #include "support/catch.hpp"
+#include "transforms/jit/agreement.hpp"
 
 namespace {
 

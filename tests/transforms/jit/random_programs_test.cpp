@@ -2,8 +2,8 @@
 // scope.
 #include <random>
 
-#include "jit/agreement.hpp"
 #include "support/catch.hpp"
+#include "transforms/jit/agreement.hpp"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "io/csv/cell.hpp"
+#include "toolkit/io/csv/cell.hpp"
 
 #include <fast_float/fast_float.h>
 

@@ -1,9 +1,9 @@
-#include "io/csv/column.hpp"
+#include "toolkit/io/csv/column.hpp"
 
 #include <algorithm>
 
-#include "io/csv/cell.hpp"
-#include "io/csv/text.hpp"
+#include "toolkit/io/csv/cell.hpp"
+#include "toolkit/io/csv/text.hpp"
 
 namespace eagre::io {
 namespace {

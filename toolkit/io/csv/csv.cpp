@@ -8,9 +8,9 @@
 #include <numeric>
 
 #include "eagre/ops/creation.hpp"
-#include "io/csv/column.hpp"
-#include "io/csv/layout.hpp"
-#include "io/csv/text.hpp"
+#include "toolkit/io/csv/column.hpp"
+#include "toolkit/io/csv/layout.hpp"
+#include "toolkit/io/csv/text.hpp"
 
 namespace eagre::io {
 namespace {

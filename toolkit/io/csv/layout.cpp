@@ -1,10 +1,10 @@
-#include "io/csv/layout.hpp"
+#include "toolkit/io/csv/layout.hpp"
 
 #include <algorithm>
 #include <map>
 #include <span>
 
-#include "io/csv/cell.hpp"
+#include "toolkit/io/csv/cell.hpp"
 
 namespace eagre::io {
 namespace {

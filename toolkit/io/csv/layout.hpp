@@ -2,8 +2,8 @@
 #pragma once
 
 #include "eagre/io/csv.hpp"
-#include "io/csv/records.hpp"
-#include "io/input_file.hpp"
+#include "toolkit/io/csv/records.hpp"
+#include "toolkit/io/input_file.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::io {

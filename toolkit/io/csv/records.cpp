@@ -1,9 +1,9 @@
-#include "io/csv/records.hpp"
+#include "toolkit/io/csv/records.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "io/csv/text.hpp"
+#include "toolkit/io/csv/text.hpp"
 
 namespace eagre::io {
 

@@ -1,4 +1,4 @@
-#include "io/csv/text.hpp"
+#include "toolkit/io/csv/text.hpp"
 
 #include <algorithm>
 #include <filesystem>

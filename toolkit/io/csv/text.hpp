@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/input_file.hpp"
+#include "toolkit/io/input_file.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::io {
