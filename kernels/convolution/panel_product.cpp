@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #define EAGRE_SIMD_SOURCE "kernels/convolution/panel_product.cpp"
-#include "kernels/simd/lanes.hpp"
 #include "kernels/simd/simd.hpp"
+#include "kernels/simd/vector_walk.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

@@ -1,8 +1,8 @@
 #include "kernels/convolution/winograd_transforms.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/convolution/winograd_transforms.cpp"
-#include "kernels/simd/lanes.hpp"
 #include "kernels/simd/simd.hpp"
+#include "kernels/simd/vector_walk.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

@@ -5,9 +5,10 @@
 #include "core/tensor_impl.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/norm/channel_passes.cpp"
-#include "kernels/norm/norm_sums.hpp"
-#include "kernels/simd/lanes.hpp"
 #include "kernels/simd/simd.hpp"
+#include "kernels/simd/vector_walk.hpp"
+// This needs `Vec`.
+#include "kernels/norm/norm_sums.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

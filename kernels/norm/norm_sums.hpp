@@ -1,4 +1,4 @@
-// The inner loop of the normalisation kernels. Include it after `norm.hpp` and `simd/lanes.hpp`.
+// The inner loop of the normalisation kernels. Include it after `norm.hpp` and `simd/vector_walk.hpp`.
 #if defined(EAGRE_SIMD_NORM_SUMS) == defined(HWY_TARGET_TOGGLE)
 #ifdef EAGRE_SIMD_NORM_SUMS
 #undef EAGRE_SIMD_NORM_SUMS

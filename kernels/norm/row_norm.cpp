@@ -8,9 +8,10 @@
 #include "kernels/reduce/sum.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/norm/row_norm.cpp"
-#include "kernels/norm/norm_sums.hpp"
-#include "kernels/simd/lanes.hpp"
 #include "kernels/simd/simd.hpp"
+#include "kernels/simd/vector_walk.hpp"
+// This needs `Vec`.
+#include "kernels/norm/norm_sums.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

@@ -9,8 +9,8 @@
 #include "kernels/pool/pool_walk.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/pool/pool.cpp"
-#include "kernels/simd/lanes.hpp"
 #include "kernels/simd/simd.hpp"
+#include "kernels/simd/vector_walk.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

@@ -12,8 +12,9 @@
 #define EAGRE_SIMD_SOURCE "kernels/product/attention.cpp"
 #include "kernels/simd/simd.hpp"
 // These need `Vec`.
+#include "kernels/simd/vector_math.hpp"
+// This needs `Vec`.
 #include "kernels/product/gemm_pack.hpp"
-#include "kernels/simd/math.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

@@ -7,8 +7,8 @@
 #include "core/shape.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/reduce/softmax.cpp"
-#include "kernels/simd/math.hpp"
 #include "kernels/simd/simd.hpp"
+#include "kernels/simd/vector_math.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

@@ -21,8 +21,8 @@
 #include "kernels/simd/simd.hpp"
 #include "ops/elementwise/elementwise.hpp"
 // These follow `simd.hpp`, which chooses the instruction set.
-#include "kernels/simd/loop.hpp"
-#include "kernels/simd/math.hpp"
+#include "kernels/simd/vector_loop.hpp"
+#include "kernels/simd/vector_math.hpp"
 
 #ifndef EAGRE_ELEMENTWISE
 /// The primitive of an op, with the loops that suit this CPU.

@@ -1,6 +1,6 @@
 // Circular and hyperbolic functions, and their inverses.
 #define EAGRE_SIMD_SOURCE "ops/elementwise/trigonometry.cpp"
-#include "kernels/simd/trigonometry.hpp"
+#include "kernels/simd/vector_trigonometry.hpp"
 #include "ops/elementwise/define.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::ops)

@@ -1,4 +1,4 @@
-// Circular and hyperbolic functions of a `Vec`, for every input. Include it after `math.hpp`.
+// Circular and hyperbolic functions of a `Vec`, for every input. Include it after `vector_math.hpp`.
 #if defined(EAGRE_SIMD_TRIGONOMETRY) == defined(HWY_TARGET_TOGGLE)
 #ifdef EAGRE_SIMD_TRIGONOMETRY
 #undef EAGRE_SIMD_TRIGONOMETRY
