@@ -6,7 +6,7 @@
 
 #include "core/failure.hpp"
 #include "core/half.hpp"
-#include "eagre/dtype.hpp"
+#include "eagre/tensor/dtype.hpp"
 
 namespace eagre::core {
 

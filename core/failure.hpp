@@ -5,10 +5,10 @@
 #include <string_view>
 #include <type_traits>
 
-#include "eagre/array_ref.hpp"
-#include "eagre/dtype.hpp"
 #include "eagre/error.hpp"
-#include "eagre/scalar.hpp"
+#include "eagre/tensor/array_ref.hpp"
+#include "eagre/tensor/dtype.hpp"
+#include "eagre/tensor/scalar.hpp"
 
 namespace eagre::core {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "eagre/array_ref.hpp"
+#include "eagre/tensor/array_ref.hpp"
 
 namespace eagre::core {
 

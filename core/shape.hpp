@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "core/small_vector.hpp"
-#include "eagre/array_ref.hpp"
+#include "eagre/tensor/array_ref.hpp"
 
 namespace eagre::core {
 

@@ -6,7 +6,7 @@
 #include <new>
 #include <utility>
 
-#include "eagre/array_ref.hpp"
+#include "eagre/tensor/array_ref.hpp"
 
 namespace eagre::core {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/allocator.hpp"
 #include "core/dispatch.hpp"
 #include "core/failure.hpp"
+#include "core/memory/allocator.hpp"
 
 namespace eagre {
 

@@ -3,9 +3,9 @@
 
 #include <memory>
 
+#include "core/memory/storage.hpp"
 #include "core/ref.hpp"
 #include "core/shape.hpp"
-#include "core/storage.hpp"
 #include "eagre/tensor.hpp"
 
 namespace eagre::core {

@@ -20,7 +20,6 @@ struct RuleCall {
 struct RuleAsOp final : ir::Primitive {
   constexpr RuleAsOp() : Primitive("late_rule", {.rule = ir::Rule::Late}) {}
 
-  void infer(const ir::Call& /*call*/, ir::Outputs /*outputs*/) const override {}
   void compute(const ir::Call& /*call*/, ir::Outputs /*outputs*/) const override {}
 
   void gradient(const ir::Backward& backward) const override {

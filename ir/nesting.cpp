@@ -54,14 +54,6 @@ FuncGraph* Nesting::parent(const FuncGraph& graph) const {
   return innermost;
 }
 
-std::vector<FuncGraph*> Nesting::children(const FuncGraph& graph) const {
-  std::vector<FuncGraph*> found;
-  for (FuncGraph* other : graphs_) {
-    if (parent(*other) == &graph) found.push_back(other);
-  }
-  return found;
-}
-
 bool Nesting::is_recursive(const FuncGraph& graph) const {
   std::unordered_set<const FuncGraph*> reached;
   for (std::vector<const FuncGraph*> pending{&graph}; !pending.empty();) {

@@ -19,7 +19,6 @@ class Nesting {
   bool captures(const FuncGraph& inner, const FuncGraph& outer) const;
   /// The innermost graph that `graph` captures, or null.
   FuncGraph* parent(const FuncGraph& graph) const;
-  std::vector<FuncGraph*> children(const FuncGraph& graph) const;
   /// Whether a chain of closures leads from `graph` back to it.
   bool is_recursive(const FuncGraph& graph) const;
 

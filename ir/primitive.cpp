@@ -1,8 +1,13 @@
 #include "ir/primitive.hpp"
 
 #include "core/failure.hpp"
+#include "core/tensor_impl.hpp"
 
 namespace eagre::ir {
+
+void Primitive::infer(const Call& call, Outputs outputs) const {
+  outputs[0] = core::placeholder_like(call.inputs[0]);
+}
 
 void Primitive::gradient(const Backward& /*backward*/) const {
   fail(name(),

@@ -126,8 +126,8 @@ class Primitive {
   constexpr const Traits& traits() const { return traits_; }
 
   /// The shape rule: checks the call, and makes a placeholder for each result. It reads no elements and no
-  /// strides.
-  virtual void infer(const Call& call, Outputs outputs) const = 0;
+  /// strides. By default there is one result, like the first input.
+  virtual void infer(const Call& call, Outputs outputs) const;
 
   /// The kernel: gives each placeholder memory, in a layout of its choice, and fills it. Inputs have any
   /// strides. Recording is off, and the calling thread may be a worker.

@@ -1,6 +1,6 @@
 #include "ops/in_place.hpp"
 
-#include "core/pin.hpp"
+#include "core/memory/pin.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/ops/temporary_targets.hpp"
 #include "ir/recorder.hpp"
@@ -63,9 +63,6 @@ bool can_cast(Dtype from, Dtype to) {
 struct Replace final : Primitive {
   constexpr Replace() : Primitive("replace", {.broadcasts = true}) {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const Call& call, Outputs outputs) const override {
     core::allocate(outputs[0]);
     kernels::copy(outputs[0], call.inputs[1]);
@@ -91,9 +88,6 @@ void copy_into(std::string_view op, const Tensor& target, const Tensor& source) 
 struct Restate final : Primitive {
   constexpr Restate() : Primitive("restate") {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const Call& call, Outputs outputs) const override {
     core::allocate(outputs[0]);
     kernels::copy(outputs[0], call.inputs[1]);

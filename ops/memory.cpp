@@ -2,7 +2,7 @@
 // data.
 #include "ops/memory.hpp"
 
-#include "core/pin.hpp"
+#include "core/memory/pin.hpp"
 #include "eagre/ops.hpp"
 #include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
@@ -34,9 +34,6 @@ struct Full final : Primitive {
 struct Clone final : Primitive {
   constexpr Clone() : Primitive("clone") {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const Call& call, Outputs outputs) const override {
     allocate_like(outputs[0], call.attributes[0] != 0 ? nullptr : layout_model(call.inputs, outputs[0]));
     kernels::copy(outputs[0], call.inputs[0]);
@@ -48,9 +45,6 @@ struct Clone final : Primitive {
 struct Detach final : Primitive {
   constexpr Detach() : Primitive("stop_gradient", {.rule = Rule::None, .view = true}) {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const Call& call, Outputs outputs) const override {
     core::share_memory(outputs[0], call.inputs[0], call.inputs[0].strides());
   }

@@ -1,4 +1,4 @@
-#include "core/allocator.hpp"
+#include "core/memory/allocator.hpp"
 
 #include <sys/mman.h>
 #include <tbb/scalable_allocator.h>

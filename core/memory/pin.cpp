@@ -1,4 +1,4 @@
-#include "core/pin.hpp"
+#include "core/memory/pin.hpp"
 
 #include <algorithm>
 #include <cstring>

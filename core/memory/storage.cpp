@@ -1,9 +1,9 @@
-#include "core/storage.hpp"
+#include "core/memory/storage.hpp"
 
 #include <algorithm>
 
-#include "core/allocator.hpp"
 #include "core/hash.hpp"
+#include "core/memory/allocator.hpp"
 
 namespace eagre::core {
 namespace {

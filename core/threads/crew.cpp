@@ -1,4 +1,4 @@
-#include "core/crew.hpp"
+#include "core/threads/crew.hpp"
 
 #include <tbb/global_control.h>
 

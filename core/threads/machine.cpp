@@ -1,11 +1,11 @@
-#include "core/machine.hpp"
+#include "core/threads/machine.hpp"
 
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "core/quota.hpp"
+#include "core/threads/quota.hpp"
 
 namespace eagre::core {
 namespace {

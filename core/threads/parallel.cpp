@@ -1,4 +1,4 @@
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 
 #include <tbb/info.h>
 
@@ -9,11 +9,11 @@
 #include <map>
 #include <mutex>
 
-#include "core/crew.hpp"
 #include "core/failure.hpp"
-#include "core/machine.hpp"
 #include "core/span.hpp"
 #include "core/thread_state.hpp"
+#include "core/threads/crew.hpp"
+#include "core/threads/machine.hpp"
 #include "eagre/runtime.hpp"
 
 namespace eagre {

@@ -1,4 +1,4 @@
-#include "core/quota.hpp"
+#include "core/threads/quota.hpp"
 
 #include <fstream>
 

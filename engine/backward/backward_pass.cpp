@@ -9,9 +9,9 @@
 #include "engine/backward/cuts.hpp"
 #include "engine/backward/segment.hpp"
 #include "engine/plan/plan_cache.hpp"
+#include "engine/plan/step_span.hpp"
 #include "engine/record/gradient_sum.hpp"
 #include "inspect/plan_history.hpp"
-#include "inspect/spans.hpp"
 #include "ops/traced.hpp"
 
 namespace eagre::engine {

@@ -1,14 +1,14 @@
 // The entry points of backward: their arguments are checked here.
-#include "eagre/autograd.hpp"
-
 #include "core/failure.hpp"
 #include "core/thread_state.hpp"
+#include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "engine/backward/backward_pass.hpp"
 #include "engine/record/recorder.hpp"
 #include "transforms/jit/trace.hpp"
 
-namespace eagre::autograd {
+namespace eagre {
+namespace autograd {
 namespace {
 
 using Edges = core::SmallVector<engine::Edge, 4>;
@@ -87,4 +87,11 @@ std::vector<Tensor> grad(TensorList outputs, TensorList inputs, TensorList grad_
   return gradients;
 }
 
-}  // namespace eagre::autograd
+}  // namespace autograd
+
+void Tensor::backward(const Tensor& gradient, std::optional<bool> retain_graph, bool create_graph,
+                      TensorList inputs) const {
+  autograd::backward(*this, gradient, retain_graph, create_graph, inputs);
+}
+
+}  // namespace eagre

@@ -5,8 +5,8 @@
 
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
-#include "engine/record/boundary.hpp"
 #include "engine/record/gradient_sum.hpp"
+#include "engine/record/opaque_history.hpp"
 #include "engine/record/recorder.hpp"
 #include "grad/rule.hpp"
 #include "ops/apply.hpp"
@@ -88,7 +88,7 @@ struct Custom final : ir::Primitive {
       // The rule may have returned a buffer that its next call writes.
       gradient = engine::as_private(std::move(gradient));
       if (needs_history && core::has_data(gradient))
-        engine::record_boundary(gradient, backward.output_gradients, engine::HiddenBy::CustomRule);
+        engine::record_opaque(gradient, backward.output_gradients, engine::HiddenBy::CustomRule);
     }
   }
 };

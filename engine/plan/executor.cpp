@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "eagre/ops.hpp"
-#include "engine/plan/aggregate.hpp"
 #include "engine/plan/fused_loop.hpp"
 #include "engine/plan/plan.hpp"
+#include "engine/plan/step_span.hpp"
+#include "engine/plan/tuple.hpp"
 #include "grad/late_rule.hpp"
-#include "inspect/spans.hpp"
 #include "ops/apply.hpp"
 
 namespace eagre::engine {
@@ -73,13 +73,13 @@ class Activation {
 
   // The steps that keep or consume their operands.
   void run_on_taken(const Step& step, ir::Outputs results) const {
-    Aggregate::Items values;
+    Tuple::Items values;
     take(step, 0, values);
     if (step.kind == NodeKind::LateRule) {
       std::ranges::move(autodiff::run_late_rule(*step.primitive, step.attributes, step.wanted, values),
                         results.begin());
     } else if (step.kind == NodeKind::Sum) {
-      results[0] = add_aggregates(std::move(values[0]), std::move(values[1]));
+      results[0] = add_tuples(std::move(values[0]), std::move(values[1]));
     } else {
       results[0] = pack(std::move(values), step.callee);
     }
@@ -143,8 +143,8 @@ class CallStack {
   void enter() {
     const Step& jump = *current_.step;
     const Tensor function = activation().value_of(jump.operands[0]);
-    const Aggregate& closure = core::unbox<Aggregate>(function);
-    Aggregate::Items arguments;
+    const Tuple& closure = core::unbox<Tuple>(function);
+    Tuple::Items arguments;
     activation().take(jump, 1, arguments);
     if (jump.is_tail_call) {
       frame_.resize(current_.base);

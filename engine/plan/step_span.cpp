@@ -1,4 +1,4 @@
-#include "inspect/spans.hpp"
+#include "engine/plan/step_span.hpp"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "engine/plan/aggregate.hpp"
+#include "engine/plan/tuple.hpp"
 
 #include "engine/record/gradient_sum.hpp"
 #include "kernels/loop/copy.hpp"
@@ -8,16 +8,16 @@ namespace {
 
 using core::impl;
 
-// While an aggregate is being destroyed on this thread, the boxes that wait for their turn.
+// While a tuple is being destroyed on this thread, the boxes that wait for their turn.
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::vector<Tensor>* doomed = nullptr;
 
 bool is_box(const Tensor& value) { return value.defined() && impl(value).kind == core::ValueKind::Box; }
 
 // The items of a tuple that nothing else holds are taken, so that a sum may reuse their memory.
-Aggregate::Items items_of(const Tensor& tuple) {
-  Aggregate::Items& items = core::unbox<Aggregate>(tuple).items;
+Tuple::Items items_of(const Tensor& tuple) {
+  Tuple::Items& items = core::unbox<Tuple>(tuple).items;
   const bool is_ours = impl(tuple).has_one_owner() && impl(tuple).storage->has_one_owner();
-  return is_ours ? std::move(items) : Aggregate::Items(items);
+  return is_ours ? std::move(items) : Tuple::Items(items);
 }
 
 // The row that is `position` steps from the head of a list.
@@ -30,7 +30,7 @@ Tensor row_of(const Tensor& array, int64_t position, ir::ListLayout layout) {
 
 }  // namespace
 
-Aggregate::~Aggregate() {
+Tuple::~Tuple() {
   std::vector<Tensor> waiting;
   const bool is_outermost = doomed == nullptr;
   if (is_outermost) doomed = &waiting;
@@ -45,17 +45,17 @@ Aggregate::~Aggregate() {
   doomed = nullptr;
 }
 
-Tensor pack(Aggregate::Items items, const Plan* code) {
-  return core::box(std::make_shared<Aggregate>(code, std::move(items)));
+Tensor pack(Tuple::Items items, const Plan* code) {
+  return core::box(std::make_shared<Tuple>(code, std::move(items)));
 }
 
 Tensor item_of(const Tensor& tuple, size_t index) {
   if (!tuple.defined()) return {};
-  const Aggregate::Items& items = core::unbox<Aggregate>(tuple).items;
+  const Tuple::Items& items = core::unbox<Tuple>(tuple).items;
   return index < items.size() ? items[index] : Tensor();
 }
 
-Tensor add_aggregates(Tensor a, Tensor b) {
+Tensor add_tuples(Tensor a, Tensor b) {
   if (!is_box(a) || !is_box(b)) return add_gradients(std::move(a), std::move(b));
   // Each entry is a tuple of the result that has yet to be added to.
   std::vector<std::pair<Tensor*, Tensor>> pending;
@@ -64,8 +64,8 @@ Tensor add_aggregates(Tensor a, Tensor b) {
     const auto [sum, term] = std::move(pending.back());
     pending.pop_back();
     *sum = pack(items_of(*sum));
-    Aggregate::Items& items = core::unbox<Aggregate>(*sum).items;
-    Aggregate::Items terms = items_of(term);
+    Tuple::Items& items = core::unbox<Tuple>(*sum).items;
+    Tuple::Items terms = items_of(term);
     items.resize(std::max(items.size(), terms.size()));
     for (size_t i = 0; i < terms.size(); ++i) {
       if (is_box(items[i]) && is_box(terms[i])) {
@@ -82,7 +82,7 @@ Tensor unstack_list(const Tensor& array, ir::ListLayout layout) {
   if (!array.defined()) return {};
   Tensor list;
   for (int64_t position = impl(array).sizes[0]; position-- > 0;) {
-    Aggregate::Items items(layout.item + 1);
+    Tuple::Items items(layout.item + 1);
     items.front() = std::move(list);
     items.back() = row_of(array, position, layout);
     list = pack(std::move(items));

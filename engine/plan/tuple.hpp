@@ -7,26 +7,26 @@
 
 namespace eagre::engine {
 
-struct Aggregate {
+struct Tuple {
   using Items = core::SmallVector<Tensor, 6>;
 
-  Aggregate(const Plan* function, Items values) : code(function), items(std::move(values)) {}
-  Aggregate(const Aggregate&) = delete;
-  Aggregate& operator=(const Aggregate&) = delete;
-  ~Aggregate();
+  Tuple(const Plan* function, Items values) : code(function), items(std::move(values)) {}
+  Tuple(const Tuple&) = delete;
+  Tuple& operator=(const Tuple&) = delete;
+  ~Tuple();
 
-  const Plan* code;  ///< Null for a tuple.
+  const Plan* code;  ///< Makes it a closure, whose items are what it captures.
   Items items;
 };
 
 /// A box that holds a tuple or, with `code`, a closure.
-Tensor pack(Aggregate::Items items, const Plan* code = nullptr);
+Tensor pack(Tuple::Items items, const Plan* code = nullptr);
 
 /// Absent if `tuple` is, or if it has no such item.
 Tensor item_of(const Tensor& tuple, size_t index);
 
 /// `add_gradients` for arrays, and for tuples of them at any depth.
-Tensor add_aggregates(Tensor a, Tensor b);
+Tensor add_tuples(Tensor a, Tensor b);
 
 Tensor unstack_list(const Tensor& array, ir::ListLayout layout);
 /// Absent if every row is.

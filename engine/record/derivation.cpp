@@ -1,7 +1,7 @@
 #include "engine/record/derivation.hpp"
 
-#include "core/machine.hpp"
-#include "core/parallel.hpp"
+#include "core/threads/machine.hpp"
+#include "core/threads/parallel.hpp"
 #include "ops/elementwise/arithmetic.hpp"
 
 namespace eagre::engine {

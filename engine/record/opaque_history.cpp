@@ -1,4 +1,4 @@
-#include "engine/record/boundary.hpp"
+#include "engine/record/opaque_history.hpp"
 
 #include "engine/record/recorder.hpp"
 #include "ops/apply.hpp"
@@ -8,10 +8,9 @@ namespace {
 
 // It is only ever recorded. Inputs: a leaf, so that there is a record even without sources, and the sources.
 // Attributes: the `HiddenBy`.
-struct Boundary final : ir::Primitive {
-  constexpr Boundary() : Primitive("boundary", {.rule = ir::Rule::Late, .reads_inputs = 0}) {}
+struct Opaque final : ir::Primitive {
+  constexpr Opaque() : Primitive("opaque", {.rule = ir::Rule::Late, .reads_inputs = 0}) {}
 
-  void infer(const ir::Call& /*call*/, ir::Outputs /*outputs*/) const override {}
   void compute(const ir::Call& /*call*/, ir::Outputs /*outputs*/) const override {}
   void gradient(const ir::Backward& backward) const override {
     if (backward.attributes[0] == static_cast<int64_t>(HiddenBy::CustomRule)) {
@@ -29,12 +28,11 @@ struct Boundary final : ir::Primitive {
 
 }  // namespace
 
-void record_boundary(Tensor& value, TensorList sources, HiddenBy cause) {
+void record_opaque(Tensor& value, TensorList sources, HiddenBy cause) {
   const Tensor leaf = core::placeholder({}, kFloat32).requires_grad_();
   core::SmallVector<const Tensor*, 8> inputs{&leaf};
   for (const Tensor& source : sources) inputs.push_back(&source);
-  record({ops::kPrimitive<Boundary>, static_cast<int64_t>(cause), {inputs.data(), inputs.size()}},
-         {&value, 1});
+  record({ops::kPrimitive<Opaque>, static_cast<int64_t>(cause), {inputs.data(), inputs.size()}}, {&value, 1});
 }
 
 }  // namespace eagre::engine

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "core/pin.hpp"
+#include "core/memory/pin.hpp"
 #include "engine/record/formula.hpp"
 
 namespace eagre::engine {

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "core/allocator.hpp"
 #include "core/failure.hpp"
+#include "core/memory/allocator.hpp"
 #include "core/thread_state.hpp"
 #include "ops/traced.hpp"
 

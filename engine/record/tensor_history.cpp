@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "core/failure.hpp"
-#include "eagre/autograd.hpp"
 #include "eagre/jit.hpp"
 #include "engine/record/recorder.hpp"
 
@@ -67,11 +66,6 @@ void Tensor::retain_grad() const {
   if (std::ranges::none_of(attached.retained,
                            [&](const auto& retained) { return retained.slot.get() == &slot; }))
     attached.retained.push_back({impl_->history_output, core::Ref<engine::Leaf>::share(&slot)});
-}
-
-void Tensor::backward(const Tensor& gradient, std::optional<bool> retain_graph, bool create_graph,
-                      TensorList inputs) const {
-  autograd::backward(*this, gradient, retain_graph, create_graph, inputs);
 }
 
 HookHandle Tensor::add_hook(std::function<Tensor(const Tensor&)> hook) const {

@@ -9,12 +9,12 @@
 #include <utility>
 #include <vector>
 
-#include "eagre/array_ref.hpp"
-#include "eagre/dtype.hpp"
 #include "eagre/error.hpp"
-#include "eagre/hook_handle.hpp"
-#include "eagre/scalar.hpp"
-#include "eagre/tensor_options.hpp"
+#include "eagre/tensor/array_ref.hpp"
+#include "eagre/tensor/dtype.hpp"
+#include "eagre/tensor/hook_handle.hpp"
+#include "eagre/tensor/options.hpp"
+#include "eagre/tensor/scalar.hpp"
 
 namespace eagre {
 

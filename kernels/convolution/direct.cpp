@@ -1,8 +1,8 @@
 // Correlations as products with the matrix of patches, which is never made: see `PanelProduct`.
 #include <algorithm>
 
-#include "core/allocator.hpp"
 #include "core/dispatch.hpp"
+#include "core/memory/allocator.hpp"
 #include "kernels/convolution/correlation.hpp"
 #include "kernels/convolution/panel_product.hpp"
 #include "kernels/convolution/panels.hpp"

@@ -1,7 +1,7 @@
 // Convolutions through oneDNN. Activations stay channels-last, and only the weight is reordered.
 #include <optional>
 
-#include "core/allocator.hpp"
+#include "core/memory/allocator.hpp"
 #include "core/tensor_impl.hpp"
 #include "kernels/convolution/convolution.hpp"
 #include "kernels/loop/optional_data.hpp"

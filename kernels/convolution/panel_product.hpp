@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "eagre/dtype.hpp"
+#include "eagre/tensor/dtype.hpp"
 
 namespace eagre::kernels {
 

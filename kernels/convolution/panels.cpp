@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/runtime.hpp"
 #include "kernels/convolution/panel_product.hpp"
 #include "kernels/loop/copy.hpp"

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <optional>
 
-#include "core/allocator.hpp"
-#include "core/parallel.hpp"
+#include "core/memory/allocator.hpp"
+#include "core/threads/parallel.hpp"
 #include "kernels/convolution/panel_product.hpp"
 #include "kernels/convolution/panels.hpp"
 #include "kernels/convolution/winograd_scheme.hpp"

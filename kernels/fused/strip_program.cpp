@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/allocator.hpp"
 #include "core/dispatch.hpp"
+#include "core/memory/allocator.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/fused/strip_program.cpp"
 #include "kernels/simd/simd.hpp"

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <cwchar>
 
-#include "core/allocator.hpp"
 #include "core/dispatch.hpp"
-#include "core/machine.hpp"
+#include "core/memory/allocator.hpp"
+#include "core/threads/machine.hpp"
 #include "kernels/fused/strip_program.hpp"
 #include "kernels/loop/copy.hpp"
 

@@ -1,7 +1,7 @@
 #include "kernels/fused/tile_program.hpp"
 
-#include "core/allocator.hpp"
-#include "core/parallel.hpp"
+#include "core/memory/allocator.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/runtime.hpp"
 #include "kernels/fused/tile_loop.hpp"
 #include "kernels/loop/copy.hpp"

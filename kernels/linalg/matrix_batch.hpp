@@ -7,8 +7,8 @@
 #include <Eigen/Core>
 
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
+#include "core/threads/parallel.hpp"
 
 namespace eagre::kernels {
 

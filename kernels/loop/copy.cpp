@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 #include "kernels/loop/strided_loop.hpp"
 
 namespace eagre::kernels {

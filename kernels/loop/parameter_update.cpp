@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
 #include "core/span.hpp"
 #include "core/tensor_impl.hpp"
+#include "core/threads/parallel.hpp"
 #include "kernels/loop/copy.hpp"
 #include "ops/in_place.hpp"
 

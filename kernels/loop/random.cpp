@@ -6,9 +6,9 @@
 #include <numbers>
 
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
 #include "core/random.hpp"
 #include "core/tensor_impl.hpp"
+#include "core/threads/parallel.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/loop/random.cpp"
 #include "kernels/simd/simd.hpp"

@@ -1,8 +1,8 @@
 #include "kernels/norm/channel_passes.hpp"
 
-#include "core/allocator.hpp"
-#include "core/parallel.hpp"
+#include "core/memory/allocator.hpp"
 #include "core/tensor_impl.hpp"
+#include "core/threads/parallel.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/norm/channel_passes.cpp"
 #include "kernels/simd/simd.hpp"

@@ -1,7 +1,7 @@
 // Layer and RMS normalisation. A row stays in cache between its sums and its result.
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/runtime.hpp"
 #include "kernels/loop/optional_data.hpp"
 #include "kernels/norm/norm.hpp"

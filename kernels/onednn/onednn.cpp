@@ -9,10 +9,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/allocator.hpp"
 #include "core/failure.hpp"
-#include "core/parallel.hpp"
+#include "core/memory/allocator.hpp"
 #include "core/thread_state.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/runtime.hpp"
 
 #if DNNL_CPU_RUNTIME == DNNL_RUNTIME_THREADPOOL

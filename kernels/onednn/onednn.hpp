@@ -9,7 +9,7 @@
 #include <typeinfo>
 
 #include "core/function_ref.hpp"
-#include "eagre/array_ref.hpp"
+#include "eagre/tensor/array_ref.hpp"
 
 namespace eagre::kernels::onednn {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/runtime.hpp"
 #include "kernels/pool/pool_walk.hpp"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/allocator.hpp"
-#include "core/parallel.hpp"
+#include "core/memory/allocator.hpp"
 #include "core/shape.hpp"
+#include "core/threads/parallel.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/product/attention.cpp"
 #include "kernels/simd/simd.hpp"

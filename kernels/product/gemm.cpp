@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "core/allocator.hpp"
-#include "core/parallel.hpp"
+#include "core/memory/allocator.hpp"
 #include "core/shape.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/runtime.hpp"
 #include "kernels/product/gemm_onednn.hpp"
 #include "kernels/product/gemm_vector.hpp"

@@ -6,7 +6,7 @@
 #define EAGRE_GEMM_PACK
 #endif
 
-#include "core/allocator.hpp"
+#include "core/memory/allocator.hpp"
 #include "kernels/product/gemm.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/allocator.hpp"
-#include "core/machine.hpp"
+#include "core/memory/allocator.hpp"
 #include "core/shape.hpp"
+#include "core/threads/machine.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/product/gemm_vector.cpp"
 #include "kernels/simd/simd.hpp"

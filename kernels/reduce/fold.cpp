@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/allocator.hpp"
-#include "core/parallel.hpp"
+#include "core/memory/allocator.hpp"
 #include "core/tensor_impl.hpp"
+#include "core/threads/parallel.hpp"
 #include "kernels/reduce/fold_loops.hpp"
 #include "kernels/reduce/sum.hpp"
 

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
+#include "core/threads/parallel.hpp"
 
 namespace eagre::kernels {
 namespace {

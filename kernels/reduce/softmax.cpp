@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/parallel.hpp"
 #include "core/shape.hpp"
+#include "core/threads/parallel.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/reduce/softmax.cpp"
 #include "kernels/simd/simd.hpp"

@@ -8,8 +8,8 @@
 #include <span>
 
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/runtime.hpp"
 
 namespace eagre::kernels {

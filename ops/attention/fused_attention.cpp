@@ -2,7 +2,7 @@
 // their attribute.
 #include <algorithm>
 
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/runtime.hpp"
 #include "kernels/loop/strided_loop.hpp"

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/ops/creation.hpp"
 #include "ops/options.hpp"
 

@@ -2,7 +2,7 @@
 // cannot be traced.
 #include <numeric>
 
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/layout.hpp"

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "core/failure.hpp"
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/ops/creation.hpp"
 #include "kernels/loop/copy.hpp"
 #include "kernels/loop/strided_loop.hpp"

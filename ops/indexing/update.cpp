@@ -21,9 +21,6 @@ using core::impl;
 struct Write final : Primitive {
   constexpr Write() : Primitive("scatter") {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& target = call.inputs[0];
     const Tensor* model = has_library_layout(target) ? &target : nullptr;

@@ -44,9 +44,6 @@ Tensor gaps(const Tensor& values) {
 struct Cholesky final : Primitive {
   constexpr Cholesky() : Primitive("cholesky", factors(1)) {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const Call& call, Outputs outputs) const override {
     if (prepare(call, outputs)) kernels::cholesky(outputs[0], call.inputs[0]);
   }

@@ -104,9 +104,6 @@ struct Cofactors final : Primitive {
   constexpr Cofactors()
       : Primitive("cofactors", {.rule = Rule::Late, .reads_inputs = 1, .reads_outputs = 1}) {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const Call& call, Outputs outputs) const override {
     core::adopt_memory(outputs[0], cofactors(call.inputs[0], call.inputs[1]));
   }

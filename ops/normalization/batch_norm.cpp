@@ -20,9 +20,6 @@ namespace {
 struct ScaleChannels final : Primitive {
   constexpr ScaleChannels() : Primitive("scale_channels") {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor x = with_dense_channels(call.inputs[0]);
     allocate_like(outputs[0], &x);

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/dispatch.hpp"
-#include "core/machine.hpp"
+#include "core/threads/machine.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/runtime.hpp"
 #include "ops/product/operands.hpp"

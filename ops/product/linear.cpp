@@ -181,7 +181,6 @@ struct ContractRows final : Primitive {
 
 }  // namespace
 
-const Primitive& linear_primitive() { return kPrimitive<Linear>; }
 const Primitive& contract_rows_primitive() { return kPrimitive<ContractRows>; }
 
 Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, const Tensor& bias) {

@@ -8,7 +8,6 @@ namespace eagre::ops {
 /// Inputs: x of shape [..., in], a matrix, and an optional bias of shape [out]. Attributes: whether the
 /// matrix is [out, in], as in `linear`, rather than [in, out], as in `matmul`. The gradient of the matrix is
 /// exactly one application of `contract_rows`.
-const ir::Primitive& linear_primitive();
 
 /// Applies that primitive: `x @ matrix + bias`, with the matrix transposed if asked.
 Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, const Tensor& bias = {});

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
 #include "core/random.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/ops.hpp"
 #include "kernels/loop/random.hpp"
 #include "ops/apply.hpp"

@@ -13,9 +13,6 @@ namespace {
 struct Flip final : Primitive {
   constexpr Flip() : Primitive("flip") {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& x = call.inputs[0];
     allocate_like(outputs[0], layout_model(call.inputs, outputs[0]));

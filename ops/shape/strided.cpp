@@ -125,9 +125,6 @@ void StridedRead::gradient(const Backward& backward) const {
 struct StridedWrite final : Primitive {
   constexpr StridedWrite() : Primitive("write_view") {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const Call& call, Outputs outputs) const override {
     const Place place(call);
     const Tensor& base = call.inputs[0];

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/ops.hpp"
 #include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
@@ -20,9 +20,6 @@ constexpr int64_t kUpper = 1;
 struct Triangle final : Primitive {
   constexpr Triangle() : Primitive("triangle") {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& result = outputs[0];
     core::allocate(result);

@@ -3,7 +3,7 @@
 #include "ops/softmax/class_loss.hpp"
 
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/ops.hpp"
 #include "kernels/loop/copy.hpp"
 #include "kernels/reduce/softmax.hpp"

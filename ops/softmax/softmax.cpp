@@ -84,10 +84,6 @@ struct SoftmaxGradient final : Primitive {
 struct Softmax final : Primitive {
   constexpr Softmax() : Primitive("softmax") {}
 
-  void infer(const Call& call, Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
-
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& y = outputs[0];
     allocate_result(y, call.inputs[0]);

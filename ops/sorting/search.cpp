@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "core/dispatch.hpp"
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/layout.hpp"

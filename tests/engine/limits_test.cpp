@@ -3,7 +3,7 @@
 #include <future>
 #include <memory>
 
-#include "gradients.hpp"
+#include "engine/gradients.hpp"
 
 using namespace eagre;
 using namespace testing;

@@ -2,7 +2,7 @@
 #include <future>
 #include <latch>
 
-#include "gradients.hpp"
+#include "engine/gradients.hpp"
 
 using namespace eagre;
 using namespace testing;

@@ -31,7 +31,6 @@ TEST_CASE("free variables pass through the graphs in between") {
   CHECK(names_of(nesting.free_variables(inner)) == "wb");
   CHECK(nesting.parent(inner) == &middle);
   CHECK(nesting.parent(outer) == nullptr);
-  CHECK(nesting.children(outer) == std::vector{&middle});
   CHECK(nesting.is_recursive(inner));
   CHECK(!nesting.is_recursive(middle));
 }

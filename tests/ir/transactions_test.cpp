@@ -118,7 +118,7 @@ bool analyses_are_exact(RandomProgram& program, const FuncGraph& graph) {
   return std::ranges::equal(kept.free_variables(graph), free) &&
          std::set<const FuncGraph*>(used.begin(), used.end()) == graphs_used(graph) &&
          kept.is_recursive(graph) == reached_from(graph).contains(&graph) &&
-         kept.parent(graph) == fresh.parent(graph) && kept.children(graph) == fresh.children(graph);
+         kept.parent(graph) == fresh.parent(graph);
 }
 
 }  // namespace

@@ -1,10 +1,11 @@
+#include "support/graph_parser.hpp"
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <map>
 
 #include "core/failure.hpp"
-#include "ir/text.hpp"
 #include "ir/tracer.hpp"
 
 namespace eagre::ir {

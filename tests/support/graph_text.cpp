@@ -5,6 +5,7 @@
 #include "eagre/ops.hpp"
 #include "ir/pass.hpp"
 #include "ir/tracer.hpp"
+#include "support/graph_parser.hpp"
 
 namespace eagre::testing {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
-#include "engine/record/boundary.hpp"
+#include "engine/record/opaque_history.hpp"
 #include "engine/record/recorder.hpp"
 #include "ir/tracer.hpp"
 #include "ops/apply.hpp"
@@ -69,7 +69,7 @@ Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(
     std::vector<Tensor> placeholders;
     for (const Tensor& argument : arguments) {
       Tensor& placeholder = placeholders.emplace_back(core::placeholder_like(argument));
-      if (argument.requires_grad()) record_boundary(placeholder);
+      if (argument.requires_grad()) record_opaque(placeholder);
       trace.add_input(placeholder);
       trace.inputs_.back().history = edge_of(argument);
     }
@@ -165,7 +165,7 @@ Tensor Trace::value_of(Node* node, const Tensor& type, bool is_tracked) {
 Tensor Trace::opaque_value_of(Node* node, const Tensor& type, TensorList sources) {
   const bool is_tracked = is_grad_enabled() && type.is_floating_point();
   Tensor value = value_of(node, type, is_tracked);
-  if (is_tracked) record_boundary(value, sources);
+  if (is_tracked) record_opaque(value, sources);
   return value;
 }
 

@@ -2,7 +2,7 @@
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/transforms/untyped.hpp"
-#include "engine/record/boundary.hpp"
+#include "engine/record/opaque_history.hpp"
 #include "engine/record/recorder.hpp"
 #include "ops/apply.hpp"
 #include "ops/traced.hpp"
@@ -79,7 +79,7 @@ void run_mapped(const std::vector<Slots>& arguments, const SlotFunction& body, c
     for (MappedArgument& argument : mapped) {
       argument.sample = level.sample_of(argument.batch);
       if (ops::is_tracked(argument.batch) && argument.batch.requires_grad())
-        engine::record_boundary(argument.sample, argument.batch);
+        engine::record_opaque(argument.sample, argument.batch);
       argument.first_history = engine::edge_of(argument.sample);
       *argument.slot = argument.sample;
     }

@@ -3,7 +3,7 @@
 #include <array>
 #include <concepts>
 
-#include "eagre/array_ref.hpp"
+#include "eagre/tensor/array_ref.hpp"
 
 namespace eagre::nn {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "eagre/tensor.hpp"
-#include "eagre/tensor_index.hpp"
+#include "eagre/tensor/index.hpp"
 
 namespace eagre {
 

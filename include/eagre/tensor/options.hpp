@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "eagre/dtype.hpp"
+#include "eagre/tensor/dtype.hpp"
 
 namespace eagre {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "eagre/dtype.hpp"
+#include "eagre/tensor/dtype.hpp"
 
 namespace eagre {
 

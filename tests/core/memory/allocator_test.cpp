@@ -1,4 +1,4 @@
-#include "core/allocator.hpp"
+#include "core/memory/allocator.hpp"
 
 #include <algorithm>
 #include <cstring>

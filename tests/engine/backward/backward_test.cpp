@@ -1,7 +1,7 @@
 #include <cmath>
 #include <thread>
 
-#include "gradients.hpp"
+#include "engine/gradients.hpp"
 
 using namespace eagre;
 using namespace testing;

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "gradients.hpp"
+#include "engine/gradients.hpp"
 
 using namespace eagre;
 using namespace testing;

@@ -1,4 +1,4 @@
-#include "gradients.hpp"
+#include "engine/gradients.hpp"
 
 using namespace eagre;
 using namespace testing;

@@ -2,7 +2,7 @@
 #include <memory>
 #include <thread>
 
-#include "gradients.hpp"
+#include "engine/gradients.hpp"
 
 using namespace eagre;
 using namespace testing;

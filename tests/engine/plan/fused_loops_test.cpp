@@ -1,8 +1,8 @@
 // Fused loops against the same ops one by one, at sizes on both sides of a strip, a tile and the cache.
 #include <random>
 
-#include "core/machine.hpp"
-#include "gradients.hpp"
+#include "core/threads/machine.hpp"
+#include "engine/gradients.hpp"
 
 using namespace eagre;
 using namespace testing;

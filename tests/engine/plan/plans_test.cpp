@@ -2,7 +2,7 @@
 #include <functional>
 #include <random>
 
-#include "gradients.hpp"
+#include "engine/gradients.hpp"
 
 using namespace eagre;
 using namespace testing;

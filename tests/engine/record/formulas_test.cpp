@@ -3,8 +3,8 @@
 #include <functional>
 #include <random>
 
-#include "core/machine.hpp"
-#include "gradients.hpp"
+#include "core/threads/machine.hpp"
+#include "engine/gradients.hpp"
 
 using namespace eagre;
 using namespace testing;

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <vector>
 
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
 
