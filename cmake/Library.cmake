@@ -59,6 +59,12 @@ eagre_add_library(eagre eagre eagre_objects)
 target_link_libraries(eagre PRIVATE $<BUILD_INTERFACE:eagre_dependencies>)
 eagre_use_runtime_directories(eagre BUILD_INTERFACE ${eagre_runtime_directories})
 
+# No layer calls the profiler, so a static link has to be asked for it, by its destructor, or EAGRE_PROFILE is ignored.
+set(eagre_keep_profiler -Wl,--undefined=_ZN5eagre12ProfileGuardD1Ev)
+if(NOT BUILD_SHARED_LIBS)
+  target_link_options(eagre INTERFACE ${eagre_keep_profiler})
+endif()
+
 if(MPI_CXX_FOUND AND distributed_sources)
   add_library(eagre_distributed_objects OBJECT ${distributed_sources})
   eagre_library_options(eagre_distributed_objects)

@@ -22,6 +22,7 @@ struct ThreadState {
   bool in_parallel = false;                ///< Inside the body of a parallel loop.
   Scope* scope = nullptr;                  ///< The innermost running cell.
   ir::Interpreter* interpreter = nullptr;  ///< Receives ops in place of the kernels.
+  ir::Interpreter* trace = nullptr;        ///< The one that makes a graph, perhaps outside `interpreter`.
   RandomTape* random_tape = nullptr;
 };
 

@@ -6,7 +6,6 @@
 #include "core/thread_state.hpp"
 #include "eagre/inspect.hpp"
 #include "eagre/runtime.hpp"
-#include "engine/plan/fused_loop.hpp"
 #include "engine/plan/plan_cache.hpp"
 #include "inspect/plan_history.hpp"
 #include "inspect/rehearsal.hpp"
@@ -54,7 +53,7 @@ std::string optimisations_of(const Plan& plan) {
       lines.add(text("Added to its sum in place: ", step.primitive->name()));
     if (step.loop == nullptr) continue;
     std::string ops;
-    for (const Step& inner : step.loop->unfused().steps)
+    for (const Step& inner : step.unfused->steps)
       ops += text(ops.empty() ? "" : ", ", inner.primitive->name());
     lines.add("Fused into one loop: " + ops);
   }
@@ -65,10 +64,11 @@ std::string optimisations_of(const Plan& plan) {
 
 class Explanation {
  public:
-  explicit Explanation(const Rehearsal& rehearsal)
+  explicit Explanation(Rehearsal& rehearsal)
       : schedule_(rehearsal.schedule()), has_run_(schedule_.visits[0].record->outcome().way != Way::NotRun) {
-    rehearsal.for_each_segment([this](const Segment& segment, const Plan& plan) { add(segment, plan); },
-                               [this](const Segment& segment) { return will_miss(segment); });
+    rehearsal.for_each_segment(
+        [this](const Segment& segment, const Plan& plan, Way way) { add(segment, plan, way); },
+        [this](const Segment& segment) { return has_run_ ? Way::CachedPlan : predict(segment); });
   }
 
   std::string words() const {
@@ -88,8 +88,8 @@ class Explanation {
   }
 
  private:
-  void add(const Segment& segment, const Plan& plan) {
-    if (!has_run_) return add(segment.visits(), {predict(segment)}, segment, plan);
+  void add(const Segment& segment, const Plan& plan, Way foreseen) {
+    if (!has_run_) return add(segment.visits(), {foreseen}, segment, plan);
     // The pass may have run this segment in pieces, or, if it was not ordinary, have cut elsewhere.
     for (std::span<const Visit> rest = segment.visits(); !rest.empty();) {
       const Outcome outcome = rest[0].record->outcome();
@@ -98,15 +98,6 @@ class Explanation {
       add(rest.first(length), outcome, segment, plan);
       rest = rest.subspan(length);
     }
-  }
-
-  // Only a miss counts as a sighting here, since a segment that hits is predicted when it is shown.
-  bool will_miss(const Segment& segment) {
-    if (has_run_) return false;
-    const Way before = predictions_[segment.key];
-    if (predict(segment) == Way::Unplanned) return true;
-    predictions_[segment.key] = before;
-    return false;
   }
 
   Way predict(const Segment& segment) {
@@ -162,7 +153,8 @@ class Explanation {
 namespace eagre {
 
 std::string explain(const Tensor& loss) {
-  return engine::Explanation(engine::Rehearsal("explain", loss, true)).words();
+  engine::Rehearsal rehearsal("explain", loss, true);
+  return engine::Explanation(rehearsal).words();
 }
 
 }  // namespace eagre

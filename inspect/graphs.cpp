@@ -48,12 +48,13 @@ class Sheets {
     if (stage == GraphStage::Recorded) {
       add_recorded(rehearsal.whole());
     } else {
-      rehearsal.for_each_segment(
-          [&](const Segment& segment, const Plan&) { add_gradient(segment, stage == GraphStage::Plan); });
+      rehearsal.for_each_segment([&](const Segment& segment, const Plan&, Outcome::Way) {
+        add_gradient(segment, stage == GraphStage::Plan);
+      });
     }
   }
 
-  const Rehearsal rehearsal;
+  Rehearsal rehearsal;
   const std::vector<std::string> names;
   std::list<Sheet> all;
 

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/failure.hpp"
+#include "engine/backward/backward_pass.hpp"
 
 namespace eagre::engine {
 namespace {
@@ -84,8 +85,6 @@ std::string difference(const Outline& now, const Outline& then) {
          "values are saved";
 }
 
-}  // namespace
-
 void remember_compilation(const Segment& segment) {
   Outline outline(segment);
   const std::scoped_lock lock(history().mutex);
@@ -93,6 +92,11 @@ void remember_compilation(const Segment& segment) {
   if (outlines.size() == kMostOutlines) outlines.pop_back();
   outlines.push_front(std::move(outline));
 }
+
+// From the start, since `explain` is asked about what has happened before.
+[[maybe_unused]] const bool is_observing = (observe_compilations(remember_compilation), true);
+
+}  // namespace
 
 std::string reason_for_miss(const Segment& segment, bool was_compiled) {
   const Outline now(segment);

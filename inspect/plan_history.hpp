@@ -7,8 +7,6 @@
 
 namespace eagre::engine {
 
-void remember_compilation(const Segment& segment);
-
 /// Why the cache has no plan for `segment`, in a clause. If it `was_compiled` since, why it had none then.
 std::string reason_for_miss(const Segment& segment, bool was_compiled);
 

@@ -1,7 +1,10 @@
 #include "eagre/profiler.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <mutex>
 #include <optional>
@@ -130,4 +133,25 @@ ProfileGuard::~ProfileGuard() {
   }
 }
 
+namespace {
+
+// Nothing can catch an exception this early, so a path that cannot be written costs only the trace.
+std::unique_ptr<ProfileGuard> profile_from_environment() {
+  const char* setting = std::getenv("EAGRE_PROFILE");
+  std::string path = setting == nullptr ? "" : setting;
+  if (path.empty() || path == "0") return nullptr;
+  if (const size_t mark = path.find("%p"); mark != std::string::npos)
+    path.replace(mark, 2, core::text(getpid()));
+  try {
+    return std::make_unique<ProfileGuard>(path == "1" ? "" : path);
+  } catch (const Error& error) {
+    std::fprintf(stderr, "EAGRE_PROFILE: %s\n", error.what());
+    return std::make_unique<ProfileGuard>();
+  }
+}
+
+// A static link takes this file even if the program names no profiler: see `cmake/Library.cmake`.
+const std::unique_ptr<ProfileGuard> whole_program = profile_from_environment();
+
+}  // namespace
 }  // namespace eagre

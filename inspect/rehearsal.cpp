@@ -1,9 +1,6 @@
 #include "inspect/rehearsal.hpp"
 
-#include <map>
-
 #include "core/failure.hpp"
-#include "engine/backward/cuts.hpp"
 #include "engine/record/recorder.hpp"
 #include "ops/call_span.hpp"
 
@@ -29,47 +26,44 @@ Tensor some_sum() { return core::placeholder({}, kFloat32); }
 }  // namespace
 
 Rehearsal::Rehearsal(std::string_view op, const Tensor& loss, bool stacks_contractions)
-    : root_(root_of(op, loss)), schedule_(root_, {}, stacks_contractions) {}
-
-std::vector<Tensor> Rehearsal::first_sums() const {
-  std::vector<Tensor> sums(schedule_.targets.size());
-  sums[schedule_.links[0].target] = some_sum();
-  return sums;
+    : Walk({root_of(op, loss), {}, stacks_contractions}, Execution::Kernels, true) {
+  sums_[schedule_.links[0].target] = some_sum();
 }
 
-Segment Rehearsal::whole() const {
-  Segment segment(schedule_);
-  segment.describe(0, schedule_.visits.size(), first_sums(), Route::Segment, Execution::Kernels);
-  return segment;
+const Segment& Rehearsal::whole() {
+  describe(0, schedule_.visits.size(), Route::Segment);
+  return segment_;
 }
 
-void Rehearsal::for_each_segment(core::FunctionRef<void(const Segment&, const Plan&)> show,
-                                 const std::function<bool(const Segment&)>& misses) const {
-  std::vector<Tensor> sums = first_sums();
-  std::map<std::vector<uint64_t>, Plan> plans;
-  Segment segment(schedule_);
-  const auto go_through = [&](size_t first, size_t last) {
-    segment.describe(first, last, sums, Route::Segment, Execution::Kernels);
-    const auto [place, is_new] = plans.try_emplace(segment.key);
-    Plan& plan = place->second;
-    if (is_new) plan = segment.compile(Execution::Kernels);
-    show(segment, plan);
-    for (size_t i = 0; i < segment.externals.size(); ++i) {
-      const Operand result = plan.results[i];
-      if (result >= 0 || plan.constants[~result].defined()) sums[segment.externals[i]] = some_sum();
-    }
-  };
-  Pieces pieces(schedule_);
-  for (size_t first = 0; first < schedule_.visits.size();) {
-    const Visit& visit = schedule_.visits[first];
-    for (uint32_t i = 0; i < visit.record->signature().gradient_outputs; ++i) {
-      if (schedule_.targets[visit.first_target + i].stack != kNone) sums[visit.first_target + i] = some_sum();
-    }
-    const size_t last = segment_end(schedule_, first);
-    segment.describe(first, last, sums, Route::Segment, Execution::Kernels);
-    Pieces::Ends ends = pieces.ends(first, last);
-    if (ends.size() > 1 && !(misses && misses(segment))) ends = {last};
-    for (const size_t end : ends) go_through(std::exchange(first, end), end);
+void Rehearsal::for_each_segment(Show show, Foresee foresee) {
+  show_ = std::move(show);
+  foresee_ = std::move(foresee);
+  walk();
+}
+
+void Rehearsal::complete(uint32_t target) {
+  if (schedule_.targets[target].stack != kNone) sums_[target] = some_sum();
+}
+
+bool Rehearsal::try_plan() {
+  const Way way = foresee_ ? foresee_(segment_) : Way::CachedPlan;
+  if (way != Way::Unplanned) go_through(way);
+  return way != Way::Unplanned;
+}
+
+void Rehearsal::run_unplanned(size_t first, size_t last) {
+  describe(first, last, Route::Segment);
+  go_through(Way::Unplanned);
+}
+
+void Rehearsal::go_through(Way way) {
+  const auto [place, is_new] = plans_.try_emplace(segment_.key);
+  Plan& plan = place->second;
+  if (is_new) plan = segment_.compile(execution_);
+  show_(segment_, plan, way);
+  for (size_t i = 0; i < segment_.externals.size(); ++i) {
+    const Operand result = plan.results[i];
+    if (result >= 0 || plan.constants[~result].defined()) sums_[segment_.externals[i]] = some_sum();
   }
 }
 

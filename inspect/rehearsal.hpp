@@ -2,32 +2,38 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
-#include "core/function_ref.hpp"
-#include "engine/backward/segment.hpp"
+#include "engine/backward/walk.hpp"
 
 namespace eagre::engine {
 
-class Rehearsal {
+class Rehearsal final : Walk {
  public:
+  using Way = Outcome::Way;
+  using Show = std::function<void(const Segment&, const Plan&, Way)>;
+  using Foresee = std::function<Way(const Segment&)>;
+
   /// Without `stacks_contractions`, every link leads straight to the input of its op.
   Rehearsal(std::string_view op, const Tensor& loss, bool stacks_contractions);
 
   const Schedule& schedule() const { return schedule_; }
 
-  /// Shows each segment in turn, with the key that `backward` would give it, and its plan. One that `misses`
-  /// the cache is shown as the pieces that then run.
-  void for_each_segment(core::FunctionRef<void(const Segment&, const Plan&)> show,
-                        const std::function<bool(const Segment&)>& misses = {}) const;
+  /// Shows each segment in turn, with the key that `backward` would give it, and its plan. One that is
+  /// foreseen to go unplanned is shown as the pieces that then run. It uses the rehearsal up.
+  void for_each_segment(Show show, Foresee foresee = {});
   /// All the records as one segment.
-  Segment whole() const;
+  const Segment& whole();
 
  private:
-  /// A defined tensor for each target that has a sum when the pass starts.
-  std::vector<Tensor> first_sums() const;
+  void complete(uint32_t target) override;
+  bool try_plan() override;
+  void run_unplanned(size_t first, size_t last) override;
+  void go_through(Way way);
 
-  Edge root_;
-  Schedule schedule_;
+  Show show_;
+  Foresee foresee_;
+  std::map<std::vector<uint64_t>, Plan> plans_;
 };
 
 /// A value that a record keeps, or kept, for its gradient rule.

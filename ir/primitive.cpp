@@ -5,6 +5,12 @@
 
 namespace eagre::ir {
 
+std::vector<Tensor> Inputs::vec() const {
+  std::vector<Tensor> tensors(count_);
+  for (size_t i = 0; i < count_; ++i) tensors[i] = *items_[i];
+  return tensors;
+}
+
 void Primitive::infer(const Call& call, Outputs outputs) const {
   outputs[0] = core::placeholder_like(call.inputs[0]);
 }

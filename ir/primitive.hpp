@@ -28,6 +28,7 @@ class Inputs {
   const Tensor& back() const { return *items_[count_ - 1]; }
   /// The inputs from `start` on.
   Inputs from(size_t start) const { return {items_ + start, count_ - start}; }
+  std::vector<Tensor> vec() const;
 
  private:
   const Tensor* const* items_;

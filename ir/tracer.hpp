@@ -4,7 +4,7 @@
 
 #include "core/thread_state.hpp"
 #include "ir/builder.hpp"
-#include "ir/recorder.hpp"
+#include "ir/interpreter.hpp"
 
 namespace eagre::ir {
 

@@ -15,8 +15,8 @@ bool may_require_grad(const core::TensorImpl* header) {
          ((header->base.defined() && core::impl(header->base).history) || header->history);
 }
 
-bool may_be_recorded(const Call& call) {
-  if (call.primitive.traits().rule == Rule::None) return false;
+bool is_tracked(const Call& call) {
+  if (!core::thread_state().grad_enabled || call.primitive.traits().rule == Rule::None) return false;
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     if (may_require_grad(core::TensorImpl::of(call.inputs[i]))) return true;
   }
@@ -36,7 +36,7 @@ void require_memory(const Call& call) {
   }
 }
 
-void link_view(const Call& call, const Tensor& result, bool recording) {
+void link_view(const Call& call, const Tensor& result) {
   const core::TensorImpl& source = core::impl(call.inputs[0]);
   core::TensorImpl& view = core::impl(result);
   if (view.storage.get() != source.storage.get()) return;
@@ -45,29 +45,35 @@ void link_view(const Call& call, const Tensor& result, bool recording) {
   if (call.primitive.traits().rule == Rule::None) return;
   view.base = source.base.defined() ? source.base : call.inputs[0];
   view.history_epoch = core::impl(view.base).history_epoch;
-  view.is_untracked_view = source.is_untracked_view || (!recording && core::impl(view.base).history);
+  view.is_untracked_view =
+      source.is_untracked_view || (!core::thread_state().grad_enabled && core::impl(view.base).history);
+}
+
+void check(const Call& call, Outputs outputs) {
+  require_memory(call);
+  call.primitive.infer(call, outputs);
+}
+
+void compute(const Call& call, Outputs outputs) {
+  {
+    const core::Span span = call_span(call, outputs);
+    const core::Override no_recording(core::thread_state().grad_enabled, false);
+    call.primitive.compute(call, outputs);
+  }
+  if (!call.primitive.traits().view) return;
+  for (const Tensor& result : outputs) link_view(call, result);
 }
 
 }  // namespace
 
 void apply(const Call& call, Outputs outputs) {
-  core::ThreadState& state = core::thread_state();
-  if (state.interpreter != nullptr) [[unlikely]]
+  if (core::thread_state().interpreter != nullptr) [[unlikely]]
     return interpret(call, outputs);
 
-  const bool recording = state.grad_enabled;
-  require_memory(call);
-  call.primitive.infer(call, outputs);
-  const core::Span span = call_span(call, outputs);
-  const auto record =
-      recording && may_be_recorded(call) ? ir::begin_record(call, outputs) : core::Ref<core::History>();
-  {
-    const core::Override no_recording(state.grad_enabled, false);
-    call.primitive.compute(call, outputs);
-  }
-  if (call.primitive.traits().view) {
-    for (const Tensor& result : outputs) link_view(call, result, recording);
-  }
+  check(call, outputs);
+  // The record takes the inputs that it needs first, so that the kernel does not reuse their memory.
+  const auto record = is_tracked(call) ? ir::begin_record(call, outputs) : core::Ref<core::History>();
+  compute(call, outputs);
   if (record) ir::finish_record(record, outputs);
 }
 

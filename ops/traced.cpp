@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/recorder.hpp"
 #include "ops/apply.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/shape/strided.hpp"
@@ -80,8 +81,7 @@ void interpret(const Call& call, Outputs outputs) {
 
   apply_to_current_values(*handler, call, outputs);
   if (traits.view) link_traced_views(call, outputs, state.grad_enabled);
-  if (!state.grad_enabled || traits.rule == Rule::None) return;
-  if (const auto record = ir::begin_record(call, outputs)) ir::finish_record(record, outputs);
+  if (state.grad_enabled && traits.rule != Rule::None) ir::record(call, outputs);
 }
 
 ir::Interpreter* handler_of(ir::Inputs values) {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/tensor_impl.hpp"
-#include "ir/recorder.hpp"
+#include "ir/interpreter.hpp"
 
 namespace eagre::ops {
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that each folder includes only the layers below it and the dependencies that are its own."""
+"""Checks that each folder includes only what precedes it, and the dependencies that are its own."""
 
 import re
 import sys
@@ -8,21 +8,58 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
-LAYERS = ("core", "ir", "ops", "grad", "engine", "nn", "optim", "data", "io", "distributed")
+# The layers in order, each with its rooms in order. The subfolders of a layer without rooms are of one rank.
+LAYERS = {
+    "core": (),
+    "ir": (),
+    "kernels": (
+        "simd",
+        "onednn",
+        "loop",
+        "reduce",
+        "fused",
+        "product",
+        "linalg",
+        "convolution",
+        "pool",
+        "norm",
+    ),
+    "ops": (),
+    "grad": (),
+    "engine": ("record", "plan", "backward", "custom"),
+    "transforms": ("jit", "vmap", "linearize"),
+    "inspect": (),
+    "toolkit": ("nn", "optim", "data", "io", "distributed"),
+}
+PLACES = [f"{layer}/{room}".rstrip("/") for layer, rooms in LAYERS.items() for room in rooms or ("",)]
+
+# The public headers that only a place from this one on may include. Any place may include the others.
+PUBLIC_PLACES = {
+    "custom_op": "engine/custom",
+    "jit": "transforms/jit",
+    "control_flow": "transforms/jit",
+    "transforms": "transforms/vmap",
+    "inspect": "inspect",
+    "profiler": "inspect",
+} | {room: f"toolkit/{room}" for room in LAYERS["toolkit"]}
 
 # The toolkit is built on the public API. These are the only internals that it may include.
-TOOLKIT = LAYERS[LAYERS.index("nn") :]
-TOOLKIT_INTERNALS = dict.fromkeys(TOOLKIT, ("core/failure.hpp",)) | {
-    "optim": ("core/failure.hpp", "ops/"),
-    "io": ("core/failure.hpp", "core/plain_text.hpp"),
+TOOLKIT_INTERNALS = {
+    "core/failure.hpp": ("toolkit/",),
+    "core/plain_text.hpp": ("toolkit/io/",),
+    "kernels/loop/parameter_update.hpp": ("toolkit/optim/",),
+    "ops/in_place.hpp": ("toolkit/optim/",),
 }
 
 # How the name of a dependency's header begins, and the folders that may include it.
 DEPENDENCIES = {
-    ("tbb/", "oneapi/tbb"): ("src/core/",),
-    ("dnnl", "oneapi/dnnl", "omp.h", "Eigen/", "unsupported/Eigen/", "hwy/"): ("src/ops/kernels/",),
-    ("zlib.h", "png.h", "jpeglib.h", "jerror.h", "nlohmann/", "fast_float/"): ("src/data/", "src/io/"),
-    ("mpi.h",): ("src/distributed/",),
+    ("tbb/", "oneapi/tbb"): ("core/",),
+    ("dnnl", "oneapi/dnnl", "omp.h", "Eigen/", "unsupported/Eigen/", "hwy/"): ("kernels/",),
+    ("zlib.h", "png.h", "jpeglib.h", "jerror.h", "nlohmann/", "fast_float/"): (
+        "toolkit/data/",
+        "toolkit/io/",
+    ),
+    ("mpi.h",): ("toolkit/distributed/",),
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
@@ -35,13 +72,11 @@ def includes(path: Path) -> Iterator[tuple[int, str]]:
             yield number, match[1]
 
 
-def layer_of(header: str) -> str | None:
-    """The layer that a header belongs to; eagre/nn.hpp and eagre/nn/... belong to nn."""
-    if header.startswith("eagre/"):
-        name = header.split("/")[1].removesuffix(".hpp")
-        return name if name in TOOLKIT else None
-    folder = header.split("/")[0]
-    return folder if folder in LAYERS else None
+def place_of(path: str) -> str | None:
+    """The layer or room of a file. eagre/nn.hpp and eagre/nn/... belong to toolkit/nn."""
+    if path.startswith("eagre/"):
+        return PUBLIC_PLACES.get(path.split("/")[1].removesuffix(".hpp"))
+    return next((place for place in PLACES if path.startswith(place + "/")), None)
 
 
 def public_fault(header: str) -> str | None:
@@ -58,30 +93,34 @@ def dependency_fault(file: str, header: str) -> str | None:
 
 
 def layer_fault(file: str, header: str) -> str | None:
-    own, other = file.split("/")[1], layer_of(header)
-    if own not in LAYERS:
-        return f"src/{own} is not a layer"
+    own, other = place_of(file), place_of(header)
+    if own is None:
+        return "this file is in none of the rooms of its layer"
     if ".." in header:
-        return "includes are written from src/ or include/"
-    if other is None or other == own:
+        return "includes are written from the top of the tree, or from include/"
+    if other is None:
         return None
-    if LAYERS.index(other) > LAYERS.index(own):
-        return f"{other} is above {own}"
-    if own in TOOLKIT and other not in TOOLKIT and not header.startswith(TOOLKIT_INTERNALS[own]):
-        return f"{own} is built on the public API"
+    if PLACES.index(other) > PLACES.index(own):
+        return f"{other} comes after {own}"
+    is_internal = not header.startswith(("eagre/", "toolkit/"))
+    if own.startswith("toolkit/") and is_internal and not file.startswith(TOOLKIT_INTERNALS.get(header, ())):
+        return "the toolkit is built on the public API"
     return None
 
 
 def fault(file: str, header: str) -> str | None:
     if file == "include/eagre/eigen.hpp" and header.startswith("Eigen/"):
         return None  # A program opts in to this header, and supplies Eigen itself.
+    if header.startswith(("eagre/", *(f"{layer}/" for layer in LAYERS))):
+        if not (ROOT / header).exists() and not (ROOT / "include" / header).exists():
+            return "there is no such file"
     if file.startswith("include/"):
         return public_fault(header)
     return dependency_fault(file, header) or layer_fault(file, header)
 
 
 def main() -> int:
-    paths = sorted(path for folder in ("include", "src") for path in (ROOT / folder).rglob("*.[ch]pp"))
+    paths = sorted(path for folder in ("include", *LAYERS) for path in (ROOT / folder).rglob("*.[ch]pp"))
     count = 0
     for path in paths:
         file = path.relative_to(ROOT).as_posix()

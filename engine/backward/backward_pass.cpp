@@ -3,15 +3,13 @@
 #include <algorithm>
 
 #include "core/failure.hpp"
+#include "core/span.hpp"
 #include "core/thread_state.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
-#include "engine/backward/cuts.hpp"
-#include "engine/backward/segment.hpp"
+#include "engine/backward/walk.hpp"
 #include "engine/plan/plan_cache.hpp"
-#include "engine/plan/step_span.hpp"
 #include "engine/record/gradient_sum.hpp"
-#include "inspect/plan_history.hpp"
 #include "ops/traced.hpp"
 
 namespace eagre::engine {
@@ -30,21 +28,16 @@ void report_nan(const Record& record, TensorList gradients) {
               (places.empty() ? "wrap code in cell() to be told the source line" : places));
 }
 
-class BackwardPass {
+constinit std::atomic<CompilationObserver> compilation_observer = nullptr;
+
+class BackwardPass final : Walk {
  public:
-  explicit BackwardPass(const BackwardRequest& request)
-      : request_(request),
-        execution_(request.options.create_graph || core::thread_state().interpreter != nullptr
-                       ? Execution::Recorded
-                       : Execution::Kernels),
-        detects_anomalies_(core::thread_state().detect_anomaly &&
-                           core::thread_state().interpreter == nullptr),
-        mode_(detects_anomalies_ ? PlanMode::Never : get_plan_mode()),
-        schedule_(request.roots, request.requested, execution_ == Execution::Kernels && !detects_anomalies_,
-                  request.horizon),
-        segment_(schedule_),
-        pieces_(schedule_),
-        sums_(schedule_.targets.size()),
+  BackwardPass(const BackwardRequest& request, Execution execution, bool detects_anomalies)
+      : Walk({request.roots, request.requested, execution == Execution::Kernels && !detects_anomalies,
+              request.horizon},
+             execution, !detects_anomalies && get_plan_mode() != PlanMode::Never),
+        request_(request),
+        detects_anomalies_(detects_anomalies),
         stacks_(schedule_.stacks) {}
 
   std::vector<Tensor> run() && {
@@ -52,17 +45,7 @@ class BackwardPass {
       const uint32_t target = schedule_.links[i].target;
       if (target != kNone) sums_[target] = add_gradients(std::move(sums_[target]), request_.seeds[i]);
     }
-    complete_leaves(0);
-    for (size_t first = 0, last = 0; first < schedule_.visits.size(); first = last) {
-      const Visit& visit = schedule_.visits[first];
-      if (visit.is_awaited || visit.record->is_observed()) {
-        for (uint32_t i = 0; i < visit.record->signature().gradient_outputs; ++i)
-          complete(visit.first_target + i);
-      }
-      last = segment_end(schedule_, first);
-      if (visit.runs) run_segment(first, last);
-      complete_leaves(last);
-    }
+    walk();
     std::vector<Tensor> gradients;
     gradients.reserve(schedule_.requested_targets.size());
     for (const uint32_t target : schedule_.requested_targets) gradients.push_back(captured_[target]);
@@ -70,16 +53,8 @@ class BackwardPass {
   }
 
  private:
-  void complete_leaves(size_t visits_done) {
-    for (; leaves_done_ < schedule_.leaves.size(); ++leaves_done_) {
-      const uint32_t leaf = schedule_.leaves[leaves_done_];
-      if (schedule_.targets[leaf].ready_after > visits_done) return;
-      complete(leaf);
-    }
-  }
-
-  // All terms of a gradient are in: hooks see it, and it goes wherever it is wanted.
-  void complete(uint32_t index) {
+  // Hooks see the gradient, and it goes wherever it is wanted.
+  void complete(uint32_t index) override {
     const Target& target = schedule_.targets[index];
     Tensor& sum = sums_[index];
     if (target.stack != kNone) sum = add_gradients(std::move(stacks_[target.stack]).finish(), std::move(sum));
@@ -97,56 +72,56 @@ class BackwardPass {
     }
   }
 
-  void run_segment(size_t first, size_t last) {
-    if (mode_ == PlanMode::Never) return run_one_by_one(first, last);
-    if (try_plan(first, last)) return;
-    const Pieces::Ends ends = pieces_.ends(first, last);
-    for (const size_t end : ends) {
-      if (ends.size() == 1 || !try_plan(first, end)) run_one_by_one(first, end);
-      first = end;
-    }
-  }
-
-  bool try_plan(size_t first, size_t last) {
-    const std::shared_ptr<const Plan> plan = plan_for(first, last, Route::Segment);
+  bool try_plan() override {
+    const std::shared_ptr<const Plan> plan = plan_for(Route::Segment);
     if (!plan) return false;
-    plan_cache().planned_records += static_cast<int64_t>(last - first);
+    plan_cache().planned_records += std::ssize(segment_.visits());
     run_plan(*plan);
     return true;
   }
 
-  void run_one_by_one(size_t first, size_t last) {
+  void run_unplanned(size_t first, size_t last) override {
     plan_cache().unplanned_records += static_cast<int64_t>(last - first);
-    for (size_t visit = first; visit < last; ++visit) run_plan(*plan_for(visit, visit + 1, Route::OneRecord));
+    for (size_t visit = first; visit < last; ++visit) {
+      describe(visit, visit + 1, Route::OneRecord);
+      run_plan(*plan_for(Route::OneRecord));
+    }
   }
 
   // Null for a segment that is not yet worth compiling.
-  std::shared_ptr<const Plan> plan_for(size_t first, size_t last, Route route) {
+  std::shared_ptr<const Plan> plan_for(Route route) {
     PlanCache& cache = plan_cache();
-    segment_.describe(first, last, sums_, route, execution_);
     std::shared_ptr<const Plan> plan = cache.find(segment_.key);
     note_outcome(route, plan != nullptr);
     if (plan) return plan;
     if (route == Route::Segment) {
-      if (mode_ == PlanMode::Auto && !cache.recurs(segment_.key)) return nullptr;
+      if (get_plan_mode() == PlanMode::Auto && !cache.recurs(segment_.key)) return nullptr;
       ++cache.plans_compiled;
-      remember_compilation(segment_);
+      if (const CompilationObserver observer = compilation_observer) observer(segment_);
     }
-    const core::Span span = compilation_span(segment_);
+    const core::Span span([this](core::Activity& activity) {
+      activity.name = "(compile)";
+      activity.cell = segment_.visits().front().record->scope();
+    });
     return cache.insert(segment_.key, segment_.compile(execution_));
   }
 
   void note_outcome(Route route, bool is_cached) const {
     using Way = Outcome::Way;
     const Way planned = is_cached ? Way::CachedPlan : Way::NewPlan;
-    const Way unplanned = mode_ == PlanMode::Never ? Way::PlansOff : Way::Unplanned;
+    const Way unplanned = uses_plans_ ? Way::Unplanned : Way::PlansOff;
     const Outcome outcome{route == Route::Segment ? planned : unplanned,
                           execution_ == Execution::Kernels && request_.requested.empty()};
     for (const Visit& visit : segment_.visits()) visit.record->set_outcome(outcome);
   }
 
   void run_plan(const Plan& plan) {
-    const core::Span span = run_span(segment_);
+    // Other cells may share the plan, so its steps learn their cells from this span.
+    const core::Span span([this](core::Activity& activity) {
+      activity.kind = core::Activity::Kind::Context;
+      for (const Visit& visit : segment_.visits()) activity.origins.push_back(visit.record->scope());
+      activity.cell = activity.origins.front();
+    });
     std::vector<core::Pin::Loan> loans;
     frame_.clear();
     frame_.reserve(plan.slots + plan.results.size());
@@ -171,25 +146,28 @@ class BackwardPass {
   }
 
   const BackwardRequest& request_;
-  const Execution execution_;
   const bool detects_anomalies_;
-  const PlanMode mode_;
-  const Schedule schedule_;
-  Segment segment_;
-  Pieces pieces_;
-  std::vector<Tensor> sums_;
   std::vector<RowStack> stacks_;
   std::unordered_map<uint32_t, Tensor> captured_;
-  size_t leaves_done_ = 0;
   Frame frame_;
 };
 
 }  // namespace
 
+void observe_compilations(CompilationObserver observer) { compilation_observer = observer; }
+
 std::vector<Tensor> run_backward(const BackwardRequest& request) {
   const AutoGradMode recording(request.options.create_graph);
-  const core::Span span = pass_span();
-  std::vector<Tensor> gradients = BackwardPass(request).run();
+  const core::Span span([](core::Activity& activity) {
+    activity.kind = core::Activity::Kind::Context;
+    activity.cell = nullptr;
+    activity.pass = core::Ref<core::Scope>::adopt(new core::Scope(nullptr, "Gradients", "", 0));
+  });
+  const bool is_traced = core::thread_state().interpreter != nullptr;
+  const Execution execution =
+      request.options.create_graph || is_traced ? Execution::Recorded : Execution::Kernels;
+  std::vector<Tensor> gradients =
+      BackwardPass(request, execution, core::thread_state().detect_anomaly && !is_traced).run();
   for (Tensor& gradient : gradients) {
     if (!gradient.defined() || gradient.requires_grad() || ops::is_traced(gradient)) continue;
     const auto holds_it = [&](const Tensor& seed) { return gradient.is_alias_of(seed); };

@@ -21,4 +21,10 @@ struct BackwardRequest {
 /// Runs one backward pass on the calling thread, and returns the requested gradients unless it accumulates.
 std::vector<Tensor> run_backward(const BackwardRequest& request);
 
+class Segment;
+using CompilationObserver = void (*)(const Segment& segment);
+
+/// From now on, `observer` is shown each segment that a pass compiles, on the thread of that pass.
+void observe_compilations(CompilationObserver observer);
+
 }  // namespace eagre::engine

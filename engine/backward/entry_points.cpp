@@ -5,7 +5,7 @@
 #include "eagre/ops.hpp"
 #include "engine/backward/backward_pass.hpp"
 #include "engine/record/recorder.hpp"
-#include "transforms/jit/trace.hpp"
+#include "ir/interpreter.hpp"
 
 namespace eagre {
 namespace autograd {
@@ -53,7 +53,7 @@ std::vector<Tensor> differentiate(std::string_view op, TensorList outputs, Tenso
     fail(op, "cannot fill grad() inside jit or vmap; use autograd::grad, or call backward on the result");
   const Edges roots = edges_of(op, "output", outputs);
   const Edges requested = edges_of(op, "input", inputs);
-  engine::Trace::note_backward_pass(outputs, inputs);
+  if (ir::Interpreter* trace = core::thread_state().trace) trace->before_backward(outputs, inputs, 0);
   // As in PyTorch, a gradient that is only the caller's own seed, or a part of it, is not copied.
   const bool shares_seeds = !accumulates && !options.create_graph && !gradients.empty() &&
                             core::thread_state().interpreter == nullptr;

@@ -19,9 +19,9 @@ bool is_transposition(const Signature& signature) {
 }  // namespace
 
 // Records come off a heap by sequence number, so all edges into one arrive together and it needs no mark.
-class Schedule::Walk {
+class Schedule::Search {
  public:
-  Walk(Schedule& schedule, ArrayRef<Edge> roots, uint64_t oldest, uint64_t horizon)
+  Search(Schedule& schedule, ArrayRef<Edge> roots, uint64_t oldest, uint64_t horizon)
       : schedule_(schedule), oldest_(oldest), horizon_(horizon) {
     for (const Edge& root : roots) follow(root);
     while (!frontier_.empty()) {
@@ -109,9 +109,9 @@ Schedule::Schedule(ArrayRef<Edge> roots, ArrayRef<Edge> requested, bool stacks_c
   // Nothing older than every requested tensor can depend on one.
   uint64_t oldest = requested.empty() ? 0 : UINT64_MAX;
   for (const Edge& edge : requested) oldest = std::min(oldest, edge.origin->sequence());
-  Walk walk(*this, roots, oldest, horizon);
+  Search search(*this, roots, oldest, horizon);
   for (const Edge& edge : requested) {
-    const uint32_t target = requested_targets.emplace_back(walk.target_of(edge));
+    const uint32_t target = requested_targets.emplace_back(search.target_of(edge));
     if (target == kNone) continue;
     targets[target].is_requested = true;
     if (targets[target].visit != kNone) visits[targets[target].visit].is_awaited = true;

@@ -57,7 +57,7 @@ class Schedule {
   uint32_t stacks = 0;
 
  private:
-  class Walk;
+  class Search;
 
   void drop_unneeded(size_t roots);
   Link stacked_form(Link link) const;

@@ -62,7 +62,7 @@ class Activation {
     if (!lacks_operand(step) && step.loop->try_run(inputs, results)) return;
     Frame inner;
     take(step, 0, inner);
-    execute(step.loop->unfused(), inner);
+    execute(*step.unfused, inner);
     std::ranges::move(inner, results.begin());
   }
 

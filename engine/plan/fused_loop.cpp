@@ -130,14 +130,13 @@ class FusedLoop::Compiler {
   std::optional<Dtype> arithmetic_dtype_;
 };
 
-FusedLoop::FusedLoop(const ir::FuncGraph& graph, ArrayRef<uint8_t> is_spare)
-    : unfused_(lower(graph, Execution::Kernels)) {
+FusedLoop::FusedLoop(const ir::FuncGraph& graph, ArrayRef<uint8_t> is_spare) {
   Compiler(*this, graph, is_spare).run();
 }
 
 size_t FusedLoop::bytes() const {
   return sizeof(FusedLoop) + instructions_.size() * sizeof(kernels::Instruction) +
-         (strips_ ? strips_->bytes() : 0) + exports_.size() * sizeof(Export) + unfused_.bytes();
+         (strips_ ? strips_->bytes() : 0) + exports_.size() * sizeof(Export);
 }
 
 // The model of the results' layout, which is null for row-major.

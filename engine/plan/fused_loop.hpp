@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "engine/plan/plan.hpp"
+#include "ir/graph.hpp"
 #include "kernels/fused/strip_program.hpp"
 #include "kernels/fused/tile_program.hpp"
 
@@ -18,7 +18,6 @@ class FusedLoop {
   /// Returns false, having done nothing, unless the inputs that should have one shape and layout do.
   bool try_run(ir::Inputs inputs, ir::Outputs results) const;
 
-  const Plan& unfused() const { return unfused_; }
   size_t bytes() const;
 
  private:
@@ -46,7 +45,6 @@ class FusedLoop {
   size_t temporaries_ = 0;
   std::vector<uint16_t> full_inputs_, broadcast_inputs_, donors_;
   std::vector<Export> exports_;
-  Plan unfused_;
 };
 
 }  // namespace eagre::engine

@@ -144,8 +144,10 @@ class Lowering {
       const std::vector<uint8_t> is_spare = expire(step, is_read_later);
       for (size_t k = 0; k < std::min<size_t>(is_spare.size(), 32); ++k)
         step.spare |= uint32_t{is_spare[k]} << k;
-      if (step.kind == NodeKind::Call && is_spread(*sources_[i]))
-        step.loop = std::make_shared<FusedLoop>(*sources_[i]->input(0)->callee, is_spare);
+      if (step.kind != NodeKind::Call || !is_spread(*sources_[i])) continue;
+      const ir::FuncGraph& body = *sources_[i]->input(0)->callee;
+      step.loop = std::make_shared<FusedLoop>(body, is_spare);
+      step.unfused = std::make_shared<Plan>(lower(body, Execution::Kernels));
     }
     for (Operand slot = 0; slot < parameters_; ++slot) {
       if (is_read_later[slot] == 0) plan_.unused_parameters.push_back(slot);
@@ -191,7 +193,8 @@ size_t Plan::bytes() const {
   size_t total =
       sizeof(Plan) + constants.size() * sizeof(core::TensorImpl) + results.size() * sizeof(Operand);
   for (const Step& step : steps)
-    total += sizeof(Step) + 2 * step.operands.size() * sizeof(Operand) + (step.loop ? step.loop->bytes() : 0);
+    total += sizeof(Step) + 2 * step.operands.size() * sizeof(Operand) +
+             (step.loop ? step.loop->bytes() + step.unfused->bytes() : 0);
   for (const auto& function : functions) total += function->bytes();
   return total;
 }

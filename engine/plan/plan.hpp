@@ -37,8 +37,9 @@ struct Step {
   core::SmallVector<Operand, 4> expired;  ///< The slots that no later step reads.
   core::SmallVector<uint8_t, 4> wanted;   ///< Of a late rule.
   std::shared_ptr<const FusedLoop> loop;
-  const Plan* callee = nullptr;  ///< Of a closure, whose operands are what it captures.
-  Tensor example;                ///< Of a stack.
+  std::shared_ptr<const Plan> unfused;  ///< The nodes of the loop, one by one.
+  const Plan* callee = nullptr;         ///< Of a closure, whose operands are what it captures.
+  Tensor example;                       ///< Of a stack.
   int32_t origin = -1;
 };
 

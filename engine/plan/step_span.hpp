@@ -1,29 +1,12 @@
-// What profilers are told about backward passes.
+// What profilers are told about the steps of a plan.
 #pragma once
 
-#include "engine/backward/segment.hpp"
+#include "engine/plan/plan.hpp"
 #include "ops/call_span.hpp"
 
 namespace eagre::engine {
 
-void describe_pass(core::Activity& activity);
-void describe_run(const Segment& segment, core::Activity& activity);
-void describe_compilation(const Segment& segment, core::Activity& activity);
 void describe_step(const Step& step, ir::Inputs inputs, core::Activity& activity);
-
-/// Puts the ops inside it under `Gradients`.
-inline core::Span pass_span() {
-  return core::Span([](core::Activity& activity) { describe_pass(activity); });
-}
-
-/// Lends the cells of a segment's records to the steps of its plan, which other cells may share.
-inline core::Span run_span(const Segment& segment) {
-  return core::Span([&segment](core::Activity& activity) { describe_run(segment, activity); });
-}
-
-inline core::Span compilation_span(const Segment& segment) {
-  return core::Span([&segment](core::Activity& activity) { describe_compilation(segment, activity); });
-}
 
 /// Times one step of a plan.
 class StepSpan {

@@ -32,7 +32,8 @@ void record_opaque(Tensor& value, TensorList sources, HiddenBy cause) {
   const Tensor leaf = core::placeholder({}, kFloat32).requires_grad_();
   core::SmallVector<const Tensor*, 8> inputs{&leaf};
   for (const Tensor& source : sources) inputs.push_back(&source);
-  record({ops::kPrimitive<Opaque>, static_cast<int64_t>(cause), {inputs.data(), inputs.size()}}, {&value, 1});
+  ir::record({ops::kPrimitive<Opaque>, static_cast<int64_t>(cause), {inputs.data(), inputs.size()}},
+             {&value, 1});
 }
 
 }  // namespace eagre::engine

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/failure.hpp"
+#include "core/thread_state.hpp"
 #include "eagre/autograd.hpp"
-#include "eagre/jit.hpp"
 #include "eagre/ops.hpp"
 #include "engine/record/gradient_sum.hpp"
 
@@ -41,7 +41,7 @@ Tensor HookList::run(uint32_t output, Tensor gradient) const {
       (*entry.hook)(gradient);
       continue;
     }
-    if (detail::is_making_graph())
+    if (core::thread_state().trace != nullptr)
       fail("hook",
            "a gradient taken inside jit reaches a tensor with a hook, which would run only once; remove it");
     const Tensor type = core::placeholder_like(gradient);

@@ -66,7 +66,7 @@ Edge record_placed(const ir::Primitive& primitive, ArrayRef<const Tensor*> value
   core::SmallVector<const Tensor*, 6> inputs(values);
   for (const Tensor& part : placement) inputs.push_back(&part);
   Tensor result = core::placeholder_like(like);
-  record({primitive, {}, {inputs.data(), inputs.size()}}, {&result, 1});
+  ir::record({primitive, {}, {inputs.data(), inputs.size()}}, {&result, 1});
   return current_edge(result);
 }
 
@@ -145,10 +145,6 @@ Leaf& gradient_slot(const Tensor& tensor) {
   Ref<core::History>& slot = impl(tensor).gradient_slot;
   if (!slot) slot = Ref<core::History>::adopt(new Leaf(next_sequence(0)));
   return static_cast<Leaf&>(*slot);
-}
-
-void record(const ir::Call& call, ir::Outputs outputs) {
-  if (const auto made = ir::begin_record(call, outputs)) ir::finish_record(made, outputs);
 }
 
 RecordCollector::RecordCollector() : outer_(std::exchange(recorder.collector, this)) {}

@@ -22,9 +22,6 @@ void set_history(const Tensor& tensor, Edge edge);
 /// What holds `grad()` of `tensor`, made on first use.
 Leaf& gradient_slot(const Tensor& tensor);
 
-/// Records a call that has already been computed, and makes the record the history of `outputs`.
-void record(const ir::Call& call, ir::Outputs outputs);
-
 /// While it lives, collects the records that this thread makes.
 class RecordCollector {
  public:

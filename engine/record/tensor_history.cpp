@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/failure.hpp"
-#include "eagre/jit.hpp"
+#include "core/thread_state.hpp"
 #include "engine/record/recorder.hpp"
 
 namespace eagre {
@@ -12,7 +12,7 @@ using core::impl;
 
 engine::Origin& tracked_origin(std::string_view op, const Tensor& tensor) {
   // A backward pass outside `vmap` goes through the batches, and never meets a sample.
-  if (detail::is_making_graph() || !core::has_data(tensor))
+  if (core::thread_state().trace != nullptr || !core::has_data(tensor))
     fail(op, "cannot watch a gradient inside jit or vmap; return the tensor, and watch it outside");
   engine::Origin* origin = engine::origin_of(tensor);
   if (origin == nullptr) fail(op, "the tensor does not require a gradient");

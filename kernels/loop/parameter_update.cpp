@@ -7,7 +7,6 @@
 #include "core/tensor_impl.hpp"
 #include "core/threads/parallel.hpp"
 #include "kernels/loop/copy.hpp"
-#include "ops/in_place.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/loop/parameter_update.cpp"
 #include "kernels/simd/simd.hpp"
@@ -148,7 +147,6 @@ void ParameterUpdates<Rule>::add(const Rule& rule, const Tensor& parameter, cons
                                  std::array<Tensor*, kMostUpdateBuffers> buffers) {
   const TensorImpl* target = &impl(parameter);
   if (target->dtype != kFloat32 && target->dtype != kFloat64) core::fail_dtype(op_, target->dtype);
-  ops::begin_write(op_, parameter);
   if (!target->contiguous && !core::is_dense(target->sizes, target->strides)) {
     stand_ins_.emplace_back(parameter,
                             copy_like(parameter, *target, core::contiguous_strides(target->sizes)));

@@ -62,6 +62,7 @@ struct UpdateArrays {
 };
 
 /// Collects the updates of many parameters, so that threads share them by elements and meet only once.
+/// The caller counts the writes.
 template <class Rule>
 class ParameterUpdates {
  public:

@@ -4,11 +4,16 @@
 
 #include "core/failure.hpp"
 #include "kernels/loop/parameter_update.hpp"
+#include "ops/in_place.hpp"
 
 namespace eagre::optim {
 namespace {
 
-using kernels::ParameterUpdates;
+template <class Rule>
+kernels::ParameterUpdates<Rule> begin_updates(std::string_view op, ArrayRef<Update> updates) {
+  for (const Update& update : updates) ops::begin_write(op, update.parameter);
+  return {op, updates.size()};
+}
 
 template <class Options>
 kernels::GradientTerms gradient_terms(const Options& options) {
@@ -41,7 +46,7 @@ void update_adam(std::string_view op, const Options& options, kernels::AdamRule 
   rule.beta1 = options.betas[0];
   rule.beta2 = options.betas[1];
   rule.eps = options.eps;
-  ParameterUpdates<kernels::AdamRule> pass(op, updates.size());
+  auto pass = begin_updates<kernels::AdamRule>(op, updates);
   int64_t corrected_step = 0;
   for (const auto& [parameter, gradient, state] : updates) {
     // The powers cost more than the update of a small parameter, and most parameters share their step.
@@ -78,7 +83,7 @@ void SGD::update(const SGDOptions& options, ArrayRef<Update> updates) {
                         .lr = options.lr,
                         .momentum = options.momentum,
                         .nesterov = options.nesterov};
-  ParameterUpdates<kernels::SgdRule> pass(name(), updates.size());
+  auto pass = begin_updates<kernels::SgdRule>(name(), updates);
   for (const auto& [parameter, gradient, state] : updates) {
     Tensor& velocity = state.buffers[0];
     rule.gradient_share = velocity.defined() ? 1 - options.dampening : 1;
@@ -126,7 +131,7 @@ void RMSprop::update(const RMSpropOptions& options, ArrayRef<Update> updates) {
                                   .alpha = options.alpha,
                                   .eps = options.eps,
                                   .momentum = options.momentum};
-  ParameterUpdates<kernels::RmspropRule> pass(name(), updates.size());
+  auto pass = begin_updates<kernels::RmspropRule>(name(), updates);
   for (const auto& [parameter, gradient, state] : updates) {
     Tensor* const buffers = state.buffers.data();
     pass.add(
@@ -150,7 +155,7 @@ Adagrad::Adagrad(const std::vector<ParamGroup<AdagradOptions>>& groups)
 
 void Adagrad::update(const AdagradOptions& options, ArrayRef<Update> updates) {
   kernels::AdagradRule rule{.gradient = gradient_terms(options), .eps = options.eps};
-  ParameterUpdates<kernels::AdagradRule> pass(name(), updates.size());
+  auto pass = begin_updates<kernels::AdagradRule>(name(), updates);
   for (const auto& [parameter, gradient, state] : updates) {
     Tensor& sum = state.buffers[0];
     if (!sum.defined()) sum = parameter.new_full(parameter.sizes(), options.initial_accumulator_value);

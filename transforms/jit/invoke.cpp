@@ -107,7 +107,7 @@ void record_call(std::shared_ptr<Invocation> invocation, TensorList inputs, ir::
   const Tensor box = core::box(std::move(invocation));
   core::SmallVector<const Tensor*, 16> items{&box};
   for (const Tensor& input : inputs) items.push_back(&input);
-  record({primitive, {}, {items.data(), items.size()}}, outputs);
+  ir::record({primitive, {}, {items.data(), items.size()}}, outputs);
 }
 
 std::vector<Tensor> run_recorded(const std::shared_ptr<const Program>& program, TensorList inputs,

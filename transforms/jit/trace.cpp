@@ -18,8 +18,6 @@ namespace {
 using core::impl;
 using ir::Node, ir::Nodes;
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local Trace* innermost_trace = nullptr;
-
 [[noreturn]] void fail_escaped(const Tensor& value) {
   fail("jit", "a tensor of shape ", impl(value).sizes,
        " has escaped from a trace, a branch or a loop body; return it from there");
@@ -47,8 +45,6 @@ Tensor Trace::Frame::parameter(const Tensor& type, const Tensor& model) {
 
 Trace::Trace() { root_.emplace(*this, "jit"); }
 
-Trace* Trace::innermost() { return innermost_trace; }
-
 Trace::~Trace() { restore_histories(); }
 
 // A recorded write has given a tensor from outside a history of placeholders.
@@ -63,7 +59,7 @@ Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(
   detail::Packed result;
   {
     const core::Override<ir::Interpreter*> tracing(core::thread_state().interpreter, &trace);
-    const core::Override within(innermost_trace, &trace);
+    const core::Override<ir::Interpreter*> within(core::thread_state().trace, &trace);
     // A `checkpoint` around the call must not count these records, which its second run will not make.
     RecordCollector own_records;
     std::vector<Tensor> placeholders;
@@ -102,22 +98,20 @@ Trace::Binding& Trace::add_input(const Tensor& value) {
                                     false, inputs_.size() - 1};
 }
 
-void Trace::note_backward_pass(TensorList outputs, TensorList variables, uint64_t horizon) {
-  Trace* trace = innermost_trace;
-  if (trace == nullptr) return;
+void Trace::before_backward(TensorList outputs, TensorList variables, uint64_t horizon) {
   // Each call has to know the ends of the pass that come from outside, even if no op reads them.
   for (const TensorList ends : {outputs, variables}) {
     for (const Tensor& end : ends) {
-      if (!end.requires_grad() || trace->assumptions.is_input(end)) continue;
-      if (core::has_data(end) || origin_of(end)->sequence() <= trace->start_) trace->binding_of(end);
+      if (!end.requires_grad() || assumptions.is_input(end)) continue;
+      if (core::has_data(end) || origin_of(end)->sequence() <= start_) binding_of(end);
     }
   }
-  const std::vector<Independence> assumed = trace->assumptions.add_pass(outputs, variables, horizon);
+  const std::vector<Independence> assumed = assumptions.add_pass(outputs, variables, horizon);
   if (assumed.empty()) return;
   // The pass would otherwise free what records outside have saved, before the call is refused.
   std::vector<Edge> histories;
-  histories.reserve(trace->inputs_.size());
-  for (const Input& input : trace->inputs_) histories.push_back(input.history);
+  histories.reserve(inputs_.size());
+  for (const Input& input : inputs_) histories.push_back(input.history);
   require_independence(assumed, histories);
 }
 

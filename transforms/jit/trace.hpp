@@ -10,6 +10,7 @@
 #include "core/thread_state.hpp"
 #include "eagre/structure.hpp"
 #include "ir/builder.hpp"
+#include "ir/interpreter.hpp"
 #include "ir/recorder.hpp"
 #include "transforms/jit/traced_function.hpp"
 
@@ -47,9 +48,7 @@ class Trace final : public ir::Interpreter {
   static Trace* current() { return dynamic_cast<Trace*>(core::thread_state().interpreter); }
 
   /// The trace that this thread is within, perhaps under another interpreter, or null.
-  static Trace* innermost();
-  /// Precedes each backward pass that may be within a trace. Fails if the trace would get it wrong.
-  static void note_backward_pass(TensorList outputs, TensorList variables, uint64_t horizon = 0);
+  static Trace* innermost() { return static_cast<Trace*>(core::thread_state().trace); }
 
   /// A graph that ops are added to while this lives. What they write outside it is undone afterwards.
   class Frame {
@@ -88,6 +87,8 @@ class Trace final : public ir::Interpreter {
   void apply(const ir::Call& call, ir::Outputs outputs) override;
   void overwrite(std::string_view op, const Tensor& target, const Tensor& value) override;
   Tensor alias(const Tensor& value) override;
+  std::vector<Tensor> attach_rule(const ir::Call& call, TensorList outputs) override;
+  void before_backward(TensorList outputs, TensorList variables, uint64_t horizon) override;
 
   /// The constructs that are being traced, from the outermost.
   std::vector<Region*> regions;

@@ -13,7 +13,6 @@
 #include "engine/record/recorder.hpp"
 #include "ops/apply.hpp"
 #include "ops/traced.hpp"
-#include "transforms/jit/trace.hpp"
 
 namespace eagre::detail {
 namespace {
@@ -64,7 +63,8 @@ std::vector<Tensor> differentiate(const Ends& outputs, TensorList seeds, const E
   std::vector<Tensor> gradients(inputs.edges.size());
   if (roots.empty() || requested.empty()) return gradients;
 
-  engine::Trace::note_backward_pass(root_values, inputs.values, horizon);
+  if (ir::Interpreter* trace = core::thread_state().trace)
+    trace->before_backward(root_values, inputs.values, horizon);
   std::vector<Tensor> found = engine::run_backward({roots, root_seeds, requested, false, options, horizon});
   for (size_t i = 0, next = 0; i < gradients.size(); ++i) {
     if (inputs.edges[i].origin) gradients[i] = std::move(found[next++]);

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "core/thread_state.hpp"
-#include "ir/recorder.hpp"
+#include "ir/interpreter.hpp"
 
 namespace eagre::engine {
 
@@ -38,6 +38,7 @@ class BatchInterpreter final : public ir::Interpreter {
   void overwrite(std::string_view op, const Tensor& target, const Tensor& value) override;
   Tensor alias(const Tensor& value) override;
   Interpreter* handler_of(ir::Inputs values, bool is_random) override;
+  std::vector<Tensor> attach_rule(const ir::Call& call, TensorList outputs) override;
 
  private:
   // Holding the placeholder keeps its address from being reused.

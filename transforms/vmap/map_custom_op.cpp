@@ -1,8 +1,9 @@
-#include "transforms/vmap/custom_rule.hpp"
-
+// Under `vmap` both functions of a custom op run on samples.
 #include "eagre/ops.hpp"
 #include "eagre/transforms.hpp"
+#include "engine/custom/custom_rule.hpp"
 #include "ops/traced.hpp"
+#include "transforms/vmap/batch_interpreter.hpp"
 
 namespace eagre::engine {
 namespace {
@@ -33,24 +34,24 @@ autograd::BackwardFunction mapped(const autograd::BackwardFunction& rule, const 
 
 }  // namespace
 
-Tensors map_custom_rule(BatchInterpreter& level, std::string_view name, TensorList inputs, TensorList outputs,
-                        const autograd::BackwardFunction& rule) {
+Tensors BatchInterpreter::attach_rule(const ir::Call& call, TensorList outputs) {
+  const CustomRule& rule = core::unbox<CustomRule>(call.inputs.back());
   Tensors operands;
   VmapOptions::Dims dims;
-  for (const Tensor& input : inputs) {
-    const Tensor batch = level.batch_of(ops::current_value(input));
+  for (size_t i = 0; i + 1 < call.inputs.size(); ++i) {
+    const Tensor& input = call.inputs[i];
+    const Tensor batch = batch_of(ops::current_value(input));
     operands.push_back(batch.defined() ? batch : input);
     dims.push_back(batch.defined() ? std::optional<int64_t>(0) : std::nullopt);
   }
   Tensors results;
   {
-    const BatchInterpreter::Outside outside(level);
-    for (const Tensor& output : outputs) results.push_back(level.as_batch(output));
+    const Outside outside(*this);
+    for (const Tensor& output : outputs) results.push_back(as_batch(output));
     const auto computed = [&](TensorList /*operands*/) { return results; };
-    results = autograd::custom_op(name, operands, computed, mapped(rule, dims),
-                                  {.saves_inputs = true, .saves_outputs = true});
+    results = autograd::custom_op(rule.name, operands, computed, mapped(rule.backward, dims));
   }
-  for (Tensor& result : results) result = level.sample_of(result);
+  for (Tensor& result : results) result = sample_of(result);
   return results;
 }
 

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/tensor_impl.hpp"
+#include "ir/primitive.hpp"
+
+namespace eagre::ir {
+
+/// Stands in for the kernels on one thread: see `core::ThreadState::interpreter`. It deals in values alone.
+/// Histories and the links between views are kept for it, as `ops/traced.hpp` describes.
+class Interpreter {
+ public:
+  /// Makes a fresh placeholder for each result.
+  virtual void apply(const Call& call, Outputs outputs) = 0;
+  /// From now on `target` stands for `value`, which has its shape and dtype. A write through a traced view
+  /// arrives as a write to the whole of its base. `target` then takes over the history of a recorded `value`,
+  /// even if it has memory and so outlives the trace.
+  virtual void overwrite(std::string_view op, const Tensor& target, const Tensor& value) = 0;
+  /// A fresh placeholder for what `value` now stands for, which later writes to `value` leave alone.
+  virtual Tensor alias(const Tensor& value) = 0;
+  /// Who runs an op on `values`: this interpreter, one outside it or, if null, the kernel.
+  virtual Interpreter* handler_of(Inputs /*values*/, bool /*is_random*/) { return this; }
+  /// The `results` of a custom op have been computed with recording off. Returns values for them whose
+  /// gradient, outside this interpreter too, is the rule of `call`.
+  virtual std::vector<Tensor> attach_rule(const Call& /*call*/, TensorList results) { return results.vec(); }
+  /// Precedes a backward pass within a trace, and fails if the graph would get it wrong.
+  virtual void before_backward(TensorList /*outputs*/, TensorList /*variables*/, uint64_t /*horizon*/) {}
+
+ protected:
+  ~Interpreter() = default;
+};
+
+}  // namespace eagre::ir
