@@ -174,4 +174,9 @@ void Tensor::export_to(void* destination, Dtype dtype) const {
   kernels::copy(from_blob(destination, sizes(), dtype), eagre::to(core::alias(*this), dtype));
 }
 
+Tensor Tensor::clone() const { return eagre::clone(*this); }
+Tensor Tensor::contiguous() const { return eagre::contiguous(*this); }
+Tensor Tensor::new_zeros(IntArrayRef size, TensorOptions options) const { return new_full(size, 0, options); }
+Tensor Tensor::new_ones(IntArrayRef size, TensorOptions options) const { return new_full(size, 1, options); }
+
 }  // namespace eagre

@@ -1,6 +1,35 @@
 eagre_sources(sources conformance)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 
+# The corpus names ops and their parameters as the public headers do, so the runner takes the elementwise ones from
+# there, and a new one needs no edit here.
+function(eagre_bind_declarations header pattern binding)
+  set(path ${PROJECT_SOURCE_DIR}/include/eagre/${header})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  string(REGEX REPLACE ",\n +" ", " text "${text}")
+  string(REGEX MATCHALL "${pattern}" declarations "${text}")
+  foreach(declaration IN LISTS declarations)
+    string(REGEX MATCH "${pattern}" declaration "${declaration}")
+    set(name ${CMAKE_MATCH_1})
+    string(REGEX REPLACE " = [^,]*" "" parameters "${CMAKE_MATCH_2}")
+    string(REGEX REPLACE "[^,]* ([a-z0-9_]+),?" " \\1" names "${parameters}")
+    string(CONFIGURE "  ${binding};\n" line @ONLY)
+    string(APPEND bindings "${line}")
+  endforeach()
+  set(bindings "${bindings}" PARENT_SCOPE)
+endfunction()
+
+set(bindings "")
+foreach(family activation arithmetic comparison math)
+  eagre_bind_declarations(ops/${family}.hpp "\nTensor ([a-z0-9_]+)\\(([^)]*)\\)"
+    [[table.bind<Tensor(@parameters@), eagre::@name@>("@name@", "@names@")]])
+endforeach()
+eagre_bind_declarations(tensor.hpp "const Tensor& ([a-z0-9_]+_)\\(()\\) const"
+  [[table.bind_method<In() const, &Tensor::@name@>("@name@", "self")]])
+configure_file(conformance/bindings/elementwise.cpp.in elementwise_bindings.cpp @ONLY)
+list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/elementwise_bindings.cpp)
+
 # All of the runner but `main`, so that its tests can link it. It only reads files and calls the library, so
 # compiling it quickly matters more than optimising it.
 add_library(eagre_conformance_objects OBJECT ${sources})

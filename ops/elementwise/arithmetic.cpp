@@ -195,6 +195,16 @@ Tensor operator/(Tensor a, Scalar b) { return map(ops::div_primitive(), {take(a)
 Tensor operator/(Scalar a, Tensor b) { return map(ops::div_primitive(), {a, take(b)}); }
 Tensor operator-(Tensor a) { return map(ops::neg_primitive(), {take(a)}); }
 
+Tensor Tensor::add(const Tensor& other, Scalar alpha) const { return eagre::add(*this, other, alpha); }
+Tensor Tensor::add(Scalar other, Scalar alpha) const { return eagre::add(*this, other, alpha); }
+Tensor Tensor::sub(const Tensor& other, Scalar alpha) const { return eagre::sub(*this, other, alpha); }
+Tensor Tensor::sub(Scalar other, Scalar alpha) const { return eagre::sub(*this, other, alpha); }
+Tensor Tensor::mul(const Tensor& other) const { return eagre::mul(*this, other); }
+Tensor Tensor::mul(Scalar other) const { return eagre::mul(*this, other); }
+Tensor Tensor::neg() const { return eagre::neg(*this); }
+Tensor Tensor::div(const Tensor& other) const { return eagre::div(*this, other); }
+Tensor Tensor::div(Scalar other) const { return eagre::div(*this, other); }
+
 const Tensor& Tensor::add_(const Tensor& other, Scalar alpha) const {
   combine(*this, Sign::Plus, other, alpha, Into::FirstOperand);
   return *this;
@@ -223,6 +233,16 @@ const Tensor& Tensor::div_(const Tensor& other) const {
 const Tensor& Tensor::div_(Scalar other) const {
   return map_in_place("div_", ops::div_primitive(), {*this, other});
 }
+const Tensor& Tensor::neg_() const { return map_in_place("neg_", ops::neg_primitive(), {*this}); }
+
+const Tensor& operator+=(const Tensor& a, const Tensor& b) { return a.add_(b); }
+const Tensor& operator+=(const Tensor& a, Scalar b) { return a.add_(b); }
+const Tensor& operator-=(const Tensor& a, const Tensor& b) { return a.sub_(b); }
+const Tensor& operator-=(const Tensor& a, Scalar b) { return a.sub_(b); }
+const Tensor& operator*=(const Tensor& a, const Tensor& b) { return a.mul_(b); }
+const Tensor& operator*=(const Tensor& a, Scalar b) { return a.mul_(b); }
+const Tensor& operator/=(const Tensor& a, const Tensor& b) { return a.div_(b); }
+const Tensor& operator/=(const Tensor& a, Scalar b) { return a.div_(b); }
 
 }  // namespace eagre
 #endif

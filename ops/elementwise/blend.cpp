@@ -77,6 +77,16 @@ Tensor addcdiv(const Tensor& self, const Tensor& tensor1, const Tensor& tensor2,
 }
 
 // Hand-written optimisers spend their time in these, so they write their target directly.
+
+Tensor Tensor::lerp(const Tensor& end, const Tensor& weight) const { return eagre::lerp(*this, end, weight); }
+Tensor Tensor::lerp(const Tensor& end, Scalar weight) const { return eagre::lerp(*this, end, weight); }
+Tensor Tensor::addcmul(const Tensor& tensor1, const Tensor& tensor2, Scalar value) const {
+  return eagre::addcmul(*this, tensor1, tensor2, value);
+}
+Tensor Tensor::addcdiv(const Tensor& tensor1, const Tensor& tensor2, Scalar value) const {
+  return eagre::addcdiv(*this, tensor1, tensor2, value);
+}
+
 const Tensor& Tensor::lerp_(const Tensor& end, const Tensor& weight) const {
   return ops::map_in_place("lerp_", EAGRE_ELEMENTWISE(Lerp), {*this, end, weight});
 }

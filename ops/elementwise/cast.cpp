@@ -46,5 +46,13 @@ Tensor to(const Tensor& self, Dtype dtype) {
   return self.dtype() == dtype ? self : ops::apply<ops::Cast>(static_cast<int64_t>(dtype), self);
 }
 
+Tensor Tensor::to(Dtype dtype) const { return eagre::to(*this, dtype); }
+Tensor Tensor::to(Dtype dtype, bool /*non_blocking*/, bool copy) const {
+  return copy && dtype == this->dtype() ? clone() : to(dtype);
+}
+Tensor Tensor::to(TensorOptions options) const { return to(options.dtype_or(dtype())); }
+Tensor Tensor::to(const Tensor& other) const { return to(other.dtype()); }
+Tensor Tensor::type_as(const Tensor& other) const { return to(other.dtype()); }
+
 }  // namespace eagre
 #endif

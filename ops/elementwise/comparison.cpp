@@ -121,5 +121,47 @@ bool equal(const Tensor& self, const Tensor& other) {
   return self.sizes() == other.sizes() && all(eq(widened(self), widened(other))).item<bool>();
 }
 
+Tensor Tensor::eq(const Tensor& other) const { return eagre::eq(*this, other); }
+Tensor Tensor::eq(Scalar other) const { return eagre::eq(*this, other); }
+Tensor Tensor::ne(const Tensor& other) const { return eagre::ne(*this, other); }
+Tensor Tensor::ne(Scalar other) const { return eagre::ne(*this, other); }
+Tensor Tensor::lt(const Tensor& other) const { return eagre::lt(*this, other); }
+Tensor Tensor::lt(Scalar other) const { return eagre::lt(*this, other); }
+Tensor Tensor::le(const Tensor& other) const { return eagre::le(*this, other); }
+Tensor Tensor::le(Scalar other) const { return eagre::le(*this, other); }
+Tensor Tensor::gt(const Tensor& other) const { return eagre::gt(*this, other); }
+Tensor Tensor::gt(Scalar other) const { return eagre::gt(*this, other); }
+Tensor Tensor::ge(const Tensor& other) const { return eagre::ge(*this, other); }
+Tensor Tensor::ge(Scalar other) const { return eagre::ge(*this, other); }
+Tensor Tensor::isnan() const { return eagre::isnan(*this); }
+Tensor Tensor::isinf() const { return eagre::isinf(*this); }
+Tensor Tensor::isfinite() const { return eagre::isfinite(*this); }
+Tensor Tensor::isclose(const Tensor& other, double rtol, double atol, bool equal_nan) const {
+  return eagre::isclose(*this, other, rtol, atol, equal_nan);
+}
+bool Tensor::allclose(const Tensor& other, double rtol, double atol, bool equal_nan) const {
+  return eagre::allclose(*this, other, rtol, atol, equal_nan);
+}
+bool Tensor::equal(const Tensor& other) const { return eagre::equal(*this, other); }
+
+Tensor operator==(const Tensor& a, const Tensor& b) { return eq(a, b); }
+Tensor operator==(const Tensor& a, Scalar b) { return eq(a, b); }
+Tensor operator==(Scalar a, const Tensor& b) { return eq(b, a); }
+Tensor operator!=(const Tensor& a, const Tensor& b) { return ne(a, b); }
+Tensor operator!=(const Tensor& a, Scalar b) { return ne(a, b); }
+Tensor operator!=(Scalar a, const Tensor& b) { return ne(b, a); }
+Tensor operator<(const Tensor& a, const Tensor& b) { return lt(a, b); }
+Tensor operator<(const Tensor& a, Scalar b) { return lt(a, b); }
+Tensor operator<(Scalar a, const Tensor& b) { return gt(b, a); }
+Tensor operator<=(const Tensor& a, const Tensor& b) { return le(a, b); }
+Tensor operator<=(const Tensor& a, Scalar b) { return le(a, b); }
+Tensor operator<=(Scalar a, const Tensor& b) { return ge(b, a); }
+Tensor operator>(const Tensor& a, const Tensor& b) { return gt(a, b); }
+Tensor operator>(const Tensor& a, Scalar b) { return gt(a, b); }
+Tensor operator>(Scalar a, const Tensor& b) { return lt(b, a); }
+Tensor operator>=(const Tensor& a, const Tensor& b) { return ge(a, b); }
+Tensor operator>=(const Tensor& a, Scalar b) { return ge(a, b); }
+Tensor operator>=(Scalar a, const Tensor& b) { return le(b, a); }
+
 }  // namespace eagre
 #endif

@@ -122,5 +122,52 @@ Tensor fmod(const Tensor& self, const Tensor& other) {
 }
 Tensor fmod(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Fmod), {self, other}); }
 
+Tensor Tensor::div(const Tensor& other, std::optional<std::string_view> rounding_mode) const {
+  return eagre::div(*this, other, rounding_mode);
+}
+Tensor Tensor::div(Scalar other, std::optional<std::string_view> rounding_mode) const {
+  return eagre::div(*this, other, rounding_mode);
+}
+Tensor Tensor::floor_divide(const Tensor& other) const { return eagre::floor_divide(*this, other); }
+Tensor Tensor::floor_divide(Scalar other) const { return eagre::floor_divide(*this, other); }
+Tensor Tensor::remainder(const Tensor& other) const { return eagre::remainder(*this, other); }
+Tensor Tensor::remainder(Scalar other) const { return eagre::remainder(*this, other); }
+Tensor Tensor::fmod(const Tensor& other) const { return eagre::fmod(*this, other); }
+Tensor Tensor::fmod(Scalar other) const { return eagre::fmod(*this, other); }
+
+const Tensor& Tensor::div_(const Tensor& other, std::optional<std::string_view> rounding_mode) const {
+  return ops::overwrite("div_", *this, [&] { return eagre::div(*this, other, rounding_mode); });
+}
+const Tensor& Tensor::div_(Scalar other, std::optional<std::string_view> rounding_mode) const {
+  return ops::overwrite("div_", *this, [&] { return eagre::div(*this, other, rounding_mode); });
+}
+const Tensor& Tensor::floor_divide_(const Tensor& other) const {
+  return ops::overwrite("floor_divide_", *this, [&] { return eagre::floor_divide(*this, other); });
+}
+const Tensor& Tensor::floor_divide_(Scalar other) const {
+  return ops::overwrite("floor_divide_", *this, [&] { return eagre::floor_divide(*this, other); });
+}
+const Tensor& Tensor::remainder_(const Tensor& other) const {
+  return ops::overwrite("remainder_", *this, [&] { return eagre::remainder(*this, other); });
+}
+const Tensor& Tensor::remainder_(Scalar other) const {
+  return ops::overwrite("remainder_", *this, [&] { return eagre::remainder(*this, other); });
+}
+const Tensor& Tensor::fmod_(const Tensor& other) const {
+  return ops::overwrite("fmod_", *this, [&] { return eagre::fmod(*this, other); });
+}
+const Tensor& Tensor::fmod_(Scalar other) const {
+  return ops::overwrite("fmod_", *this, [&] { return eagre::fmod(*this, other); });
+}
+
+Tensor operator%(const Tensor& a, const Tensor& b) { return remainder(a, b); }
+Tensor operator%(const Tensor& a, Scalar b) { return remainder(a, b); }
+Tensor operator%(Scalar a, const Tensor& b) {
+  const Dtype dtype = a.is_floating_point() ? promote_types(b.dtype(), kFloat32) : b.dtype();
+  return remainder(scalar_tensor(a, dtype), b);
+}
+const Tensor& operator%=(const Tensor& a, const Tensor& b) { return a.remainder_(b); }
+const Tensor& operator%=(const Tensor& a, Scalar b) { return a.remainder_(b); }
+
 }  // namespace eagre
 #endif

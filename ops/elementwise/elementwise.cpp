@@ -6,7 +6,6 @@
 #include "eagre/ops/creation.hpp"
 #include "kernels/fused/tile_program.hpp"
 #include "ops/call_span.hpp"
-#include "ops/in_place.hpp"
 #include "ops/layout.hpp"
 #include "ops/reduction/sum.hpp"
 

@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "ops/apply.hpp"
+#include "ops/in_place.hpp"
 
 namespace eagre::ops {
 

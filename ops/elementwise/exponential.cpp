@@ -104,12 +104,7 @@ EAGRE_SIMD_END
 namespace eagre {
 
 Tensor exp(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Exp), {self}); }
-Tensor Tensor::exp() const& { return eagre::exp(*this); }
-Tensor Tensor::exp() && { return ops::map(EAGRE_ELEMENTWISE(Exp), {Tensor(std::move(*this))}); }
-const Tensor& Tensor::exp_() const { return ops::map_in_place("exp_", EAGRE_ELEMENTWISE(Exp), {*this}); }
 Tensor log(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Log), {self}); }
-Tensor Tensor::log() const& { return eagre::log(*this); }
-Tensor Tensor::log() && { return ops::map(EAGRE_ELEMENTWISE(Log), {Tensor(std::move(*this))}); }
 
 Tensor exp2(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Exp2), {self}); }
 Tensor expm1(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Expm1), {self}); }
@@ -121,6 +116,27 @@ Tensor logaddexp(const Tensor& self, const Tensor& other) {
 }
 Tensor xlogy(const Tensor& self, const Tensor& other) {
   return ops::map(EAGRE_ELEMENTWISE(XLogY), {self, other});
+}
+
+Tensor Tensor::exp() const& { return eagre::exp(*this); }
+Tensor Tensor::exp() && { return ops::map(EAGRE_ELEMENTWISE(Exp), {Tensor(std::move(*this))}); }
+Tensor Tensor::log() const& { return eagre::log(*this); }
+Tensor Tensor::log() && { return ops::map(EAGRE_ELEMENTWISE(Log), {Tensor(std::move(*this))}); }
+Tensor Tensor::exp2() const { return eagre::exp2(*this); }
+Tensor Tensor::expm1() const { return eagre::expm1(*this); }
+Tensor Tensor::log2() const { return eagre::log2(*this); }
+Tensor Tensor::log10() const { return eagre::log10(*this); }
+Tensor Tensor::log1p() const { return eagre::log1p(*this); }
+Tensor Tensor::logaddexp(const Tensor& other) const { return eagre::logaddexp(*this, other); }
+Tensor Tensor::xlogy(const Tensor& other) const { return eagre::xlogy(*this, other); }
+
+const Tensor& Tensor::exp_() const { return ops::map_in_place("exp_", EAGRE_ELEMENTWISE(Exp), {*this}); }
+const Tensor& Tensor::expm1_() const {
+  return ops::map_in_place("expm1_", EAGRE_ELEMENTWISE(Expm1), {*this});
+}
+const Tensor& Tensor::log_() const { return ops::map_in_place("log_", EAGRE_ELEMENTWISE(Log), {*this}); }
+const Tensor& Tensor::log1p_() const {
+  return ops::map_in_place("log1p_", EAGRE_ELEMENTWISE(Log1p), {*this});
 }
 
 }  // namespace eagre

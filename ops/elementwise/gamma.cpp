@@ -37,5 +37,8 @@ namespace eagre {
 Tensor lgamma(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Lgamma), {self}); }
 Tensor digamma(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Polygamma), {self, 0}); }
 
+Tensor Tensor::lgamma() const { return eagre::lgamma(*this); }
+Tensor Tensor::digamma() const { return eagre::digamma(*this); }
+
 }  // namespace eagre
 #endif

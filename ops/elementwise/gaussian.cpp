@@ -107,5 +107,14 @@ Tensor gelu(const Tensor& self, std::string_view approximate) {
   return ops::map(EAGRE_ELEMENTWISE(GeluTanh), {self});
 }
 
+Tensor Tensor::erf() const { return eagre::erf(*this); }
+Tensor Tensor::erfc() const { return eagre::erfc(*this); }
+Tensor Tensor::erfinv() const { return eagre::erfinv(*this); }
+
+const Tensor& Tensor::erf_() const { return ops::map_in_place("erf_", EAGRE_ELEMENTWISE(Erf), {*this}); }
+const Tensor& Tensor::erfinv_() const {
+  return ops::map_in_place("erfinv_", EAGRE_ELEMENTWISE(Erfinv), {*this});
+}
+
 }  // namespace eagre
 #endif

@@ -65,5 +65,66 @@ Tensor logical_or(const Tensor& self, const Tensor& other) { return bitwise_or(t
 Tensor logical_xor(const Tensor& self, const Tensor& other) { return bitwise_xor(truth(self), truth(other)); }
 Tensor logical_not(const Tensor& self) { return eq(self, false); }
 
+Tensor Tensor::bitwise_and(const Tensor& other) const { return eagre::bitwise_and(*this, other); }
+Tensor Tensor::bitwise_and(Scalar other) const { return eagre::bitwise_and(*this, other); }
+Tensor Tensor::bitwise_or(const Tensor& other) const { return eagre::bitwise_or(*this, other); }
+Tensor Tensor::bitwise_or(Scalar other) const { return eagre::bitwise_or(*this, other); }
+Tensor Tensor::bitwise_xor(const Tensor& other) const { return eagre::bitwise_xor(*this, other); }
+Tensor Tensor::bitwise_xor(Scalar other) const { return eagre::bitwise_xor(*this, other); }
+Tensor Tensor::bitwise_not() const { return eagre::bitwise_not(*this); }
+Tensor Tensor::logical_and(const Tensor& other) const { return eagre::logical_and(*this, other); }
+Tensor Tensor::logical_or(const Tensor& other) const { return eagre::logical_or(*this, other); }
+Tensor Tensor::logical_xor(const Tensor& other) const { return eagre::logical_xor(*this, other); }
+Tensor Tensor::logical_not() const { return eagre::logical_not(*this); }
+
+const Tensor& Tensor::bitwise_and_(const Tensor& other) const {
+  return ops::overwrite("bitwise_and_", *this, [&] { return eagre::bitwise_and(*this, other); });
+}
+const Tensor& Tensor::bitwise_and_(Scalar other) const {
+  return ops::overwrite("bitwise_and_", *this, [&] { return eagre::bitwise_and(*this, other); });
+}
+const Tensor& Tensor::bitwise_or_(const Tensor& other) const {
+  return ops::overwrite("bitwise_or_", *this, [&] { return eagre::bitwise_or(*this, other); });
+}
+const Tensor& Tensor::bitwise_or_(Scalar other) const {
+  return ops::overwrite("bitwise_or_", *this, [&] { return eagre::bitwise_or(*this, other); });
+}
+const Tensor& Tensor::bitwise_xor_(const Tensor& other) const {
+  return ops::overwrite("bitwise_xor_", *this, [&] { return eagre::bitwise_xor(*this, other); });
+}
+const Tensor& Tensor::bitwise_xor_(Scalar other) const {
+  return ops::overwrite("bitwise_xor_", *this, [&] { return eagre::bitwise_xor(*this, other); });
+}
+const Tensor& Tensor::bitwise_not_() const {
+  return ops::overwrite("bitwise_not_", *this, [&] { return eagre::bitwise_not(*this); });
+}
+const Tensor& Tensor::logical_and_(const Tensor& other) const {
+  return ops::overwrite("logical_and_", *this, [&] { return eagre::logical_and(*this, other); });
+}
+const Tensor& Tensor::logical_or_(const Tensor& other) const {
+  return ops::overwrite("logical_or_", *this, [&] { return eagre::logical_or(*this, other); });
+}
+const Tensor& Tensor::logical_not_() const {
+  return ops::overwrite("logical_not_", *this, [&] { return eagre::logical_not(*this); });
+}
+
+Tensor operator&(const Tensor& a, const Tensor& b) { return bitwise_and(a, b); }
+Tensor operator&(const Tensor& a, Scalar b) { return bitwise_and(a, b); }
+Tensor operator&(Scalar a, const Tensor& b) { return bitwise_and(b, a); }
+Tensor operator|(const Tensor& a, const Tensor& b) { return bitwise_or(a, b); }
+Tensor operator|(const Tensor& a, Scalar b) { return bitwise_or(a, b); }
+Tensor operator|(Scalar a, const Tensor& b) { return bitwise_or(b, a); }
+Tensor operator^(const Tensor& a, const Tensor& b) { return bitwise_xor(a, b); }
+Tensor operator^(const Tensor& a, Scalar b) { return bitwise_xor(a, b); }
+Tensor operator^(Scalar a, const Tensor& b) { return bitwise_xor(b, a); }
+Tensor operator~(const Tensor& a) { return bitwise_not(a); }
+Tensor operator!(const Tensor& a) { return logical_not(a); }
+const Tensor& operator&=(const Tensor& a, const Tensor& b) { return a.bitwise_and_(b); }
+const Tensor& operator&=(const Tensor& a, Scalar b) { return a.bitwise_and_(b); }
+const Tensor& operator|=(const Tensor& a, const Tensor& b) { return a.bitwise_or_(b); }
+const Tensor& operator|=(const Tensor& a, Scalar b) { return a.bitwise_or_(b); }
+const Tensor& operator^=(const Tensor& a, const Tensor& b) { return a.bitwise_xor_(b); }
+const Tensor& operator^=(const Tensor& a, Scalar b) { return a.bitwise_xor_(b); }
+
 }  // namespace eagre
 #endif

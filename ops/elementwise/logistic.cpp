@@ -120,11 +120,6 @@ EAGRE_SIMD_END
 namespace eagre {
 
 Tensor sigmoid(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Sigmoid), {self}); }
-Tensor Tensor::sigmoid() const& { return eagre::sigmoid(*this); }
-Tensor Tensor::sigmoid() && { return ops::map(EAGRE_ELEMENTWISE(Sigmoid), {Tensor(std::move(*this))}); }
-const Tensor& Tensor::sigmoid_() const {
-  return ops::map_in_place("sigmoid_", EAGRE_ELEMENTWISE(Sigmoid), {*this});
-}
 
 Tensor log_sigmoid(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(LogSigmoid), {self}); }
 Tensor silu(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Silu), {self}); }
@@ -145,6 +140,14 @@ Tensor glu(const Tensor& self, int64_t dim) {
   const int64_t size = self.sizes()[core::wrap_dim("glu", dim, self.dim())];
   if (size % 2 != 0) fail("glu", "dimension ", dim, " of ", self.sizes(), " must be even to be halved");
   return narrow(self, dim, 0, size / 2) * sigmoid(narrow(self, dim, size / 2, size / 2));
+}
+
+Tensor Tensor::sigmoid() const& { return eagre::sigmoid(*this); }
+Tensor Tensor::sigmoid() && { return ops::map(EAGRE_ELEMENTWISE(Sigmoid), {Tensor(std::move(*this))}); }
+Tensor Tensor::logit(std::optional<double> eps) const { return eagre::logit(*this, eps); }
+
+const Tensor& Tensor::sigmoid_() const {
+  return ops::map_in_place("sigmoid_", EAGRE_ELEMENTWISE(Sigmoid), {*this});
 }
 
 }  // namespace eagre

@@ -178,9 +178,6 @@ Tensor squared_difference(const Tensor& a, const Tensor& b) {
 }  // namespace ops
 
 Tensor sqrt(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Sqrt), {self}); }
-Tensor Tensor::sqrt() const& { return eagre::sqrt(*this); }
-Tensor Tensor::sqrt() && { return ops::map(EAGRE_ELEMENTWISE(Sqrt), {Tensor(std::move(*this))}); }
-const Tensor& Tensor::sqrt_() const { return ops::map_in_place("sqrt_", EAGRE_ELEMENTWISE(Sqrt), {*this}); }
 
 Tensor rsqrt(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Rsqrt), {self}); }
 Tensor reciprocal(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Reciprocal), {self}); }
@@ -203,6 +200,32 @@ Tensor pow(const Tensor& self, Scalar exponent) {
          "; use a floating-point base or exponent");
   }
   return ops::map(EAGRE_ELEMENTWISE(Pow), {self, exponent});
+}
+
+Tensor Tensor::sqrt() const& { return eagre::sqrt(*this); }
+Tensor Tensor::sqrt() && { return ops::map(EAGRE_ELEMENTWISE(Sqrt), {Tensor(std::move(*this))}); }
+Tensor Tensor::pow(const Tensor& exponent) const { return eagre::pow(*this, exponent); }
+Tensor Tensor::pow(Scalar exponent) const { return eagre::pow(*this, exponent); }
+Tensor Tensor::square() const { return eagre::square(*this); }
+Tensor Tensor::reciprocal() const { return eagre::reciprocal(*this); }
+Tensor Tensor::rsqrt() const { return eagre::rsqrt(*this); }
+Tensor Tensor::hypot(const Tensor& other) const { return eagre::hypot(*this, other); }
+
+const Tensor& Tensor::sqrt_() const { return ops::map_in_place("sqrt_", EAGRE_ELEMENTWISE(Sqrt), {*this}); }
+const Tensor& Tensor::pow_(const Tensor& exponent) const {
+  return ops::overwrite("pow_", *this, [&] { return eagre::pow(*this, exponent); });
+}
+const Tensor& Tensor::pow_(Scalar exponent) const {
+  return ops::overwrite("pow_", *this, [&] { return eagre::pow(*this, exponent); });
+}
+const Tensor& Tensor::square_() const {
+  return ops::overwrite("square_", *this, [&] { return eagre::square(*this); });
+}
+const Tensor& Tensor::reciprocal_() const {
+  return ops::map_in_place("reciprocal_", EAGRE_ELEMENTWISE(Reciprocal), {*this});
+}
+const Tensor& Tensor::rsqrt_() const {
+  return ops::map_in_place("rsqrt_", EAGRE_ELEMENTWISE(Rsqrt), {*this});
 }
 
 }  // namespace eagre

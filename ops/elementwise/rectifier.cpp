@@ -114,9 +114,6 @@ EAGRE_SIMD_END
 namespace eagre {
 
 Tensor relu(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Relu), {self}); }
-Tensor Tensor::relu() const& { return eagre::relu(*this); }
-Tensor Tensor::relu() && { return ops::map(EAGRE_ELEMENTWISE(Relu), {Tensor(std::move(*this))}); }
-const Tensor& Tensor::relu_() const { return ops::map_in_place("relu_", EAGRE_ELEMENTWISE(Relu), {*this}); }
 
 Tensor hardsigmoid(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(HardSigmoid), {self}); }
 Tensor hardswish(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(HardSwish), {self}); }
@@ -160,6 +157,12 @@ Tensor selu(const Tensor& self) {
   constexpr double kScale = 1.0507009873554805;
   return elu(self, kAlpha) * kScale;
 }
+
+Tensor Tensor::relu() const& { return eagre::relu(*this); }
+Tensor Tensor::relu() && { return ops::map(EAGRE_ELEMENTWISE(Relu), {Tensor(std::move(*this))}); }
+Tensor Tensor::prelu(const Tensor& weight) const { return eagre::prelu(*this, weight); }
+
+const Tensor& Tensor::relu_() const { return ops::map_in_place("relu_", EAGRE_ELEMENTWISE(Relu), {*this}); }
 
 }  // namespace eagre
 #endif

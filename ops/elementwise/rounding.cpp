@@ -96,5 +96,28 @@ Tensor frac(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Frac), {self
 Tensor sign(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Sign), {self}); }
 Tensor abs(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Abs), {self}); }
 
+Tensor Tensor::abs() const { return eagre::abs(*this); }
+Tensor Tensor::sign() const { return eagre::sign(*this); }
+Tensor Tensor::floor() const { return eagre::floor(*this); }
+Tensor Tensor::ceil() const { return eagre::ceil(*this); }
+Tensor Tensor::round() const { return eagre::round(*this); }
+Tensor Tensor::trunc() const { return eagre::trunc(*this); }
+Tensor Tensor::frac() const { return eagre::frac(*this); }
+
+const Tensor& Tensor::abs_() const { return ops::map_in_place("abs_", EAGRE_ELEMENTWISE(Abs), {*this}); }
+const Tensor& Tensor::sign_() const { return ops::map_in_place("sign_", EAGRE_ELEMENTWISE(Sign), {*this}); }
+const Tensor& Tensor::floor_() const {
+  return ops::overwrite("floor_", *this, [&] { return eagre::floor(*this); });
+}
+const Tensor& Tensor::ceil_() const {
+  return ops::overwrite("ceil_", *this, [&] { return eagre::ceil(*this); });
+}
+const Tensor& Tensor::round_() const {
+  return ops::overwrite("round_", *this, [&] { return eagre::round(*this); });
+}
+const Tensor& Tensor::trunc_() const {
+  return ops::overwrite("trunc_", *this, [&] { return eagre::trunc(*this); });
+}
+
 }  // namespace eagre
 #endif

@@ -191,5 +191,71 @@ Tensor nan_to_num(const Tensor& self, std::optional<double> nan, std::optional<d
                where(self == -kInfinity, neginf.value_or(-largest), numbers));
 }
 
+Tensor Tensor::nan_to_num(std::optional<double> nan, std::optional<double> posinf,
+                          std::optional<double> neginf) const {
+  return eagre::nan_to_num(*this, nan, posinf, neginf);
+}
+Tensor Tensor::maximum(const Tensor& other) const { return eagre::maximum(*this, other); }
+Tensor Tensor::minimum(const Tensor& other) const { return eagre::minimum(*this, other); }
+Tensor Tensor::clamp(std::optional<Scalar> min, std::optional<Scalar> max) const {
+  return eagre::clamp(*this, min, max);
+}
+Tensor Tensor::clamp(const Tensor& min, const Tensor& max) const { return eagre::clamp(*this, min, max); }
+Tensor Tensor::clamp_min(Scalar min) const { return eagre::clamp_min(*this, min); }
+Tensor Tensor::clamp_min(const Tensor& min) const { return eagre::clamp_min(*this, min); }
+Tensor Tensor::clamp_max(Scalar max) const { return eagre::clamp_max(*this, max); }
+Tensor Tensor::clamp_max(const Tensor& max) const { return eagre::clamp_max(*this, max); }
+Tensor Tensor::clip(std::optional<Scalar> min, std::optional<Scalar> max) const {
+  return eagre::clip(*this, min, max);
+}
+Tensor Tensor::clip(const Tensor& min, const Tensor& max) const { return eagre::clip(*this, min, max); }
+Tensor Tensor::where(const Tensor& condition, const Tensor& other) const {
+  return eagre::where(condition, *this, other);
+}
+Tensor Tensor::where(const Tensor& condition, Scalar other) const {
+  return eagre::where(condition, *this, other);
+}
+Tensor Tensor::masked_fill(const Tensor& mask, const Tensor& value) const {
+  return eagre::masked_fill(*this, mask, value);
+}
+Tensor Tensor::masked_fill(const Tensor& mask, Scalar value) const {
+  return eagre::masked_fill(*this, mask, value);
+}
+
+const Tensor& Tensor::nan_to_num_(std::optional<double> nan, std::optional<double> posinf,
+                                  std::optional<double> neginf) const {
+  return ops::overwrite("nan_to_num_", *this, [&] { return eagre::nan_to_num(*this, nan, posinf, neginf); });
+}
+const Tensor& Tensor::clamp_(std::optional<Scalar> min, std::optional<Scalar> max) const {
+  return ops::overwrite("clamp_", *this, [&] { return eagre::clamp(*this, min, max); });
+}
+const Tensor& Tensor::clamp_(const Tensor& min, const Tensor& max) const {
+  return ops::overwrite("clamp_", *this, [&] { return eagre::clamp(*this, min, max); });
+}
+const Tensor& Tensor::clamp_min_(Scalar min) const {
+  return ops::overwrite("clamp_min_", *this, [&] { return eagre::clamp_min(*this, min); });
+}
+const Tensor& Tensor::clamp_min_(const Tensor& min) const {
+  return ops::overwrite("clamp_min_", *this, [&] { return eagre::clamp_min(*this, min); });
+}
+const Tensor& Tensor::clamp_max_(Scalar max) const {
+  return ops::overwrite("clamp_max_", *this, [&] { return eagre::clamp_max(*this, max); });
+}
+const Tensor& Tensor::clamp_max_(const Tensor& max) const {
+  return ops::overwrite("clamp_max_", *this, [&] { return eagre::clamp_max(*this, max); });
+}
+const Tensor& Tensor::clip_(std::optional<Scalar> min, std::optional<Scalar> max) const {
+  return ops::overwrite("clip_", *this, [&] { return eagre::clip(*this, min, max); });
+}
+const Tensor& Tensor::clip_(const Tensor& min, const Tensor& max) const {
+  return ops::overwrite("clip_", *this, [&] { return eagre::clip(*this, min, max); });
+}
+const Tensor& Tensor::masked_fill_(const Tensor& mask, const Tensor& value) const {
+  return ops::overwrite("masked_fill_", *this, [&] { return eagre::masked_fill(*this, mask, value); });
+}
+const Tensor& Tensor::masked_fill_(const Tensor& mask, Scalar value) const {
+  return ops::overwrite("masked_fill_", *this, [&] { return eagre::masked_fill(*this, mask, value); });
+}
+
 }  // namespace eagre
 #endif

@@ -1,7 +1,8 @@
 // Circular and hyperbolic functions, and their inverses.
 #define EAGRE_SIMD_SOURCE "ops/elementwise/trigonometry.cpp"
-#include "kernels/simd/vector_trigonometry.hpp"
 #include "ops/elementwise/define.hpp"
+// This follows `define.hpp`, which chooses the instruction set.
+#include "kernels/simd/vector_trigonometry.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::ops)
 
@@ -144,6 +145,22 @@ Tensor cosh(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Cosh), {self
 Tensor asinh(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Asinh), {self}); }
 Tensor acosh(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Acosh), {self}); }
 Tensor atanh(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Atanh), {self}); }
+
+Tensor Tensor::sin() const { return eagre::sin(*this); }
+Tensor Tensor::cos() const { return eagre::cos(*this); }
+Tensor Tensor::tan() const { return eagre::tan(*this); }
+Tensor Tensor::asin() const { return eagre::asin(*this); }
+Tensor Tensor::acos() const { return eagre::acos(*this); }
+Tensor Tensor::atan() const { return eagre::atan(*this); }
+Tensor Tensor::atan2(const Tensor& other) const { return eagre::atan2(*this, other); }
+Tensor Tensor::sinh() const { return eagre::sinh(*this); }
+Tensor Tensor::cosh() const { return eagre::cosh(*this); }
+Tensor Tensor::asinh() const { return eagre::asinh(*this); }
+Tensor Tensor::acosh() const { return eagre::acosh(*this); }
+Tensor Tensor::atanh() const { return eagre::atanh(*this); }
+
+const Tensor& Tensor::sin_() const { return ops::map_in_place("sin_", EAGRE_ELEMENTWISE(Sin), {*this}); }
+const Tensor& Tensor::cos_() const { return ops::map_in_place("cos_", EAGRE_ELEMENTWISE(Cos), {*this}); }
 
 }  // namespace eagre
 #endif

@@ -4,6 +4,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/in_place.hpp"
 #include "ops/indexing/read.hpp"
 #include "ops/indexing/update.hpp"
 #include "ops/shape/zero_dim.hpp"
@@ -174,6 +175,30 @@ const Tensor& Tensor::scatter_(int64_t dim, const Tensor& index, Scalar value) c
 const Tensor& Tensor::scatter_add_(int64_t dim, const Tensor& index, const Tensor& src) const {
   ops::element_update(Indexer::ScatterAdd, *this, dim, index, src, Combine::Add).write("scatter_add_");
   return *this;
+}
+
+Tensor Tensor::gather(int64_t dim, const Tensor& index) const { return eagre::gather(*this, dim, index); }
+Tensor Tensor::take_along_dim(const Tensor& indices, std::optional<int64_t> dim) const {
+  return eagre::take_along_dim(*this, indices, dim);
+}
+Tensor Tensor::scatter(int64_t dim, const Tensor& index, const Tensor& src) const {
+  return eagre::scatter(*this, dim, index, src);
+}
+Tensor Tensor::scatter(int64_t dim, const Tensor& index, Scalar value) const {
+  return eagre::scatter(*this, dim, index, value);
+}
+Tensor Tensor::scatter_add(int64_t dim, const Tensor& index, const Tensor& src) const {
+  return eagre::scatter_add(*this, dim, index, src);
+}
+Tensor Tensor::scatter_reduce(int64_t dim, const Tensor& index, const Tensor& src, std::string_view reduce,
+                              bool include_self) const {
+  return eagre::scatter_reduce(*this, dim, index, src, reduce, include_self);
+}
+
+const Tensor& Tensor::scatter_reduce_(int64_t dim, const Tensor& index, const Tensor& src,
+                                      std::string_view reduce, bool include_self) const {
+  return ops::overwrite("scatter_reduce_", *this,
+                        [&] { return eagre::scatter_reduce(*this, dim, index, src, reduce, include_self); });
 }
 
 }  // namespace eagre

@@ -5,6 +5,7 @@
 #include "core/threads/parallel.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/in_place.hpp"
 #include "ops/layout.hpp"
 #include "ops/traced.hpp"
 
@@ -105,6 +106,16 @@ Tensor masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& sour
   }
   return reshape(index_copy(flatten(whole), 0, positions, slice(flatten(source), 0, 0, positions.numel())),
                  whole.sizes());
+}
+
+Tensor Tensor::masked_select(const Tensor& mask) const { return eagre::masked_select(*this, mask); }
+Tensor Tensor::masked_scatter(const Tensor& mask, const Tensor& source) const {
+  return eagre::masked_scatter(*this, mask, source);
+}
+Tensor Tensor::nonzero() const { return eagre::nonzero(*this); }
+
+const Tensor& Tensor::masked_scatter_(const Tensor& mask, const Tensor& source) const {
+  return ops::overwrite("masked_scatter_", *this, [&] { return eagre::masked_scatter(*this, mask, source); });
 }
 
 }  // namespace eagre

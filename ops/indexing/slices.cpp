@@ -1,6 +1,7 @@
 // Ops whose indices choose whole slices of one dimension.
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/in_place.hpp"
 #include "ops/indexing/read.hpp"
 #include "ops/indexing/update.hpp"
 #include "ops/shape/zero_dim.hpp"
@@ -107,6 +108,27 @@ const Tensor& Tensor::index_copy_(int64_t dim, const Tensor& index, const Tensor
 const Tensor& Tensor::index_fill_(int64_t dim, const Tensor& index, Scalar value) const {
   ops::fill_update(*this, dim, index, value).write("index_fill_");
   return *this;
+}
+
+Tensor Tensor::index_select(int64_t dim, const Tensor& index) const {
+  return eagre::index_select(*this, dim, index);
+}
+Tensor Tensor::index_add(int64_t dim, const Tensor& index, const Tensor& source, Scalar alpha) const {
+  return eagre::index_add(*this, dim, index, source, alpha);
+}
+Tensor Tensor::index_copy(int64_t dim, const Tensor& index, const Tensor& source) const {
+  return eagre::index_copy(*this, dim, index, source);
+}
+Tensor Tensor::index_fill(int64_t dim, const Tensor& index, const Tensor& value) const {
+  return eagre::index_fill(*this, dim, index, value);
+}
+Tensor Tensor::index_fill(int64_t dim, const Tensor& index, Scalar value) const {
+  return eagre::index_fill(*this, dim, index, value);
+}
+Tensor Tensor::take(const Tensor& index) const { return eagre::take(*this, index); }
+
+const Tensor& Tensor::index_fill_(int64_t dim, const Tensor& index, const Tensor& value) const {
+  return ops::overwrite("index_fill_", *this, [&] { return eagre::index_fill(*this, dim, index, value); });
 }
 
 }  // namespace eagre

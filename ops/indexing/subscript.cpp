@@ -185,4 +185,14 @@ const Tensor& Tensor::index_put_(ArrayRef<indexing::TensorIndex> indices, Scalar
   return index_put_(indices, core::constant(value, dtype()));
 }
 
+Tensor Tensor::index(ArrayRef<indexing::TensorIndex> indices) const { return eagre::index(*this, indices); }
+Tensor Tensor::index_put(ArrayRef<indexing::TensorIndex> indices, const Tensor& values,
+                         bool accumulate) const {
+  return eagre::index_put(*this, indices, values, accumulate);
+}
+Tensor Tensor::index_put(ArrayRef<indexing::TensorIndex> indices, Scalar value) const {
+  return eagre::index_put(*this, indices, value);
+}
+Tensor Tensor::operator[](const Tensor& index) const { return eagre::index(*this, {index}); }
+
 }  // namespace eagre

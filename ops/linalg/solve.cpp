@@ -218,4 +218,10 @@ std::tuple<Tensor, Tensor> linalg_slogdet(const Tensor& a) {
   return {sign, log_magnitude};
 }
 
+Tensor Tensor::inverse() const { return eagre::inverse(*this); }
+Tensor Tensor::det() const { return eagre::det(*this); }
+Tensor Tensor::cholesky_solve(const Tensor& factor, bool upper) const {
+  return eagre::cholesky_solve(*this, factor, upper);
+}
+
 }  // namespace eagre

@@ -26,4 +26,7 @@ Tensor trace(const Tensor& self) {
   return sum(diagonal(self));
 }
 
+Tensor Tensor::kron(const Tensor& other) const { return eagre::kron(*this, other); }
+Tensor Tensor::trace() const { return eagre::trace(*this); }
+
 }  // namespace eagre

@@ -2,6 +2,7 @@
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
+#include "ops/in_place.hpp"
 #include "ops/product/operands.hpp"
 #include "ops/product/product.hpp"
 #include "ops/shape/shape.hpp"
@@ -191,6 +192,23 @@ Tensor addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, Scalar 
 Tensor baddbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2, Scalar beta, Scalar alpha) {
   ops::check_factors("baddbmm", batch1, 3, batch2, 3);
   return ops::add_scaled("baddbmm", self, beta, bmm(batch1, batch2), alpha);
+}
+
+Tensor Tensor::matmul(const Tensor& other) const { return eagre::matmul(*this, other); }
+Tensor Tensor::mm(const Tensor& mat2) const { return eagre::mm(*this, mat2); }
+Tensor Tensor::bmm(const Tensor& mat2) const { return eagre::bmm(*this, mat2); }
+Tensor Tensor::mv(const Tensor& vec) const { return eagre::mv(*this, vec); }
+Tensor Tensor::dot(const Tensor& tensor) const { return eagre::dot(*this, tensor); }
+Tensor Tensor::outer(const Tensor& vec2) const { return eagre::outer(*this, vec2); }
+Tensor Tensor::addmm(const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) const {
+  return eagre::addmm(*this, mat1, mat2, beta, alpha);
+}
+Tensor Tensor::baddbmm(const Tensor& batch1, const Tensor& batch2, Scalar beta, Scalar alpha) const {
+  return eagre::baddbmm(*this, batch1, batch2, beta, alpha);
+}
+
+const Tensor& Tensor::addmm_(const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) const {
+  return ops::overwrite("addmm_", *this, [&] { return eagre::addmm(*this, mat1, mat2, beta, alpha); });
 }
 
 }  // namespace eagre

@@ -90,4 +90,7 @@ const Tensor& Tensor::random_(int64_t from, int64_t to) const {
   return copy_(integers("random_", *this, from, to, dtype()));
 }
 
+Tensor Tensor::bernoulli() const { return eagre::bernoulli(*this); }
+Tensor Tensor::bernoulli(double p) const { return eagre::bernoulli(*this, p); }
+
 }  // namespace eagre

@@ -111,4 +111,8 @@ Tensor multinomial(const Tensor& self, int64_t num_samples, bool replacement) {
   return ops::apply<ops::Multinomial>(int64_t{replacement}, self, core::ints(num_samples));
 }
 
+Tensor Tensor::multinomial(int64_t num_samples, bool replacement) const {
+  return eagre::multinomial(*this, num_samples, replacement);
+}
+
 }  // namespace eagre

@@ -186,4 +186,27 @@ Tensor any(const Tensor& self, IntArrayRef dim, bool keepdim) {
   return extreme_truth(Fold::Largest, self, dim.empty() ? 0 : core::dim_set("any", dim, self.dim()), keepdim);
 }
 
+Tensor Tensor::max(const Tensor& other) const { return eagre::max(*this, other); }
+Tensor Tensor::max() const { return eagre::max(*this); }
+std::tuple<Tensor, Tensor> Tensor::max(int64_t dim, bool keepdim) const {
+  return eagre::max(*this, dim, keepdim);
+}
+Tensor Tensor::min(const Tensor& other) const { return eagre::min(*this, other); }
+Tensor Tensor::min() const { return eagre::min(*this); }
+std::tuple<Tensor, Tensor> Tensor::min(int64_t dim, bool keepdim) const {
+  return eagre::min(*this, dim, keepdim);
+}
+Tensor Tensor::amax(IntArrayRef dim, bool keepdim) const { return eagre::amax(*this, dim, keepdim); }
+Tensor Tensor::amin(IntArrayRef dim, bool keepdim) const { return eagre::amin(*this, dim, keepdim); }
+Tensor Tensor::argmax(std::optional<int64_t> dim, bool keepdim) const {
+  return eagre::argmax(*this, dim, keepdim);
+}
+Tensor Tensor::argmin(std::optional<int64_t> dim, bool keepdim) const {
+  return eagre::argmin(*this, dim, keepdim);
+}
+Tensor Tensor::all() const { return eagre::all(*this); }
+Tensor Tensor::all(IntArrayRef dim, bool keepdim) const { return eagre::all(*this, dim, keepdim); }
+Tensor Tensor::any() const { return eagre::any(*this); }
+Tensor Tensor::any(IntArrayRef dim, bool keepdim) const { return eagre::any(*this, dim, keepdim); }
+
 }  // namespace eagre

@@ -97,4 +97,14 @@ Tensor linalg_vector_norm(const Tensor& self, Scalar ord, IntArrayRef dim, bool 
   return ops::general_norm(self, order, dim, keepdim);
 }
 
+Tensor Tensor::norm(Scalar p, IntArrayRef dim, bool keepdim) const {
+  return eagre::norm(*this, p, dim, keepdim);
+}
+Tensor Tensor::var(IntArrayRef dim, Scalar correction, bool keepdim) const {
+  return eagre::var(*this, dim, correction, keepdim);
+}
+Tensor Tensor::std(IntArrayRef dim, Scalar correction, bool keepdim) const {
+  return eagre::std(*this, dim, correction, keepdim);
+}
+
 }  // namespace eagre

@@ -61,4 +61,9 @@ Tensor prod(const Tensor& self, int64_t dim, bool keepdim, std::optional<Dtype> 
   return ops::product_over(self, core::dim_set("prod", dim, self.dim()), keepdim, dtype);
 }
 
+Tensor Tensor::prod(std::optional<Dtype> dtype) const { return eagre::prod(*this, dtype); }
+Tensor Tensor::prod(int64_t dim, bool keepdim, std::optional<Dtype> dtype) const {
+  return eagre::prod(*this, dim, keepdim, dtype);
+}
+
 }  // namespace eagre

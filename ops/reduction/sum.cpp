@@ -85,4 +85,21 @@ Tensor sum_to_size(const Tensor& self, IntArrayRef size) {
                           std::ssize(size));
 }
 
+Tensor Tensor::sum(std::optional<Dtype> dtype) const { return eagre::sum(*this, dtype); }
+Tensor Tensor::sum(IntArrayRef dim, bool keepdim, std::optional<Dtype> dtype) const {
+  return eagre::sum(*this, dim, keepdim, dtype);
+}
+Tensor Tensor::nansum(IntArrayRef dim, bool keepdim, std::optional<Dtype> dtype) const {
+  return eagre::nansum(*this, dim, keepdim, dtype);
+}
+Tensor Tensor::mean(std::optional<Dtype> dtype) const { return eagre::mean(*this, dtype); }
+Tensor Tensor::mean(IntArrayRef dim, bool keepdim, std::optional<Dtype> dtype) const {
+  return eagre::mean(*this, dim, keepdim, dtype);
+}
+Tensor Tensor::sum_to_size(IntArrayRef size) const { return eagre::sum_to_size(*this, size); }
+Tensor Tensor::logsumexp(IntArrayRef dim, bool keepdim) const {
+  return eagre::logsumexp(*this, dim, keepdim);
+}
+Tensor Tensor::count_nonzero(IntArrayRef dim) const { return eagre::count_nonzero(*this, dim); }
+
 }  // namespace eagre

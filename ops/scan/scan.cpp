@@ -8,6 +8,7 @@
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
+#include "ops/in_place.hpp"
 #include "ops/layout.hpp"
 #include "ops/resample/pad.hpp"
 #include "ops/shape/zero_dim.hpp"
@@ -150,6 +151,21 @@ Tensor diff(const Tensor& self, int64_t n, int64_t dim) {
     result = self.dtype() == kBool ? logical_xor(later, earlier) : later - earlier;
   }
   return result;
+}
+
+Tensor Tensor::cumsum(int64_t dim, std::optional<Dtype> dtype) const {
+  return eagre::cumsum(*this, dim, dtype);
+}
+Tensor Tensor::cumprod(int64_t dim, std::optional<Dtype> dtype) const {
+  return eagre::cumprod(*this, dim, dtype);
+}
+Tensor Tensor::logcumsumexp(int64_t dim) const { return eagre::logcumsumexp(*this, dim); }
+std::tuple<Tensor, Tensor> Tensor::cummax(int64_t dim) const { return eagre::cummax(*this, dim); }
+std::tuple<Tensor, Tensor> Tensor::cummin(int64_t dim) const { return eagre::cummin(*this, dim); }
+Tensor Tensor::diff(int64_t n, int64_t dim) const { return eagre::diff(*this, n, dim); }
+
+const Tensor& Tensor::cumsum_(int64_t dim, std::optional<Dtype> dtype) const {
+  return ops::overwrite("cumsum_", *this, [&] { return eagre::cumsum(*this, dim, dtype); });
 }
 
 }  // namespace eagre

@@ -194,4 +194,18 @@ Tensor vstack(TensorList tensors) {
   return cat(pieces, 0);
 }
 
+std::vector<Tensor> Tensor::split(int64_t split_size, int64_t dim) const {
+  return eagre::split(*this, split_size, dim);
+}
+std::vector<Tensor> Tensor::split(IntArrayRef split_sizes, int64_t dim) const {
+  return eagre::split(*this, split_sizes, dim);
+}
+std::vector<Tensor> Tensor::split_with_sizes(IntArrayRef split_sizes, int64_t dim) const {
+  return eagre::split_with_sizes(*this, split_sizes, dim);
+}
+std::vector<Tensor> Tensor::chunk(int64_t chunks, int64_t dim) const {
+  return eagre::chunk(*this, chunks, dim);
+}
+std::vector<Tensor> Tensor::unbind(int64_t dim) const { return eagre::unbind(*this, dim); }
+
 }  // namespace eagre

@@ -81,4 +81,8 @@ std::vector<Tensor> meshgrid(TensorList tensors, std::string_view indexing) {
   return broadcast_tensors(axes);
 }
 
+Tensor Tensor::expand(IntArrayRef size) const { return eagre::expand(*this, size); }
+Tensor Tensor::broadcast_to(IntArrayRef size) const { return eagre::broadcast_to(*this, size); }
+Tensor Tensor::expand_as(const Tensor& other) const { return expand(other.sizes()); }
+
 }  // namespace eagre

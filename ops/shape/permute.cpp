@@ -98,4 +98,16 @@ Tensor movedim(const Tensor& self, IntArrayRef source, IntArrayRef destination) 
   return ops::apply<ops::Permute>(order, self);
 }
 
+Tensor Tensor::transpose(int64_t dim0, int64_t dim1) const { return eagre::transpose(*this, dim0, dim1); }
+Tensor Tensor::t() const { return eagre::t(*this); }
+Tensor Tensor::permute(IntArrayRef dims) const { return eagre::permute(*this, dims); }
+Tensor Tensor::movedim(IntArrayRef source, IntArrayRef destination) const {
+  return eagre::movedim(*this, source, destination);
+}
+Tensor Tensor::swapaxes(int64_t axis0, int64_t axis1) const { return eagre::swapaxes(*this, axis0, axis1); }
+Tensor Tensor::mT() const {
+  if (dim() < 2) fail("mT", "expected a matrix or a batch of matrices, got ", dim(), " dimensions");
+  return transpose(-2, -1);
+}
+
 }  // namespace eagre

@@ -96,4 +96,7 @@ Tensor pixel_unshuffle(const Tensor& self, int64_t downscale_factor) {
                       {channels * factor * factor, height / factor, width / factor});
 }
 
+Tensor Tensor::flip(IntArrayRef dims) const { return eagre::flip(*this, dims); }
+Tensor Tensor::roll(IntArrayRef shifts, IntArrayRef dims) const { return eagre::roll(*this, shifts, dims); }
+
 }  // namespace eagre

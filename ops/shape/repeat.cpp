@@ -91,4 +91,13 @@ Tensor repeat_interleave(const Tensor& self, const Tensor& repeats, std::optiona
   return index_select(source, along, repeated_positions(repeats));
 }
 
+Tensor Tensor::repeat(IntArrayRef repeats) const { return eagre::repeat(*this, repeats); }
+Tensor Tensor::tile(IntArrayRef dims) const { return eagre::tile(*this, dims); }
+Tensor Tensor::repeat_interleave(int64_t repeats, std::optional<int64_t> dim) const {
+  return eagre::repeat_interleave(*this, repeats, dim);
+}
+Tensor Tensor::repeat_interleave(const Tensor& repeats, std::optional<int64_t> dim) const {
+  return eagre::repeat_interleave(*this, repeats, dim);
+}
+
 }  // namespace eagre

@@ -225,4 +225,16 @@ Tensor unsqueeze(const Tensor& self, int64_t dim) {
   return ops::insert_dims(self, core::dim_bit(core::wrap_dim("unsqueeze", dim, self.dim() + 1)));
 }
 
+Tensor Tensor::view(IntArrayRef size) const { return eagre::view(*this, size); }
+Tensor Tensor::reshape(IntArrayRef shape) const { return eagre::reshape(*this, shape); }
+Tensor Tensor::flatten(int64_t start_dim, int64_t end_dim) const {
+  return eagre::flatten(*this, start_dim, end_dim);
+}
+Tensor Tensor::unflatten(int64_t dim, IntArrayRef sizes) const { return eagre::unflatten(*this, dim, sizes); }
+Tensor Tensor::squeeze() const { return eagre::squeeze(*this); }
+Tensor Tensor::squeeze(IntArrayRef dim) const { return eagre::squeeze(*this, dim); }
+Tensor Tensor::unsqueeze(int64_t dim) const { return eagre::unsqueeze(*this, dim); }
+Tensor Tensor::view_as(const Tensor& other) const { return view(other.sizes()); }
+Tensor Tensor::reshape_as(const Tensor& other) const { return reshape(other.sizes()); }
+
 }  // namespace eagre

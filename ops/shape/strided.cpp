@@ -185,4 +185,8 @@ Tensor as_strided(const Tensor& self, IntArrayRef size, IntArrayRef stride,
   return ops::apply<ops::StridedRead>(int64_t{1}, base, place[0], place[1], place[2], place[3]);
 }
 
+Tensor Tensor::as_strided(IntArrayRef size, IntArrayRef stride, std::optional<int64_t> storage_offset) const {
+  return eagre::as_strided(*this, size, stride, storage_offset);
+}
+
 }  // namespace eagre

@@ -7,6 +7,7 @@
 #include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
+#include "ops/in_place.hpp"
 #include "ops/indexing/update.hpp"
 
 namespace eagre {
@@ -84,6 +85,20 @@ Tensor diag(const Tensor& self, int64_t diagonal) {
   if (self.dim() == 1) return diag_embed(self, diagonal);
   if (self.dim() != 2) fail("diag", "expected a vector or a matrix, got shape ", self.sizes());
   return clone(eagre::diagonal(self, diagonal));
+}
+
+Tensor Tensor::diag(int64_t diagonal) const { return eagre::diag(*this, diagonal); }
+Tensor Tensor::diag_embed(int64_t offset, int64_t dim1, int64_t dim2) const {
+  return eagre::diag_embed(*this, offset, dim1, dim2);
+}
+Tensor Tensor::tril(int64_t diagonal) const { return eagre::tril(*this, diagonal); }
+Tensor Tensor::triu(int64_t diagonal) const { return eagre::triu(*this, diagonal); }
+
+const Tensor& Tensor::tril_(int64_t diagonal) const {
+  return ops::overwrite("tril_", *this, [&] { return eagre::tril(*this, diagonal); });
+}
+const Tensor& Tensor::triu_(int64_t diagonal) const {
+  return ops::overwrite("triu_", *this, [&] { return eagre::triu(*this, diagonal); });
 }
 
 }  // namespace eagre

@@ -192,4 +192,19 @@ Tensor unfold(const Tensor& self, int64_t dimension, int64_t size, int64_t step)
   return ops::apply<ops::Window<ops::UnfoldShape>>(dim, self, core::ints({size, step}));
 }
 
+Tensor Tensor::slice(int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end,
+                     int64_t step) const {
+  return eagre::slice(*this, dim, start, end, step);
+}
+Tensor Tensor::narrow(int64_t dim, int64_t start, int64_t length) const {
+  return eagre::narrow(*this, dim, start, length);
+}
+Tensor Tensor::select(int64_t dim, int64_t index) const { return eagre::select(*this, dim, index); }
+Tensor Tensor::diagonal(int64_t offset, int64_t dim1, int64_t dim2) const {
+  return eagre::diagonal(*this, offset, dim1, dim2);
+}
+Tensor Tensor::unfold(int64_t dimension, int64_t size, int64_t step) const {
+  return eagre::unfold(*this, dimension, size, step);
+}
+
 }  // namespace eagre

@@ -143,4 +143,11 @@ Tensor log_softmax(const Tensor& self, int64_t dim, std::optional<Dtype> dtype) 
   return ops::normalize_along("log_softmax", self, dim, dtype, true);
 }
 
+Tensor Tensor::softmax(int64_t dim, std::optional<Dtype> dtype) const {
+  return eagre::softmax(*this, dim, dtype);
+}
+Tensor Tensor::log_softmax(int64_t dim, std::optional<Dtype> dtype) const {
+  return eagre::log_softmax(*this, dim, dtype);
+}
+
 }  // namespace eagre

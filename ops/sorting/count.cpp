@@ -48,4 +48,8 @@ Tensor bincount(const Tensor& self, const Tensor& weights, int64_t minlength) {
       .result();
 }
 
+Tensor Tensor::bincount(const Tensor& weights, int64_t minlength) const {
+  return eagre::bincount(*this, weights, minlength);
+}
+
 }  // namespace eagre

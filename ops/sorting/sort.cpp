@@ -111,4 +111,19 @@ Tensor median(const Tensor& self) {
   return amax(where(logical_or(self == middle, isnan(self)), self, -HUGE_VAL));
 }
 
+std::tuple<Tensor, Tensor> Tensor::topk(int64_t k, int64_t dim, bool largest, bool sorted) const {
+  return eagre::topk(*this, k, dim, largest, sorted);
+}
+std::tuple<Tensor, Tensor> Tensor::kthvalue(int64_t k, int64_t dim, bool keepdim) const {
+  return eagre::kthvalue(*this, k, dim, keepdim);
+}
+Tensor Tensor::median() const { return eagre::median(*this); }
+std::tuple<Tensor, Tensor> Tensor::median(int64_t dim, bool keepdim) const {
+  return eagre::median(*this, dim, keepdim);
+}
+std::tuple<Tensor, Tensor> Tensor::sort(int64_t dim, bool descending) const {
+  return eagre::sort(*this, dim, descending);
+}
+Tensor Tensor::argsort(int64_t dim, bool descending) const { return eagre::argsort(*this, dim, descending); }
+
 }  // namespace eagre

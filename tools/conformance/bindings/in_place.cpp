@@ -25,12 +25,6 @@ void bind_in_place(OpTable& table) {
   table.bind_method<In(Scalar) const, &Tensor::mul_>("mul_", "self other");
   table.bind<divide<In>>("div_", "self other rounding_mode");
   table.bind<divide<Scalar>>("div_", "self other rounding_mode");
-  table.bind<&Tensor::neg_>("neg_", "self");
-  table.bind<&Tensor::exp_>("exp_", "self");
-  table.bind<&Tensor::tanh_>("tanh_", "self");
-  table.bind<&Tensor::sigmoid_>("sigmoid_", "self");
-  table.bind<&Tensor::relu_>("relu_", "self");
-  table.bind<&Tensor::zero_>("zero_", "self");
   table.bind_method<In(OptionalScalar, OptionalScalar) const, &Tensor::clamp_>("clamp_", "self min max");
   table.bind_method<In(In, In) const, &Tensor::clamp_>("clamp_", "self min max");
   table.bind_method<In(In, In) const, &Tensor::masked_fill_>("masked_fill_", "self mask value");
