@@ -334,6 +334,7 @@ class Tensor {
   Tensor atan() const;
   Tensor atan2(const Tensor& other) const;
   Tensor hypot(const Tensor& other) const;
+  Tensor sinc() const;
   Tensor sinh() const;
   Tensor cosh() const;
   Tensor asinh() const;
@@ -526,6 +527,7 @@ class Tensor {
   const Tensor& rsqrt_() const;
   const Tensor& sin_() const;
   const Tensor& cos_() const;
+  const Tensor& sinc_() const;
   const Tensor& erf_() const;
   const Tensor& erfinv_() const;
   const Tensor& floor_() const;

@@ -32,6 +32,8 @@ Tensor acos(const Tensor& self);
 Tensor atan(const Tensor& self);
 Tensor atan2(const Tensor& self, const Tensor& other);
 Tensor hypot(const Tensor& self, const Tensor& other);
+/// `sin(pi * self) / (pi * self)`, and one at zero.
+Tensor sinc(const Tensor& self);
 
 /// Hyperbolic functions.
 Tensor sinh(const Tensor& self);
