@@ -13,6 +13,7 @@
 #include "core/span.hpp"
 #include "core/thread_state.hpp"
 #include "core/threads/crew.hpp"
+#include "core/threads/float_settings.hpp"
 #include "core/threads/machine.hpp"
 #include "eagre/runtime.hpp"
 
@@ -121,9 +122,12 @@ void parallel_tasks(int count, FunctionRef<void(int)> task) {
       failure.capture(i);
     }
   };
+  const FloatSettings settings = FloatSettings::of_this_thread();
   threads().crew().run(count, [&](int share, int shares) {
+    const FloatSettings own = settings.install();
     const auto start_of = [&](int64_t index) { return static_cast<int>(index * count / shares); };
     for (int i = start_of(share); i < start_of(share + 1); ++i) run_one(i);
+    own.install();
   });
   failure.rethrow();
 }

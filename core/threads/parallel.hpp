@@ -1,8 +1,8 @@
 // Parallel loops, on Eagre's one TBB arena.
 //
-// Each function returns when all its work is done. Bodies run with recording off, and the exception of the
-// lowest-numbered failing task reaches the caller. Splits depend on sizes and the thread count, never on
-// timing.
+// Each function returns when all its work is done. Bodies run with recording off and the caller's
+// floating-point settings, and the exception of the lowest-numbered failing task reaches the caller. Splits
+// depend on sizes and the thread count, never on timing.
 #pragma once
 
 #include <cstdint>

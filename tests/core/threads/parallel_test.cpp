@@ -1,4 +1,5 @@
 #include "core/threads/parallel.hpp"
+#include "core/threads/float_settings.hpp"
 
 #include <algorithm>
 #include <array>
@@ -71,3 +72,33 @@ TEST_CASE("a thread count below one is refused") {
   CHECK_THROWS_WITH(eagre::set_num_threads(0), ContainsSubstring("set_num_threads: expected 1 to"));
   CHECK(eagre::get_num_threads() == 3);
 }
+
+TEST_CASE("workers have the floating-point settings that their caller has now") {
+  const ThreadCount threads(2);
+  for (const int rounding : {FE_UPWARD, FE_TONEAREST, FE_DOWNWARD, FE_TONEAREST}) {
+    std::fesetround(rounding);
+    const FloatSettings settings = FloatSettings::of_this_thread();
+    std::atomic<int> others = 0;
+    for (int round = 0; round < 50; ++round) {
+      parallel_tasks(2, [&](int /*task*/) {
+        std::this_thread::sleep_for(std::chrono::microseconds(20));
+        others += FloatSettings::of_this_thread() == settings ? 0 : 1;
+      });
+    }
+    CHECK(others == 0);
+  }
+}
+
+#ifdef __x86_64__
+TEST_CASE("flushing to zero ends on the workers when it ends on their caller") {
+  const ThreadCount threads(2);
+  const unsigned settings = _mm_getcsr();
+  _mm_setcsr(settings | _MM_FLUSH_ZERO_ON);
+  const eagre::Tensor tiny = eagre::full({1 << 18}, 1e-30);
+  const auto flushed = [&] { return (tiny * 1e-10 == 0).sum().item<int64_t>(); };
+  const int64_t while_on = flushed();
+  _mm_setcsr(settings);
+  CHECK(while_on == tiny.numel());
+  CHECK(flushed() == 0);
+}
+#endif
