@@ -123,6 +123,13 @@ bool is_contiguous(IntArrayRef sizes, IntArrayRef strides) {
   return in_order || expected == 0;
 }
 
+bool have_same_places(IntArrayRef sizes, IntArrayRef strides, IntArrayRef others) {
+  for (size_t d = 0; d < sizes.size(); ++d) {
+    if (sizes[d] > 1 && strides[d] != others[d]) return false;
+  }
+  return true;
+}
+
 bool is_dense(IntArrayRef sizes, IntArrayRef strides) {
   const Shape order = memory_order(sizes, strides);
   int64_t expected = 1;

@@ -56,6 +56,8 @@ Shape memory_order(IntArrayRef sizes, IntArrayRef strides);
 Shape channels_last_order(int64_t rank);
 
 bool is_contiguous(IntArrayRef sizes, IntArrayRef strides);
+/// Whether both strides put each element in the same place.
+bool have_same_places(IntArrayRef sizes, IntArrayRef strides, IntArrayRef others);
 /// Whether the elements fill a block of memory exactly once, in some order of the dimensions.
 bool is_dense(IntArrayRef sizes, IntArrayRef strides);
 /// The number of elements from the first to the last, gaps included.

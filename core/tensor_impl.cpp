@@ -24,6 +24,11 @@ void set_storage(TensorImpl& header, Ref<Storage> storage, std::byte* first) {
   header.data = first;
 }
 
+void share_storage(TensorImpl& header, const TensorImpl& source, int64_t byte_offset = 0) {
+  set_storage(header, source.storage, source.data + byte_offset);
+  header.is_concealed = source.is_concealed;
+}
+
 void set_new_storage(TensorImpl& header, int64_t elements) {
   header.storage = Storage::allocate(static_cast<size_t>(elements) * element_size(header.dtype));
   header.data = header.storage->data();
@@ -45,8 +50,11 @@ Tensor TensorImpl::make(ValueKind kind, Dtype dtype) {
 }
 
 TensorImpl::~TensorImpl() {
-  if (counts_as_alias) storage->aliases.fetch_sub(1, std::memory_order_relaxed);
   if (gradient_slot) gradient_slot->abandon();
+}
+
+void TensorImpl::reveal() const {
+  if (storage->hidden_order) storage->hidden_order->reveal(*storage);
 }
 
 void fail_undefined() {
@@ -89,13 +97,19 @@ void allocate(const Tensor& tensor, IntArrayRef strides) {
 void share_memory(const Tensor& tensor, const Tensor& source, IntArrayRef strides, int64_t offset) {
   const TensorImpl& from = impl(source);
   set_strides(impl(tensor), strides);
-  set_storage(impl(tensor), from.storage,
-              from.data + offset * static_cast<int64_t>(element_size(from.dtype)));
+  share_storage(impl(tensor), from, offset * static_cast<int64_t>(element_size(from.dtype)));
 }
 
 Tensor new_tensor(IntArrayRef sizes, Dtype dtype) {
   Tensor tensor = placeholder(sizes, dtype);
   allocate(tensor);
+  return tensor;
+}
+
+Tensor tensor_on(Storage& storage, IntArrayRef sizes, Dtype dtype) {
+  Tensor tensor = placeholder(sizes, dtype);
+  set_strides(impl(tensor), contiguous_strides(sizes));
+  set_storage(impl(tensor), Ref<Storage>::share(&storage), storage.data());
   return tensor;
 }
 
@@ -105,7 +119,7 @@ Tensor alias(const Tensor& tensor) {
   TensorImpl& header = impl(result);
   header.strides.append(source.strides);
   header.contiguous = source.contiguous;
-  set_storage(header, source.storage, source.data);
+  share_storage(header, source);
   return result;
 }
 
@@ -118,15 +132,13 @@ Tensor alias(const Tensor& tensor, IntArrayRef sizes, IntArrayRef strides, int64
 void adopt_memory(const Tensor& tensor, const Tensor& source) {
   TensorImpl& header = impl(tensor);
   const TensorImpl& from = impl(source);
-  if (std::exchange(header.counts_as_alias, false))
-    header.storage->aliases.fetch_sub(1, std::memory_order_relaxed);
   header.derivation = {};
   header.dtype = from.dtype;
   header.numel = from.numel;
   header.sizes = from.sizes;
   header.strides = from.strides;
   header.contiguous = from.contiguous;
-  set_storage(header, from.storage, from.data);
+  share_storage(header, from);
 }
 
 bool is_sole_owner(const Tensor& tensor) {

@@ -34,17 +34,22 @@ struct TensorImpl : RefCounted {
   static Tensor make(ValueKind kind, Dtype dtype);
   ~TensorImpl();
 
+  /// The first element, from which `strides` lead to the others.
   template <class T>
   T* data_as() const {
+    if (is_concealed) [[unlikely]]
+      reveal();
     return reinterpret_cast<T*>(data);
   }
+  [[gnu::cold]] void reveal() const;
   int64_t rank() const { return static_cast<int64_t>(sizes.size()); }
 
   ValueKind kind = ValueKind::Array;
   Dtype dtype = kFloat32;
   bool contiguous = true;
-  bool counts_as_alias = false;  ///< It is one of `storage->aliases`.
-  std::byte* data = nullptr;
+  bool is_concealed =
+      false;  ///< The storage may have a hidden order, which `strides` and `data` do not show.
+  std::byte* data = nullptr;  ///< Places the tensor in its storage. Elements are reached through `data_as`.
   int64_t numel = 0;
   Ref<Storage> storage;
 
@@ -96,6 +101,8 @@ void share_memory(const Tensor& tensor, const Tensor& source, IntArrayRef stride
 
 /// An uninitialised row-major tensor.
 Tensor new_tensor(IntArrayRef sizes, Dtype dtype);
+/// A row-major tensor at the start of `storage`.
+Tensor tensor_on(Storage& storage, IntArrayRef sizes, Dtype dtype);
 /// A header of its own, without history, for the memory of `tensor`.
 Tensor alias(const Tensor& tensor);
 /// As `alias`, with another geometry. Nothing is checked.

@@ -96,6 +96,16 @@ enum class Rule : uint8_t {
   None,
 };
 
+/// The strides that results show. With any but the first, the kernel is lent the true strides of its inputs,
+/// and may lay out each result as it likes, in dense memory of its own: see `ops/layout.hpp`.
+enum class Layout : uint8_t {
+  AsComputed,
+  RowMajor,
+  LikeInputs,     ///< The order of the first input that is not broadcast.
+  LikeAllImages,  ///< Channels-last if every input of the result's rank is, or else row-major.
+  LikeAnyImage,   ///< Channels-last if one is.
+};
+
 struct Traits {
   Rule rule = Rule::Traced;
   /// For a late rule, bit masks of the inputs and outputs whose data it reads. The others arrive as
@@ -115,6 +125,7 @@ struct Traits {
   bool random = false;
   /// The result is mostly zeros, and `accumulate` adds it to a sum without making it.
   bool accumulates = false;
+  Layout layout = Layout::AsComputed;
 };
 
 /// A vector loop over `count` adjacent elements of each operand. `output` may be one of the inputs.

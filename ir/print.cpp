@@ -117,7 +117,7 @@ std::string constant_text(const Tensor& value) {
   const core::TensorImpl& header = core::impl(value);
   if (header.kind == core::ValueKind::Box) return "object";
   if (header.kind == core::ValueKind::Ints) return text(header.sizes);
-  return header.sizes.empty() ? text(core::read_element(header.data, header.dtype))
+  return header.sizes.empty() ? text(core::read_element(header.data_as<std::byte>(), header.dtype))
                               : text(header.dtype, header.sizes);
 }
 

@@ -2,6 +2,7 @@
 
 #include "ir/recorder.hpp"
 #include "ops/call_span.hpp"
+#include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/traced.hpp"
 
@@ -40,8 +41,6 @@ void link_view(const Call& call, const Tensor& result) {
   const core::TensorImpl& source = core::impl(call.inputs[0]);
   core::TensorImpl& view = core::impl(result);
   if (view.storage.get() != source.storage.get()) return;
-  view.counts_as_alias = true;
-  view.storage->aliases.fetch_add(1, std::memory_order_relaxed);
   if (call.primitive.traits().rule == Rule::None) return;
   view.base = source.base.defined() ? source.base : call.inputs[0];
   view.history_epoch = core::impl(view.base).history_epoch;
@@ -58,7 +57,7 @@ void compute(const Call& call, Outputs outputs) {
   {
     const core::Span span = call_span(call, outputs);
     const core::Override no_recording(core::thread_state().grad_enabled, false);
-    call.primitive.compute(call, outputs);
+    run_kernel(call, outputs);
   }
   if (!call.primitive.traits().view) return;
   for (const Tensor& result : outputs) link_view(call, result);
@@ -80,7 +79,7 @@ void apply(const Call& call, Outputs outputs) {
 void evaluate(const Call& call, Outputs outputs) {
   call.primitive.infer(call, outputs);
   const core::Span span = call_span(call, outputs);
-  call.primitive.compute(call, outputs);
+  run_kernel(call, outputs);
 }
 
 bool is_tracked(const Tensor& tensor) {

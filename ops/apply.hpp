@@ -13,6 +13,7 @@ namespace eagre::ops {
 
 using ir::Backward;
 using ir::Call;
+using ir::Layout;
 using ir::Outputs;
 using ir::Primitive;
 using ir::Rule;

@@ -9,6 +9,7 @@
 #include "ops/batching.hpp"
 #include "ops/call_span.hpp"
 #include "ops/fill_value.hpp"
+#include "ops/layout.hpp"
 #include "ops/reduction/sum.hpp"
 #include "ops/shape/strided.hpp"
 #include "ops/traced.hpp"
@@ -22,11 +23,6 @@ using core::impl;
 void count_write(std::string_view op, const Tensor& target) {
   const core::TensorImpl& header = impl(target);
   if (!header.storage) fail(op, "cannot write to a tensor that holds a shape but no values");
-  if (header.storage->is_frozen) {
-    fail(op,
-         "cannot write to this tensor, because view() had to copy it from channels-last memory that other "
-         "views share; call contiguous() before view(), or use the op's out-of-place form");
-  }
   core::Pin::leave(*header.storage);
   header.storage->bump_version();
 }
@@ -61,10 +57,10 @@ bool can_cast(Dtype from, Dtype to) {
 
 // The value of `copy_`. The old contents get a gradient of zeros, as in PyTorch, rather than none.
 struct Replace final : Primitive {
-  constexpr Replace() : Primitive("replace", {.broadcasts = true}) {}
+  constexpr Replace() : Primitive("replace", {.broadcasts = true, .layout = Layout::RowMajor}) {}
 
   void compute(const Call& call, Outputs outputs) const override {
-    core::allocate(outputs[0]);
+    allocate_like(outputs[0], lent_model(call.inputs[0]));
     kernels::copy(outputs[0], call.inputs[1]);
   }
   void gradient(const Backward& backward) const override {
@@ -80,7 +76,7 @@ struct Replace final : Primitive {
 void copy_into(std::string_view op, const Tensor& target, const Tensor& source) {
   const Tensor* const read = &source;
   const core::Span span = write_span(op, {&read, 1}, target);
-  kernels::copy(target, source);
+  kernels::copy_unrevealed(target, source);
 }
 
 // Inputs: the old value and the new. An unrecorded write leaves the gradient flowing to the old value, and

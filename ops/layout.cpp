@@ -15,14 +15,59 @@ core::Shape channels_last_strides(const Tensor& tensor) {
 }
 
 bool has_strides(const Tensor& tensor, IntArrayRef strides) {
-  const core::TensorImpl& header = impl(tensor);
-  for (size_t d = 0; d < strides.size(); ++d) {
-    if (header.sizes[d] > 1 && header.strides[d] != strides[d]) return false;
+  return core::have_same_places(impl(tensor).sizes, impl(tensor).strides, strides);
+}
+
+// How libtorch reads the strides of a batch of images or volumes: they grow from the channels through the
+// spatial dimensions to the batch, with or without gaps. Where both orders would do, it takes row-major.
+bool suggests_channels_last(const core::TensorImpl& image) {
+  if (image.numel == 0 || image.strides[1] == 0) return false;
+  const core::Shape order = core::channels_last_order(image.rank());
+  int64_t spanned = 0;
+  for (size_t i = order.size(); i-- > 0; spanned = image.strides[order[i]] * image.sizes[order[i]]) {
+    if (image.strides[order[i]] < spanned || (i == 0 && spanned == image.strides[1])) return false;
   }
   return true;
 }
 
+bool shows_channels_last(ir::Layout layout, ir::Inputs inputs, int64_t rank) {
+  if (layout < ir::Layout::LikeAllImages || (rank != 4 && rank != 5)) return false;
+  bool any = false, all = true;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const core::TensorImpl* image = core::TensorImpl::of(inputs[i]);
+    if (image == nullptr || image->kind != core::ValueKind::Array || image->rank() != rank) continue;
+    const bool suggests = suggests_channels_last(*image);
+    any = any || suggests;
+    all = all && suggests;
+  }
+  return any && (all || layout == ir::Layout::LikeAnyImage);
+}
+
 }  // namespace
+
+void show_layout(ir::Layout layout, ir::Inputs inputs, ir::Outputs results) {
+  for (const Tensor& result : results) {
+    const core::TensorImpl& header = impl(result);
+    const Tensor* model = layout == ir::Layout::LikeInputs ? layout_model(inputs, result) : nullptr;
+    if (model != nullptr) {
+      kernels::conceal(result, core::strides_in_order(header.sizes, order_of(*model)));
+    } else if (shows_channels_last(layout, inputs, header.rank())) {
+      kernels::conceal(result, channels_last_strides(result));
+    } else if (!header.contiguous || header.storage->hidden_order) {
+      kernels::conceal(result, core::contiguous_strides(header.sizes));
+    }
+  }
+}
+
+void run_kernel_on_loan(const ir::Call& call, ir::Outputs outputs) {
+  if (kernels::any_concealed(call.inputs)) {
+    const kernels::Loan loan(call.inputs, call.spare);
+    call.primitive.compute({call.primitive, call.attributes, loan.tensors(), call.spare}, outputs);
+  } else {
+    call.primitive.compute(call, outputs);
+  }
+  show_layout(call.primitive.traits().layout, call.inputs, outputs);
+}
 
 bool is_expanded(const Tensor& tensor) {
   const core::TensorImpl& header = impl(tensor);
@@ -36,17 +81,13 @@ core::Shape order_of(const Tensor& tensor) {
   return core::memory_order(impl(tensor).sizes, impl(tensor).strides);
 }
 
-bool has_library_layout(const Tensor& tensor) {
-  return !impl(tensor).contiguous && core::has_data(tensor) && impl(tensor).storage->has_library_layout;
-}
-
 const Tensor* layout_model(ir::Inputs inputs, const Tensor& result) {
   const Tensor* first = nullptr;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const core::TensorImpl& input = impl(inputs[i]);
     if (input.numel != impl(result).numel || input.rank() != impl(result).rank()) continue;
     if (!input.contiguous && is_expanded(inputs[i])) continue;
-    if (has_library_layout(inputs[i])) {
+    if (is_lent(inputs[i])) {
       first = &inputs[i];
       break;
     }
@@ -59,7 +100,6 @@ const Tensor* layout_model(ir::Inputs inputs, const Tensor& result) {
 void allocate_like(const Tensor& result, const Tensor* model) {
   if (model == nullptr || impl(*model).contiguous) return core::allocate(result);
   core::allocate(result, core::strides_in_order(impl(result).sizes, order_of(*model)));
-  impl(result).storage->has_library_layout = !impl(result).contiguous && has_library_layout(*model);
 }
 
 bool try_take_memory(const Tensor& result, const Tensor& spare, const Tensor* model) {
@@ -74,15 +114,14 @@ bool try_take_memory(const Tensor& result, const Tensor& spare, const Tensor* mo
   if (model == nullptr ? !offered.contiguous
                        : !has_strides(spare, core::strides_in_order(wanted.sizes, order_of(*model))))
     return false;
-  offered.storage->has_library_layout = model != nullptr && has_library_layout(*model);
-  offered.storage->is_frozen.store(false, std::memory_order_relaxed);
+  offered.storage->forget_derived();
   core::share_memory(result, spare, offered.strides);
   return true;
 }
 
 void allocate_channels_last(const Tensor& result) {
-  core::allocate(result, channels_last_strides(result));
-  impl(result).storage->has_library_layout = !impl(result).contiguous;
+  const core::Shape strides = channels_last_strides(result);
+  core::is_contiguous(impl(result).sizes, strides) ? core::allocate(result) : core::allocate(result, strides);
 }
 
 bool is_channels_last(const Tensor& tensor) {
@@ -93,7 +132,7 @@ Tensor row_major(const Tensor& tensor) {
   if (impl(tensor).contiguous) return tensor;
   Tensor copy = core::placeholder_like(tensor);
   core::allocate(copy);
-  kernels::copy(copy, tensor);
+  kernels::copy_unrevealed(copy, tensor);
   return copy;
 }
 
@@ -103,15 +142,6 @@ Tensor channels_last(const Tensor& tensor) {
   allocate_channels_last(copy);
   kernels::copy(copy, tensor);
   return copy;
-}
-
-// Records keep the old memory, which nothing can write any more, so their saved values stay right.
-bool try_settle_layout(const Tensor& tensor) {
-  const core::TensorImpl& header = impl(tensor);
-  const bool is_only_handle = header.storage->aliases == 0 || header.storage->has_one_owner();
-  if (!is_only_handle || header.base.defined()) return false;
-  core::adopt_memory(tensor, row_major(tensor));
-  return true;
 }
 
 }  // namespace eagre::ops

@@ -30,12 +30,12 @@ struct Full final : Primitive {
   }
 };
 
-// Attributes: whether the copy is row-major rather than in the order of the input.
+template <Layout Order>
 struct Clone final : Primitive {
-  constexpr Clone() : Primitive("clone") {}
+  constexpr Clone() : Primitive(Order == Layout::RowMajor ? "contiguous" : "clone", {.layout = Order}) {}
 
   void compute(const Call& call, Outputs outputs) const override {
-    allocate_like(outputs[0], call.attributes[0] != 0 ? nullptr : layout_model(call.inputs, outputs[0]));
+    allocate_like(outputs[0], Order == Layout::RowMajor ? nullptr : layout_model(call.inputs, outputs[0]));
     kernels::copy(outputs[0], call.inputs[0]);
   }
   void gradient(const Backward& backward) const override { backward.set(0, backward.dy()); }
@@ -138,29 +138,26 @@ Tensor from_blob(void* data, IntArrayRef sizes, TensorOptions options) {
   return from_blob(data, sizes, Deleter(), options);
 }
 
-Tensor clone(const Tensor& self) { return ops::apply<ops::Clone>(int64_t{0}, self); }
+Tensor clone(const Tensor& self) { return ops::apply<ops::Clone<ir::Layout::LikeInputs>>({}, self); }
 Tensor contiguous(const Tensor& self) {
-  return self.is_contiguous() ? self : ops::apply<ops::Clone>(int64_t{1}, self);
+  return self.is_contiguous() ? self : ops::apply<ops::Clone<ir::Layout::RowMajor>>({}, self);
 }
 Tensor Tensor::detach() const { return ops::apply<ops::Detach>({}, *this); }
 
 Scalar Tensor::item() const {
   ops::require_values("item", *this);
   if (numel() != 1) fail("item", "expected a tensor of one element, got shape ", sizes());
-  return core::read_element(impl_->data, impl_->dtype);
+  if (!impl_->is_concealed) return core::read_element(impl_->data, impl_->dtype);
+  return eagre::clone(core::alias(*this)).item();
 }
 
 void* Tensor::data_ptr() const {
   if (!core::has_data(*this)) ops::require_values("data_ptr", *this);
-  if (ops::has_library_layout(*this) && !ops::try_settle_layout(*this)) {
-    fail("data_ptr", "this tensor of shape ", sizes(),
-         " lies in channels-last memory that other views share; call contiguous() first");
-  }
   if (!impl_->storage->is_exposed) {
     core::Pin::leave(*impl_->storage);
     impl_->storage->is_exposed = true;
   }
-  return impl_->data;
+  return impl_->data_as<void>();
 }
 
 void* Tensor::checked_data(Dtype expected) const {
@@ -171,7 +168,7 @@ void* Tensor::checked_data(Dtype expected) const {
 
 void Tensor::export_to(void* destination, Dtype dtype) const {
   ops::require_values("to_vector", *this);
-  kernels::copy(from_blob(destination, sizes(), dtype), eagre::to(core::alias(*this), dtype));
+  kernels::copy_unrevealed(from_blob(destination, sizes(), dtype), eagre::to(core::alias(*this), dtype));
 }
 
 Tensor Tensor::clone() const { return eagre::clone(*this); }

@@ -22,12 +22,10 @@ Registry& registry() {
 
 }  // namespace
 
-// Memory in the library's layout can change to row-major only while nothing else holds it.
 bool Pin::can_hold(const Tensor& tensor) {
   const TensorImpl& header = impl(tensor);
-  return !header.storage->is_borrowed() && !header.storage->is_exposed &&
-         !header.storage->has_library_layout && header.storage->bytes() == tensor.nbytes() &&
-         is_dense(header.sizes, header.strides);
+  return !header.storage->is_borrowed() && !header.storage->is_exposed && !header.storage->hidden_order &&
+         header.storage->bytes() == tensor.nbytes() && is_dense(header.sizes, header.strides);
 }
 
 Pin::Pin(const Tensor& tensor) : value_(alias(tensor)) {

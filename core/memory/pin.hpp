@@ -15,7 +15,7 @@ class Pin {
     uint32_t version;
   };
 
-  /// Whether `tensor` is the whole of its memory, in the user's layout, and every write would be seen coming.
+  /// Whether `tensor` is the whole of its memory, in no hidden order, and every write would be seen coming.
   static bool can_hold(const Tensor& tensor);
   /// Precedes a write to `memory`, or the giving out of its address: its pins move to a copy.
   static void leave(Storage& memory) {

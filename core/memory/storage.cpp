@@ -42,6 +42,7 @@ void Storage::stop_counting() {
 void Storage::destroy() {
   const size_t block_bytes = kAlignment + (borrowed_ ? 0 : colour_span(bytes_) + bytes_);
   stop_counting();
+  forget_derived();
   this->~Storage();
   free_block(this, block_bytes);
 }

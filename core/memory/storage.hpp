@@ -8,6 +8,22 @@
 
 namespace eagre::core {
 
+class Storage;
+
+/// Where the elements of a storage truly lie. See `kernels/loop/hidden_order.hpp`.
+class HiddenOrder {
+ public:
+  virtual ~HiddenOrder() = default;
+  /// Moves them to where the strides of its tensors say, unless that has been done.
+  virtual void reveal(Storage& storage) = 0;
+};
+
+/// What kernels have made from the elements of a storage. See `kernels/loop/packings.hpp`.
+class Derived {
+ public:
+  virtual ~Derived() = default;
+};
+
 /// The memory behind a tensor and its views, with the version counter that they share.
 class Storage : public RefCounted {
  public:
@@ -27,24 +43,25 @@ class Storage : public RefCounted {
   /// Leaves this memory out of `live_bytes`, because a cache holds it rather than the user.
   void stop_counting();
 
-  /// The library, not the user, chose the order of the dimensions in memory. See `ops/layout.hpp`.
-  bool has_library_layout = false;
-  /// Writes are refused, because a copy stands in for a view of this memory and would not see them.
-  std::atomic<bool> is_frozen = false;
-  /// Its address has been given to the user, who may write through it at any time.
-  std::atomic<bool> is_exposed = false;
-  /// How many views and detached tensors of this memory the user may hold.
-  std::atomic<uint32_t> aliases = 0;
+  /// For whoever reuses this memory for another value, which no version tells of.
+  void forget_derived() {
+    if (derived.load(std::memory_order_relaxed) != nullptr) delete derived.exchange(nullptr);
+  }
+
   /// How many `Pin`s hold it.
   std::atomic<uint32_t> pins = 0;
+  std::unique_ptr<HiddenOrder> hidden_order;
+  std::atomic<Derived*> derived = nullptr;
+  /// Its address has been given to the user, who may write through it at any time.
+  std::atomic<bool> is_exposed = false;
 
  private:
   Storage(std::byte* data, size_t bytes, bool borrowed)
       : borrowed_(borrowed), counted_(!borrowed), data_(data), bytes_(bytes) {}
 
-  std::atomic<uint32_t> version_ = 0;
   bool borrowed_;
   bool counted_;
+  std::atomic<uint32_t> version_ = 0;
   std::byte* data_;
   size_t bytes_;
   std::shared_ptr<void> owner_;

@@ -54,12 +54,13 @@ class Activation {
     const bool is_ours = (step.spare & 1U) != 0 && core::is_sole_owner(inputs[0]) &&
                          (sum.contiguous || core::is_dense(sum.sizes, sum.strides));
     result = is_ours ? inputs[0] : clone(inputs[0]);
+    core::impl(result).storage->forget_derived();
     step.primitive->accumulate({*step.primitive, step.attributes, inputs.from(1)}, result);
   }
 
   // Where the shapes or layouts are not what the loop was made for, its nodes run one by one.
   void run_fused(const Step& step, ir::Inputs inputs, ir::Outputs results) const {
-    if (!lacks_operand(step) && step.loop->try_run(inputs, results)) return;
+    if (!lacks_operand(step) && step.loop->try_run(inputs, step.spare, results)) return;
     Frame inner;
     take(step, 0, inner);
     execute(*step.unfused, inner);

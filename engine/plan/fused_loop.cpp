@@ -153,7 +153,7 @@ std::optional<const Tensor*> FusedLoop::common_layout(ir::Inputs inputs) const {
       has_row_major = has_row_major || impl(*input).contiguous || !ops::is_expanded(*input);
     } else if (common != nullptr && !(ops::order_of(*common) == ops::order_of(*model))) {
       return std::nullopt;
-    } else if (common == nullptr || ops::has_library_layout(*model)) {
+    } else if (common == nullptr || ops::is_lent(*model)) {
       common = model;
     }
   }
@@ -174,7 +174,14 @@ int64_t FusedLoop::dims_summed_in_loop(const Tensor& shape, const Tensor* layout
              : 0;
 }
 
-bool FusedLoop::try_run(ir::Inputs inputs, ir::Outputs results) const {
+bool FusedLoop::try_run(ir::Inputs inputs, uint32_t spare, ir::Outputs results) const {
+  if (!kernels::any_concealed(inputs)) return try_run_as_given(inputs, results);
+  if (!try_run_as_given(kernels::Loan(inputs, spare).tensors(), results)) return false;
+  ops::show_layout(ir::Layout::LikeInputs, inputs, results);
+  return true;
+}
+
+bool FusedLoop::try_run_as_given(ir::Inputs inputs, ir::Outputs results) const {
   const std::optional<const Tensor*> layout = common_layout(inputs);
   if (!layout) return false;
   const Tensor& shape = inputs[full_inputs_[0]];

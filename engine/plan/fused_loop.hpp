@@ -16,7 +16,7 @@ class FusedLoop {
   FusedLoop(const ir::FuncGraph& graph, ArrayRef<uint8_t> is_spare);
 
   /// Returns false, having done nothing, unless the inputs that should have one shape and layout do.
-  bool try_run(ir::Inputs inputs, ir::Outputs results) const;
+  bool try_run(ir::Inputs inputs, uint32_t spare, ir::Outputs results) const;
 
   size_t bytes() const;
 
@@ -37,6 +37,7 @@ class FusedLoop {
 
   class Compiler;
 
+  bool try_run_as_given(ir::Inputs inputs, ir::Outputs results) const;
   std::optional<const Tensor*> common_layout(ir::Inputs inputs) const;
   int64_t dims_summed_in_loop(const Tensor& shape, const Tensor* layout) const;
 

@@ -77,7 +77,8 @@ void begin_derivation(const Record& record, const ir::Call& call, const Tensor& 
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const Tensor* input = &call.inputs[i];
     if (input->dim() == 0) {
-      number = core::constant(core::read_element(impl(*input).data, input->dtype()), input->dtype());
+      number =
+          core::constant(core::read_element(core::data<std::byte>(*input), input->dtype()), input->dtype());
       step.operands.push_back(Operand::Number);
       continue;
     }

@@ -62,7 +62,8 @@ Tensor RowStack::stacked(const std::vector<Factor>& factors) const {
   for (const Factor& factor : factors) {
     const core::TensorImpl& rows = impl(factor.rows);
     if (rows.contiguous) {
-      std::memcpy(impl(stack).data + offset * first.element_size(), rows.data, factor.rows.nbytes());
+      std::memcpy(impl(stack).data + offset * first.element_size(), rows.data_as<void>(),
+                  factor.rows.nbytes());
     } else {
       kernels::copy(core::alias(stack, rows.sizes, core::contiguous_strides(rows.sizes), offset),
                     factor.rows);

@@ -18,7 +18,7 @@ std::vector<int64_t> identity_of(const Node& node) {
     const bool is_number = is_fixed_number(node);
     if (!is_number && value.kind != core::ValueKind::Ints) return {};
     int64_t bits = 0;
-    if (is_number) std::memcpy(&bits, value.data, element_size(value.dtype));
+    if (is_number) std::memcpy(&bits, value.data_as<std::byte>(), element_size(value.dtype));
     words.insert(words.end(), {static_cast<int64_t>(value.kind), static_cast<int64_t>(value.dtype), bits});
     words.insert(words.end(), value.sizes.begin(), value.sizes.end());
     return words;

@@ -57,7 +57,8 @@ Node* drop_factor_of_one(Node& product, Builder& /*builder*/) {
   const Node& factor = *product.input(1);
   if (!is_fixed_number(factor) || !is_elementwise(*product.input(0))) return nullptr;
   const core::TensorImpl& value = core::impl(factor.example);
-  return core::read_element(value.data, value.dtype).to<double>() == 1 ? product.input(0) : nullptr;
+  return core::read_element(value.data_as<std::byte>(), value.dtype).to<double>() == 1 ? product.input(0)
+                                                                                       : nullptr;
 }
 
 Node* cancel_permutations(Node& outer, Builder& /*builder*/) {

@@ -93,8 +93,8 @@ class Tensor {
     return item().to<T>();
   }
 
-  /// The first element's address. Ask for it before `strides()`: a tensor whose layout the library chose,
-  /// such as a convolution's result, becomes row-major here. Autograd does not see writes through it.
+  /// The first element's address, from which `strides()` lead to the others. Autograd does not see writes
+  /// through it.
   void* data_ptr() const;
   /// As above, after checking that the elements are of type `T`.
   template <Element T>

@@ -115,7 +115,7 @@ void TileLoop::run_range(int64_t begin, int64_t end, AfterTile after_tile) const
 
 TileLoop::Stream TileLoop::stream(size_t index, const Tensor& tensor) {
   return {static_cast<uint16_t>(index), static_cast<uint16_t>(element_size(impl(tensor).dtype)),
-          impl(tensor).data};
+          core::data<std::byte>(tensor)};
 }
 
 bool TileLoop::is_beyond_cache() const {

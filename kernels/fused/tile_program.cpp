@@ -80,10 +80,10 @@ void run_element_kernel(ir::ElementKernel kernel, ir::Inputs inputs, const Tenso
     size_t ready = 0;
     for (; ready < inputs.size(); ++ready) {
       const core::TensorImpl& input = impl(inputs[ready]);
-      operands[ready] = input.data;
+      operands[ready] = input.data_as<std::byte>();
       if (input.numel == result.numel && input.contiguous) continue;
       if (input.numel != 1 || result.numel > kDirectElements) break;
-      splat(repeated[ready], input.data, element_size(input.dtype), result.numel);
+      splat(repeated[ready], input.data_as<std::byte>(), element_size(input.dtype), result.numel);
       operands[ready] = repeated[ready];
     }
     if (ready == inputs.size()) return kernel(result.data, operands.data(), result.numel);

@@ -97,8 +97,8 @@ class Walk {
         value_strides_(broadcast_strides(values, std::ssize(places.sizes))),
         order_(core::memory_order(places.sizes, value_strides_)),
         width_(static_cast<int64_t>(whole.element_size())),
-        whole_(impl(whole).data),
-        values_(impl(values).data),
+        whole_(core::data<std::byte>(whole)),
+        values_(core::data<std::byte>(values)),
         index_(core::data<int64_t>(places.index)) {}
 
   // The outermost dimension whose positions never share a place, or -1.
@@ -185,8 +185,8 @@ void scatter(const Tensor& whole, const Tensor& values, const Places& places, Co
 
 void gather_rows(const Tensor& values, const Tensor& whole, IntArrayRef rows, int64_t row_size) {
   const size_t bytes = row_size * element_size(impl(whole).dtype);
-  std::byte* to = impl(values).data;
-  const std::byte* from = impl(whole).data;
+  std::byte* to = core::data<std::byte>(values);
+  const std::byte* from = core::data<std::byte>(whole);
   core::parallel_for(std::ssize(rows), 2 * core::grain_for(row_size), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) std::memcpy(to + i * bytes, from + rows[i] * bytes, bytes);
   });
@@ -201,8 +201,8 @@ void add_rows(const Tensor& whole, const Tensor& values, IntArrayRef rows, int64
   share_rows(bytes >= kLeastOwnedBytes ? impl(values).numel : 0, [&](RowShare share) {
     for (int64_t i = 0; i < std::ssize(rows); ++i) {
       if (share.owns(rows[i]))
-        kernel(impl(whole).data, impl(values).data + i * bytes, &rows[i], {1, 1, 0, row_size, skipped},
-               row_size);
+        kernel(core::data<std::byte>(whole), core::data<std::byte>(values) + i * bytes, &rows[i],
+               {1, 1, 0, row_size, skipped}, row_size);
     }
   });
 }

@@ -137,7 +137,7 @@ void* prepare_buffer(std::string_view op, Tensor& buffer, const TensorImpl& mode
   } else if (!is_laid_out_like(impl(buffer), model)) {
     buffer = copy_like(buffer, model, model.strides);
   }
-  return impl(buffer).data;
+  return core::data<std::byte>(buffer);
 }
 
 }  // namespace
@@ -152,7 +152,8 @@ void ParameterUpdates<Rule>::add(const Rule& rule, const Tensor& parameter, cons
                             copy_like(parameter, *target, core::contiguous_strides(target->sizes)));
     target = &impl(stand_ins_.back().second);
   }
-  UpdateArrays arrays{target->data, impl(gradient).data, {}, target->numel, target->dtype};
+  UpdateArrays arrays{
+      target->data_as<std::byte>(), core::data<std::byte>(gradient), {}, target->numel, target->dtype};
   if (!is_laid_out_like(impl(gradient), *target))
     arrays.gradient = impl(gradient_copies_.emplace_back(copy_like(gradient, *target, target->strides))).data;
   for (size_t i = 0; i < kMostUpdateBuffers; ++i) {

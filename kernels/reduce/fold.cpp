@@ -79,7 +79,8 @@ class Tree {
 
 void fold_middle(Fold fold, const Tensor& output, const Tensor& input, int64_t outer, int64_t length,
                  int64_t inner) {
-  Tree(fold, impl(input).dtype).run(impl(output).data, impl(input).data, outer, length, inner);
+  Tree(fold, impl(input).dtype)
+      .run(core::data<std::byte>(output), core::data<std::byte>(input), outer, length, inner);
 }
 
 void locate_in_middle(const Tensor& indices, const Tensor& values, const Tensor& input, int64_t outer,
@@ -95,9 +96,9 @@ void locate_in_middle(const Tensor& indices, const Tensor& values, const Tensor&
                          const int64_t matrix = task / bands;
                          const int64_t column = task % bands * kColumns;
                          loop(core::data<int64_t>(indices) + matrix * inner + column,
-                              impl(values).data + (matrix * inner + column) * width,
-                              impl(input).data + (matrix * length * inner + column) * width, length, inner,
-                              std::min(kColumns, inner - column));
+                              core::data<std::byte>(values) + (matrix * inner + column) * width,
+                              core::data<std::byte>(input) + (matrix * length * inner + column) * width,
+                              length, inner, std::min(kColumns, inner - column));
                        }
                      });
 }

@@ -80,7 +80,9 @@ class Convolution : public Primitive {
 
  protected:
   constexpr Convolution(std::string_view name, Input result, ConvolutionPass pass)
-      : Primitive(name), result_(result), pass_(pass) {}
+      : Primitive(name, {.layout = result == kWeight ? Layout::RowMajor : Layout::LikeAnyImage}),
+        result_(result),
+        pass_(pass) {}
   ~Convolution() = default;
 
  private:

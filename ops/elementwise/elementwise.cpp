@@ -5,6 +5,7 @@
 #include "core/dispatch.hpp"
 #include "eagre/ops/creation.hpp"
 #include "kernels/fused/tile_program.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/call_span.hpp"
 #include "ops/layout.hpp"
 #include "ops/reduction/sum.hpp"
@@ -66,6 +67,18 @@ bool can_write_directly(const Call& call, const Tensor& target) {
       return false;
   }
   return true;
+}
+
+// The kernel needs a dense target, which part of a concealed tensor may only seem to be.
+void run_in_place(const Call& call) {
+  if (!kernels::any_concealed(call.inputs))
+    return kernels::run_element_kernel(kernel_of(call), call.inputs, call.inputs[0]);
+  const kernels::Loan loan(call.inputs);
+  if (core::is_dense(impl(loan[0]).sizes, impl(loan[0]).strides))
+    return kernels::run_element_kernel(kernel_of(call), loan.tensors(), loan[0]);
+  Tensor result;
+  evaluate({call.primitive, call.attributes, loan.tensors()}, {&result, 1});
+  kernels::copy(loan[0], result);
 }
 
 }  // namespace
@@ -158,7 +171,7 @@ const Tensor& map_in_place(std::string_view op, const Primitive& primitive,
     if (const Call call = arguments.call(); can_write_directly(call, target)) {
       begin_write(op, target);
       const core::Span span = write_span(op, call.inputs, target);
-      kernels::run_element_kernel(kernel_of(call), call.inputs, target);
+      run_in_place(call);
       return target;
     }
   }

@@ -40,7 +40,8 @@ class ElementwisePrimitive : public Primitive {
 
  protected:
   constexpr ElementwisePrimitive(std::string_view name, Rule rule)
-      : Primitive(name, {.rule = rule, .elementwise = true, .broadcasts = true}) {}
+      : Primitive(name,
+                  {.rule = rule, .elementwise = true, .broadcasts = true, .layout = Layout::LikeInputs}) {}
   ~ElementwisePrimitive() = default;
 };
 

@@ -15,14 +15,14 @@ using core::impl;
 
 int64_t row_size(const Tensor& whole) { return core::product(IntArrayRef(impl(whole).sizes).slice(1)); }
 
-// A library layout carries over to a result whose dimensions stand for the same things.
+// A hidden order carries over to a result whose dimensions stand for the same things.
 void allocate_after(const Tensor& result, const Tensor& source) {
-  allocate_like(result, has_library_layout(source) && source.dim() == result.dim() ? &source : nullptr);
+  allocate_like(result, source.dim() == result.dim() ? lent_model(source) : nullptr);
 }
 
 // Attributes: a selection. Inputs: the whole, then the indices.
 struct Read final : Primitive {
-  constexpr Read() : Primitive("gather") {}
+  constexpr Read() : Primitive("gather", {.layout = Layout::RowMajor}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     const core::TensorImpl& whole = impl(call.inputs[0]);
@@ -52,7 +52,8 @@ struct Read final : Primitive {
 
 // Attributes: a selection. Inputs: the values, the shape of the whole, then the indices.
 struct ReadGradient final : Primitive {
-  constexpr ReadGradient() : Primitive("gather_gradient", {.accumulates = true}) {}
+  constexpr ReadGradient()
+      : Primitive("gather_gradient", {.accumulates = true, .layout = Layout::RowMajor}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     outputs[0] = core::placeholder(core::ints_of(call.inputs[1]), call.inputs[0].dtype());

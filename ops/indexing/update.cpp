@@ -19,11 +19,11 @@ using core::impl;
 // Attributes: a selection, then how values combine. Inputs: the target, the values, then the indices. Values
 // that take a gradient have the shape of the chosen elements.
 struct Write final : Primitive {
-  constexpr Write() : Primitive("scatter") {}
+  constexpr Write() : Primitive("scatter", {.layout = Layout::RowMajor}) {}
 
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& target = call.inputs[0];
-    const Tensor* model = has_library_layout(target) ? &target : nullptr;
+    const Tensor* model = lent_model(target);
     if ((call.spare & 1U) == 0 || !try_take_memory(outputs[0], target, model)) {
       allocate_like(outputs[0], model);
       kernels::copy(outputs[0], target);

@@ -18,7 +18,7 @@ namespace {
 
 // `(x - centre) * scale + shift` in one pass, with a value of each for every channel.
 struct ScaleChannels final : Primitive {
-  constexpr ScaleChannels() : Primitive("scale_channels") {}
+  constexpr ScaleChannels() : Primitive("scale_channels", {.layout = Layout::LikeAllImages}) {}
 
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor x = with_dense_channels(call.inputs[0]);
@@ -126,7 +126,7 @@ Tensor batch_norm(const Tensor& input, const Tensor& weight, const Tensor& bias,
 Tensor instance_norm(const Tensor& input, const Tensor& weight, const Tensor& bias,
                      const Tensor& running_mean, const Tensor& running_var, bool use_input_stats,
                      double momentum, double eps) {
-  return ops::normalize_each_channel("instance_norm", true, input, weight, bias,
+  return ops::normalize_each_channel("instance_norm", true, contiguous(input), weight, bias,
                                      {running_mean, running_var, momentum}, use_input_stats, eps);
 }
 

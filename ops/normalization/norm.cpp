@@ -98,7 +98,9 @@ class StackedSets {
 // Results: the gradients of x, the weight and the bias.
 struct NormGradient final : Primitive {
   constexpr NormGradient()
-      : Primitive("norm_gradient", {.rule = Rule::Late, .reads_inputs = 0b11111, .outputs = 3}) {}
+      : Primitive(
+            "norm_gradient",
+            {.rule = Rule::Late, .reads_inputs = 0b11111, .outputs = 3, .layout = Layout::LikeAllImages}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     outputs[0] = core::placeholder_like(call.inputs[kX]);
@@ -164,7 +166,8 @@ struct NormGradient final : Primitive {
 
 // Results: y, and the mean and the variance.
 struct Norm final : Primitive {
-  constexpr Norm() : Primitive("norm", {.outputs = 3, .auxiliary_outputs = 2}) {}
+  constexpr Norm()
+      : Primitive("norm", {.outputs = 3, .auxiliary_outputs = 2, .layout = Layout::LikeAllImages}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     const NormShape shape = unpack(call.inputs[kShape]);
@@ -219,7 +222,8 @@ Normalized apply_norm(std::string_view op, NormKind kind, const NormShape& shape
   const auto flat = [dtype](const Tensor& parameter) {
     return parameter.defined() ? flatten(to(parameter, dtype)) : parameter;
   };
-  const auto [y, mean, variance] = apply<Norm>(static_cast<int64_t>(kind), to(x, dtype), flat(weight),
+  const Tensor input = to(kind == NormKind::Channels ? x : contiguous(x), dtype);
+  const auto [y, mean, variance] = apply<Norm>(static_cast<int64_t>(kind), input, flat(weight),
                                                core::ints(std::bit_cast<PackedShape>(shape)),
                                                core::constant(epsilon, kFloat64), flat(bias));
   return {to(y, x.dtype()), mean, variance};
@@ -236,7 +240,7 @@ void check_norm_parameter(std::string_view op, std::string_view name, const Tens
 }
 
 Tensor with_dense_channels(const Tensor& x) {
-  return is_channels_last(x) || has_library_layout(x) ? channels_last(x) : row_major(x);
+  return is_channels_last(x) || is_lent(x) ? channels_last(x) : row_major(x);
 }
 
 }  // namespace eagre::ops

@@ -16,7 +16,8 @@ namespace {
 // Inputs: x and the windows. The pool is linear, so it and its transpose are each other's rule.
 template <bool Transposed>
 struct AveragePool final : Primitive {
-  constexpr AveragePool() : Primitive(Transposed ? "avg_pool_gradient" : "avg_pool") {}
+  constexpr AveragePool()
+      : Primitive(Transposed ? "avg_pool_gradient" : "avg_pool", {.layout = Layout::LikeAllImages}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     outputs[0] = (Transposed ? unpooled_placeholder : pooled_placeholder)(call.inputs[1], call.inputs[0]);

@@ -14,7 +14,8 @@ constexpr int64_t kLargestFloat32Window = int64_t{1} << 24U;
 
 // Inputs: the winners and the windows. The result is -1 for a window that holds only padding.
 struct MaxPoolIndices final : Primitive {
-  constexpr MaxPoolIndices() : Primitive("max_pool_indices", {.rule = Rule::None}) {}
+  constexpr MaxPoolIndices()
+      : Primitive("max_pool_indices", {.rule = Rule::None, .layout = Layout::LikeAllImages}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     outputs[0] = core::placeholder_like(call.inputs[0], kInt64);
@@ -28,7 +29,9 @@ struct MaxPoolIndices final : Primitive {
 
 // Inputs: dy, the winners and the windows.
 struct MaxPoolGradient final : Primitive {
-  constexpr MaxPoolGradient() : Primitive("max_pool_gradient", {.rule = Rule::Late, .reads_inputs = 0b110}) {}
+  constexpr MaxPoolGradient()
+      : Primitive("max_pool_gradient",
+                  {.rule = Rule::Late, .reads_inputs = 0b110, .layout = Layout::LikeAllImages}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     outputs[0] = unpooled_placeholder(call.inputs[2], call.inputs[0]);
@@ -50,7 +53,8 @@ struct MaxPoolGradient final : Primitive {
 // Attributes: the dtype of the winners. Inputs: x and the windows. Results: the maxima, and their places
 // within the windows, which is all that the gradient needs.
 struct MaxPool final : Primitive {
-  constexpr MaxPool() : Primitive("max_pool", {.outputs = 2, .auxiliary_outputs = 1}) {}
+  constexpr MaxPool()
+      : Primitive("max_pool", {.outputs = 2, .auxiliary_outputs = 1, .layout = Layout::LikeAllImages}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     outputs[0] = pooled_placeholder(call.inputs[1], call.inputs[0]);

@@ -15,7 +15,7 @@ using core::impl;
 
 // Attributes: for each factor, whether it is read transposed.
 struct BatchedProduct final : Primitive {
-  constexpr BatchedProduct() : Primitive("batched_product") {}
+  constexpr BatchedProduct() : Primitive("batched_product", {.layout = Layout::RowMajor}) {}
 
   // The number of rows (axis 0) or columns (axis 1) of a factor as it is read.
   static int64_t size_of(const Call& call, size_t factor, int64_t axis) {

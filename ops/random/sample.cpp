@@ -28,7 +28,7 @@ class Sample final : public Primitive {
   void compute(const Call& call, Outputs outputs) const override {
     const bool has_model = core::impl(call.inputs[0]).kind == core::ValueKind::Array;
     allocate_like(outputs[0], has_model ? layout_model(call.inputs, outputs[0]) : nullptr);
-    // The values follow the row-major order, so that they do not depend on a layout that the library chose.
+    // The values follow the row-major order, so that they do not depend on the strides.
     const Tensor& result = outputs[0];
     const Tensor values = result.is_contiguous() ? result : core::new_tensor(result.sizes(), result.dtype());
     fill_(values, core::next_draw(), parameter(call.inputs[1]), parameter(call.inputs[2]));
@@ -45,7 +45,7 @@ class Sample final : public Primitive {
 
  private:
   static Scalar parameter(const Tensor& value) {
-    return core::read_element(core::impl(value).data, value.dtype());
+    return core::read_element(core::data<std::byte>(value), value.dtype());
   }
 
   Fill fill_;

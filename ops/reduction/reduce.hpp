@@ -40,13 +40,20 @@ class Reducer : public ir::Primitive {
   bool batch(ir::Batching& batching) const override;
 
  protected:
-  using Primitive::Primitive;
+  constexpr explicit Reducer(std::string_view name, ir::Traits traits = {})
+      : Primitive(name, with_row_major_results(traits)) {}
   ~Reducer() = default;
 
   /// The kernel of a plain fold, which gives `neutral` for no elements.
   static void compute_fold(const ir::Call& call, const Tensor& result, kernels::Fold fold, Scalar neutral);
   /// A result or its gradient in a shape that broadcasts against the input.
   static Tensor kept(const Tensor& reduced, const ir::Backward& backward);
+
+ private:
+  static constexpr ir::Traits with_row_major_results(ir::Traits traits) {
+    traits.layout = ir::Layout::RowMajor;
+    return traits;
+  }
 };
 
 }  // namespace eagre::ops

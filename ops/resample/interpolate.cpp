@@ -23,14 +23,14 @@ constexpr int64_t kFirstSpatialDim = 2;
 // Attributes: the dimension, and whether this is the transpose. Inputs: x, the sources and weights of
 // `kernels::Taps`, and the shape of the result.
 struct Blend final : Primitive {
-  constexpr Blend() : Primitive("interpolate") {}
+  constexpr Blend() : Primitive("interpolate", {.layout = Layout::LikeAllImages}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     outputs[0] = core::placeholder(core::ints_of(call.inputs[3]), call.inputs[0].dtype(), name());
   }
   void compute(const Call& call, Outputs outputs) const override {
     const bool is_transpose = call.attributes[1] != 0;
-    const bool keeps_layout = has_library_layout(call.inputs[0]) && is_channels_last(call.inputs[0]);
+    const bool keeps_layout = !core::impl(call.inputs[0]).contiguous && is_channels_last(call.inputs[0]);
     const Tensor x = keeps_layout ? call.inputs[0] : row_major(call.inputs[0]);
     const IntArrayRef original = (is_transpose ? outputs[0] : x).sizes();
     kernels::Lanes lanes = kernels::Lanes::along(original, call.attributes[0]);

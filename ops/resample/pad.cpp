@@ -21,7 +21,7 @@ constexpr int64_t kMaxCount = int64_t{1} << 60;
 
 // Attributes: 1, or -1 to negate the counts. Inputs: x, the counts as `pad` takes them, and a 0-d value.
 struct Pad final : Primitive {
-  constexpr Pad() : Primitive("pad") {}
+  constexpr Pad() : Primitive("pad", {.layout = Layout::LikeAllImages}) {}
 
   // The counts before and after dimension `dim`.
   static std::pair<int64_t, int64_t> margins(const Call& call, int64_t dim) {
@@ -41,7 +41,7 @@ struct Pad final : Primitive {
   }
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& x = call.inputs[0];
-    allocate_like(outputs[0], has_library_layout(x) ? &x : nullptr);
+    allocate_like(outputs[0], lent_model(x));
     kernels::copy(outputs[0], call.inputs[2]);
     Shape kept = impl(x).sizes;
     int64_t from = 0;

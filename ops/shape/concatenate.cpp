@@ -45,7 +45,7 @@ struct Split final : Primitive {
 // Attributes: the dimension. Inputs: the length of each piece, then the pieces. An undefined one stands for
 // zeros.
 struct Join final : Primitive {
-  constexpr Join() : Primitive("cat") {}
+  constexpr Join() : Primitive("cat", {.layout = Layout::LikeAllImages}) {}
 
   static const Tensor& first_piece(const Call& call) {
     size_t index = 1;
@@ -60,7 +60,7 @@ struct Join final : Primitive {
     outputs[0] = core::placeholder(sizes, first_piece(call).dtype(), name());
   }
   void compute(const Call& call, Outputs outputs) const override {
-    allocate_like(outputs[0], has_library_layout(first_piece(call)) ? &first_piece(call) : nullptr);
+    allocate_like(outputs[0], lent_model(first_piece(call)));
     const core::TensorImpl& whole = impl(outputs[0]);
     if (whole.numel == 0) return;
     const int64_t dim = call.attributes[0];

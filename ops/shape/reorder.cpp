@@ -11,7 +11,7 @@ namespace {
 
 // Attributes: the set of dimensions to reverse.
 struct Flip final : Primitive {
-  constexpr Flip() : Primitive("flip") {}
+  constexpr Flip() : Primitive("flip", {.layout = Layout::LikeInputs}) {}
 
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& x = call.inputs[0];

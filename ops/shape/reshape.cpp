@@ -173,17 +173,11 @@ Tensor view(const Tensor& self, IntArrayRef size) {
   const core::TensorImpl& header = core::impl(self);
   const core::Shape sizes = ops::resolve_sizes("view", self, size);
   // The layout of a traced tensor is not known yet.
-  if (header.contiguous || !header.storage || ops::is_viewable(self, sizes)) return reshape(self, sizes);
-  if (!ops::has_library_layout(self)) {
+  if (!header.contiguous && header.storage && !ops::is_viewable(self, sizes)) {
     fail("view", "cannot view shape ", header.sizes, " with strides ", header.strides, " as ", size,
          " without a copy; use reshape");
   }
-  // The user is not to blame for this layout. A copy can stand in for the view as long as neither is written.
-  const bool is_settled = ops::try_settle_layout(self);
-  Tensor result = reshape(self, sizes);
-  if (!is_settled && core::has_data(result))
-    header.storage->is_frozen = core::impl(result).storage->is_frozen = true;
-  return result;
+  return reshape(self, sizes);
 }
 
 Tensor flatten(const Tensor& self, int64_t start_dim, int64_t end_dim) {

@@ -6,7 +6,6 @@
 #include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
-#include "ops/layout.hpp"
 #include "ops/traced.hpp"
 
 namespace eagre {
@@ -131,6 +130,7 @@ struct StridedWrite final : Primitive {
     // A buffer that is filled piece by piece thus costs each piece, not the whole, in backward.
     const bool reuses = (call.spare & 1U) != 0 && core::is_sole_owner(base) && place.is_laid_out(base);
     core::adopt_memory(outputs[0], reuses ? base : place.laid_out_copy(base));
+    impl(outputs[0]).storage->forget_derived();
     kernels::copy(place.view_in(outputs[0]), call.inputs[1]);
   }
   void gradient(const Backward& backward) const override {
@@ -169,7 +169,6 @@ Tensor as_strided(const Tensor& self, IntArrayRef size, IntArrayRef stride,
                   std::optional<int64_t> storage_offset) {
   if (!core::has_data(self))
     fail("as_strided", "a tensor inside jit or vmap has no layout yet; use slice, unfold or expand");
-  if (ops::has_library_layout(self)) ops::try_settle_layout(self);
   const int64_t offset = storage_offset.value_or(self.storage_offset());
   const auto available = static_cast<int64_t>(core::impl(self).storage->bytes() / self.element_size());
   if (core::checked_span("as_strided", size, stride) > available - offset || offset < 0) {

@@ -108,7 +108,8 @@ struct Window final : Primitive {
 // Inputs: the window's values, the bounds, and the shape of the whole.
 template <class Kind>
 struct WindowGradient final : Primitive {
-  constexpr WindowGradient() : Primitive(Kind::kGradientName, {.accumulates = true}) {}
+  constexpr WindowGradient()
+      : Primitive(Kind::kGradientName, {.accumulates = true, .layout = Layout::RowMajor}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     outputs[0] = core::placeholder(core::ints_of(call.inputs[2]), call.inputs[0].dtype());

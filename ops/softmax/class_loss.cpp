@@ -129,7 +129,8 @@ Tensor row_gradients(const Batching& batching) {
 
 // Results: the loss and the total weight.
 struct NllLoss final : Primitive {
-  constexpr NllLoss() : Primitive("nll_loss", {.outputs = 2, .auxiliary_outputs = 1}) {}
+  constexpr NllLoss()
+      : Primitive("nll_loss", {.outputs = 2, .auxiliary_outputs = 1, .layout = Layout::RowMajor}) {}
 
   void infer(const Call& call, Outputs outputs) const override { infer_loss(call, outputs); }
   void compute(const Call& call, Outputs outputs) const override {
@@ -179,7 +180,7 @@ void NllLoss::gradient(const Backward& backward) const {
 
 // Inputs: dy, the targets, the total weight, the logits, and their normalizers.
 struct CrossEntropyGradient final : Primitive {
-  constexpr CrossEntropyGradient() : Primitive("cross_entropy_gradient") {}
+  constexpr CrossEntropyGradient() : Primitive("cross_entropy_gradient", {.layout = Layout::RowMajor}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     outputs[0] = core::placeholder_like(call.inputs[5]);
@@ -225,7 +226,8 @@ struct CrossEntropyGradient final : Primitive {
 
 // Results: the loss, the total weight, and a `kernels::Normalizer` for each row.
 struct CrossEntropy final : Primitive {
-  constexpr CrossEntropy() : Primitive("cross_entropy", {.outputs = 3, .auxiliary_outputs = 2}) {}
+  constexpr CrossEntropy()
+      : Primitive("cross_entropy", {.outputs = 3, .auxiliary_outputs = 2, .layout = Layout::RowMajor}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     infer_loss(call, outputs);

@@ -19,11 +19,6 @@ Tensor sum_along(const Tensor& x, int64_t dim) {
   return sum_dims(x, x.dim() == 0 ? 0 : core::dim_bit(dim), 0);
 }
 
-// Row-major, as in PyTorch, unless the library chose another order.
-void allocate_result(const Tensor& result, const Tensor& input) {
-  allocate_like(result, has_library_layout(input) ? &input : nullptr);
-}
-
 Tensor laid_out_as(const Tensor& tensor, const Tensor& result) {
   if (impl(result).contiguous) return row_major(tensor);
   if (impl(tensor).strides == impl(result).strides) return tensor;
@@ -45,7 +40,7 @@ bool batch_along_dim(Batching& batching) {
 
 // Inputs: dy and y. Attributes: those of `Softmax`.
 struct SoftmaxGradient final : Primitive {
-  constexpr SoftmaxGradient() : Primitive("softmax_gradient") {}
+  constexpr SoftmaxGradient() : Primitive("softmax_gradient", {.layout = Layout::RowMajor}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     outputs[0] = core::placeholder_like(call.inputs[1]);
@@ -53,7 +48,7 @@ struct SoftmaxGradient final : Primitive {
 
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& dx = outputs[0];
-    allocate_result(dx, call.inputs[1]);
+    allocate_like(dx, lent_model(call.inputs[1]));
     const Tensor dy = laid_out_as(call.inputs[0], dx);
     const Tensor y = laid_out_as(call.inputs[1], dx);
     core::visit_float(name(), impl(dx).dtype, [&]<class T>() {
@@ -82,11 +77,11 @@ struct SoftmaxGradient final : Primitive {
 
 // Attributes: the dimension, and whether the result is the logarithm.
 struct Softmax final : Primitive {
-  constexpr Softmax() : Primitive("softmax") {}
+  constexpr Softmax() : Primitive("softmax", {.layout = Layout::RowMajor}) {}
 
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& y = outputs[0];
-    allocate_result(y, call.inputs[0]);
+    allocate_like(y, lent_model(call.inputs[0]));
     const Tensor x = laid_out_as(call.inputs[0], y);
     core::visit_float(name(), impl(y).dtype, [&]<class T>() {
       kernels::softmax(core::data<T>(y), core::data<T>(x), shape_around(y, call.attributes[0]),

@@ -26,7 +26,7 @@ struct BranchIndex final : ir::Primitive {
     outputs[0] = core::placeholder({}, kInt64);
   }
   void compute(const ir::Call& call, ir::Outputs outputs) const override {
-    const Scalar value = core::read_element(impl(call.inputs[0]).data, call.inputs[0].dtype());
+    const Scalar value = core::read_element(core::data<std::byte>(call.inputs[0]), call.inputs[0].dtype());
     const int64_t count = call.attributes[0];
     const int64_t index = count == 0 ? int64_t{value.to<double>() != 0} : value.to<int64_t>();
     if (count != 0 && (index < 0 || index >= count))

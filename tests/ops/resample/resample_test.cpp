@@ -1,6 +1,6 @@
 // Padding and resizing where the op table does not reach: channels-last memory, and rounded scale factors.
-#include "ops/layout.hpp"
 #include "support/catch.hpp"
+#include "support/concealed.hpp"
 #include "support/tensors.hpp"
 
 using namespace eagre;
@@ -9,7 +9,7 @@ using namespace testing;
 TEST_CASE("channels-last images keep their layout, and give the values and gradients of row-major ones") {
   manual_seed(1);
   const Tensor plain = randn({2, 70, 12, 11}).requires_grad_();
-  const Tensor last = ops::channels_last(plain).requires_grad_();
+  const Tensor last = testing::concealed(plain).requires_grad_();
   const std::vector<std::function<Tensor(const Tensor&)>> functions{
       [](const Tensor& x) {
         return pad(x, {1, -2, 0, 3});
@@ -33,9 +33,9 @@ TEST_CASE("channels-last images keep their layout, and give the values and gradi
     const Tensor expected = function(plain);
     const Tensor actual = function(last);
     const Tensor upstream = randn_like(expected);
-    CHECK(ops::is_channels_last(actual));
+    CHECK(testing::lies_channels_last(actual));
     CHECK(allclose(actual, expected, 1e-5, 1e-5));
-    CHECK(allclose(autograd::grad(actual, last, ops::channels_last(upstream))[0],
+    CHECK(allclose(autograd::grad(actual, last, testing::concealed(upstream))[0],
                    autograd::grad(expected, plain, upstream)[0], 1e-5, 1e-5));
   }
 }

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "ops/layout.hpp"
 #include "support/catch.hpp"
+#include "support/concealed.hpp"
 #include "support/tensors.hpp"
 
 using namespace eagre;
@@ -22,11 +22,11 @@ TEST_CASE("softmax gives masked scores zero, and NaN to a distribution that has 
 
 TEST_CASE("softmax keeps the channels-last memory that the library chose", "[softmax]") {
   const Tensor plain = randn({2, 5, 3, 4}, kFloat64).requires_grad_();
-  const Tensor chosen = ops::channels_last(plain).requires_grad_();
+  const Tensor chosen = testing::concealed(plain).requires_grad_();
   const Tensor dy = randn_like(plain);
   for (int64_t dim = 0; dim < 4; ++dim) {
     const Tensor y = softmax(chosen, dim);
-    CHECK(ops::is_channels_last(y));
+    CHECK(testing::lies_channels_last(y));
     CHECK(allclose(y, softmax(plain, dim)));
     CHECK(allclose(autograd::grad(y, chosen, dy)[0], autograd::grad(softmax(plain, dim), plain, dy)[0]));
   }

@@ -26,7 +26,8 @@ struct Variant {
 constexpr Variant kPrecise{"float64", kFloat64, Layout::RowMajor};
 constexpr std::array kVariants = {kPrecise, Variant{"float32", kFloat32, Layout::RowMajor},
                                   Variant{"float32, column-major", kFloat32, Layout::ColumnMajor},
-                                  Variant{"float32, gapped", kFloat32, Layout::Gapped}};
+                                  Variant{"float32, gapped", kFloat32, Layout::Gapped},
+                                  Variant{"float32, concealed", kFloat32, Layout::Concealed}};
 
 Tensors inputs_of(const OpCase& op, const std::vector<plain::Array>& arrays, const Variant& variant) {
   Tensors inputs;

@@ -1,4 +1,5 @@
 #include "support/op_table/operand.hpp"
+#include "kernels/loop/hidden_order.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -52,7 +53,8 @@ Shape strides_of(const Shape& shape, Layout layout) {
   Shape strides(shape.size());
   int64_t stride = layout == Layout::Gapped ? 2 : 1;
   for (size_t i = 0; i < shape.size(); ++i) {
-    const size_t dim = layout == Layout::ColumnMajor ? i : shape.size() - 1 - i;
+    const size_t dim =
+        layout == Layout::ColumnMajor || layout == Layout::Concealed ? i : shape.size() - 1 - i;
     strides[dim] = stride;
     stride *= std::max<int64_t>(shape[dim], 1);
   }
@@ -91,9 +93,11 @@ eagre::Tensor Operand::to_tensor(const plain::Array& values, eagre::Dtype real_d
   const plain::Lane positions = plain::positions(values.shape, strides);
   plain::Lane memory(values.values.size() * (layout == Layout::Gapped ? 2 : 1), poison);
   for (size_t i = 0; i < positions.size(); ++i) memory[static_cast<size_t>(positions[i])] = values.values[i];
-  return eagre::tensor(memory, is_real ? real_dtype : integer_dtype)
-      .as_strided(values.shape, strides)
-      .detach();
+  eagre::Tensor result =
+      eagre::tensor(memory, is_real ? real_dtype : integer_dtype).as_strided(values.shape, strides).detach();
+  if (layout == Layout::Concealed)
+    eagre::kernels::conceal(result, strides_of(values.shape, Layout::RowMajor));
+  return result;
 }
 
 Operand between(double low, double high, Shape shape) {

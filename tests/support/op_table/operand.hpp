@@ -31,7 +31,8 @@ inline constexpr Extents kLarge{131, 517, 35};
 enum class Layout : uint8_t {
   RowMajor,
   ColumnMajor,
-  Gapped,  ///< Every other element of a buffer whose gaps would spoil a result.
+  Gapped,     ///< Every other element of a buffer whose gaps would spoil a result.
+  Concealed,  ///< Column-major memory that shows row-major strides.
 };
 
 struct Operand {
