@@ -19,3 +19,10 @@ endforeach()
 if(TARGET bench-distributed)
   target_link_libraries(bench-distributed PRIVATE Eagre::distributed)
 endif()
+
+# It times kernels that the shared library hides.
+eagre_sources(sources layers)
+add_executable(bench-layers ${sources})
+eagre_compile_options(bench-layers -O2)
+target_include_directories(bench-layers PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(bench-layers PRIVATE eagre_objects)

@@ -48,6 +48,11 @@ int64_t nanoseconds_now() {
 
 const Activity* Span::innermost() { return current; }
 
+void Span::note_implementation(std::initializer_list<std::string_view> name) {
+  if (current == nullptr || !current->implementation.empty()) return;
+  for (const std::string_view part : name) current->implementation += part;
+}
+
 Activity* Span::open(const Activity* parent, FunctionRef<void(Activity&)> describe) {
   auto activity = std::make_unique<Activity>();
   activity->cell = activity->thread_scope = thread_state().scope;

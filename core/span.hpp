@@ -20,6 +20,8 @@ struct Activity {
 
   Kind kind = Kind::Op;
   std::string name;
+  /// The code that computed a product or a convolution.
+  std::string implementation;
   int64_t bytes = 0;
   int64_t flops = 0;
   Scope* cell = nullptr;
@@ -77,12 +79,18 @@ class [[nodiscard]] Span {
   Activity* activity() const { return activity_; }
   /// What this thread is doing, or null.
   static const Activity* innermost();
+  /// Names, in parts, the implementation of what this thread is doing. The first to be named counts.
+  static void ran_with(std::initializer_list<std::string_view> name) {
+    if (is_heard_.load(std::memory_order_relaxed)) [[unlikely]]
+      note_implementation(name);
+  }
 
  private:
   friend class Listeners;
 
   explicit Span(Activity* activity) : activity_(activity) {}
   [[gnu::cold]] static Activity* open(const Activity* parent, FunctionRef<void(Activity&)> describe);
+  [[gnu::cold]] static void note_implementation(std::initializer_list<std::string_view> name);
   static Activity* open_task(const Activity& owner);
   [[gnu::cold]] static void close(Activity* activity) noexcept;
 

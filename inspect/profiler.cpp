@@ -52,6 +52,8 @@ std::string rows_text(const std::string& noun, const std::vector<ProfileRow>& ro
                      core::bytes_text(row.bytes),
                      has_rate ? fixed_text(1e-9 * static_cast<double>(row.flops) / row.seconds, 1) : "-",
                      core::printable(row.name)});
+    for (const std::string& implementation : row.implementations)
+      lines.back().back() += " [" + implementation + "]";
   }
   const std::string rest = rows.size() > most ? text("  and ", rows.size() - most, " more\n") : "";
   return "\n" + core::table_text(lines) + rest;

@@ -62,6 +62,9 @@ const Totals::Entry& Totals::add(const core::Activity& activity) {
     row.flops += activity.flops;
   };
   ++op.calls;
+  if (!activity.implementation.empty() &&
+      std::ranges::count(op.implementations, activity.implementation) == 0)
+    op.implementations.push_back(activity.implementation);
   add_to(op);
   for (const CellCall& cell : cells) add_to(*cell.row);
   return entry_;

@@ -47,6 +47,13 @@ foreach(path IN LISTS folders)
   add_test(NAME ${folder} COMMAND test-${folder} ${EAGRE_TEST_FILTER})
 endforeach()
 
+# The kernels again at each lower level of vector instructions. A level that the CPU lacks runs as its best.
+foreach(level baseline avx2)
+  add_test(NAME kernels-${level} COMMAND test-kernels ${EAGRE_TEST_FILTER})
+  add_test(NAME ops-${level} COMMAND test-ops ${EAGRE_TEST_FILTER})
+  set_tests_properties(kernels-${level} ops-${level} PROPERTIES ENVIRONMENT EAGRE_SIMD=${level})
+endforeach()
+
 if(TARGET test-conformance)
   target_link_libraries(test-conformance PRIVATE eagre_conformance_objects)
 endif()

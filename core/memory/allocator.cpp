@@ -1,5 +1,6 @@
 #include "core/memory/allocator.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <tbb/scalable_allocator.h>
 #include <unistd.h>
@@ -296,6 +297,9 @@ void release_cached_blocks() {
   if (ThreadCache* cache = thread_cache()) cache->release();
   pool().release();
   scalable_allocation_command(TBBMALLOC_CLEAN_ALL_BUFFERS, nullptr);
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 }  // namespace eagre::core

@@ -4,6 +4,8 @@
 #include "core/failure.hpp"
 #include "core/memory/allocator.hpp"
 #include "engine/plan/plan_cache.hpp"
+#include "kernels/loop/packings.hpp"
+#include "kernels/onednn/cache.hpp"
 
 namespace eagre {
 namespace {
@@ -30,7 +32,7 @@ PlanMode get_plan_mode() { return plan_mode(); }
 Stats stats() {
   engine::PlanCache& cache = engine::plan_cache();
   return {.live_bytes = core::live_bytes(),
-          .cached_bytes = core::cached_bytes(),
+          .cached_bytes = core::cached_bytes() + kernels::packed_bytes() + kernels::onednn::cached_bytes(),
           .plan_cache_bytes = static_cast<int64_t>(cache.bytes()),
           .plans_compiled = cache.plans_compiled,
           .planned_records = cache.planned_records,
@@ -39,6 +41,8 @@ Stats stats() {
 
 void empty_cache() {
   engine::plan_cache().clear();
+  kernels::clear_packings();
+  kernels::onednn::clear_cache();
   core::release_cached_blocks();
 }
 

@@ -20,6 +20,8 @@ struct ProfileRow {
   double seconds = 0;
   int64_t bytes = 0;  ///< The sizes of the tensors that were read and written.
   int64_t flops = 0;  ///< Counted for products, convolutions and attention.
+  /// The kernels that ran a product or a convolution, such as "onednn:jit:avx2" or "eagre:tiles".
+  std::vector<std::string> implementations;
 };
 
 /// The options of `Profiler`.

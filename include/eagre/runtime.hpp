@@ -32,7 +32,7 @@ PlanMode get_plan_mode();
 /// Counters for the whole process.
 struct Stats {
   int64_t live_bytes = 0;         ///< Held by tensors, saved ones included.
-  int64_t cached_bytes = 0;       ///< Freed by tensors and kept for reuse.
+  int64_t cached_bytes = 0;       ///< Kept for reuse: freed memory, packed weights and generated kernels.
   int64_t plan_cache_bytes = 0;   ///< Held by compiled plans.
   int64_t plans_compiled = 0;     ///< Segment plans compiled so far.
   int64_t planned_records = 0;    ///< Recorded ops that were differentiated through a segment plan.
@@ -41,7 +41,7 @@ struct Stats {
 
 Stats stats();
 
-/// Drops every cached plan and returns cached memory to the system.
+/// Drops every cached plan, kernel and packed weight, and returns cached memory to the system.
 void empty_cache();
 
 }  // namespace eagre

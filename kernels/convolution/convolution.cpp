@@ -1,32 +1,79 @@
 #include "kernels/convolution/convolution.hpp"
 
-#include <algorithm>
+#include <cstdlib>
 
+#include "core/failure.hpp"
+#include "core/span.hpp"
 #include "core/tensor_impl.hpp"
 #include "kernels/convolution/correlation.hpp"
 #include "kernels/loop/copy.hpp"
+#include "kernels/simd/targets.hpp"
 
 namespace eagre::kernels {
 namespace {
 
-// oneDNN takes milliseconds to generate code for a new shape, so it gets only what takes as long to run.
-constexpr int64_t kOnednnFlops = 200'000'000;
-// A depthwise convolution waits for memory, and takes as long with fewer.
-constexpr int64_t kOnednnDepthwiseFlops = 10'000'000;
-// With fewer channels than this oneDNN falls behind the direct method.
-constexpr int64_t kOnednnChannels = 16;
-// Beyond 3x3 its depthwise passes are no faster, and its weight gradient is several times slower.
-constexpr int64_t kOnednnDepthwiseTaps = 9;
+bool is_winograd_asked_for() {
+  static const bool is_asked = [] {
+    const char* setting = std::getenv("EAGRE_WINOGRAD");
+    const std::string_view value = setting == nullptr || *setting == '\0' ? "never" : setting;
+    if (value != "auto" && value != "never")
+      fail("EAGRE_WINOGRAD", "expected auto or never, got \"", value, "\"");
+    return value == "auto";
+  }();
+  return is_asked;
+}
 
-// Outside depthwise convolutions, oneDNN's channels-last weight gradients and its input gradients under a
-// stride are far from the machine's peak.
-bool suits_onednn(const Convolution& convolution, const std::vector<Correlation>& parts) {
+// Returns false, having done nothing, unless the method suits the first part.
+bool convolve_by_winograd(const Convolution& convolution) {
+  const std::vector<Correlation> parts = correlations_of(convolution);
+  if (!suits_winograd(parts[0])) return false;
+  core::Span::ran_with({"eagre:winograd"});
+  for (const Correlation& part : parts) {
+    if (!suits_winograd(part) || !correlate_by_winograd(part)) correlate_directly(part);
+  }
+  return true;
+}
+
+// `bench-layers` is the evidence for each class of shapes below.
+
+// oneDNN takes about half a millisecond to generate code for a new shape. A smaller pass than this would wait
+// ten times as long as it runs, on any CPU. A depthwise one waits for memory, and is as long with fewer.
+constexpr int64_t kOnednnFlops = 8'000'000;
+constexpr int64_t kOnednnDepthwiseFlops = 1'000'000;
+// On AVX2 the direct method is as fast as oneDNN's code, so waiting for that loses up to larger sizes. For
+// sequences, whose lengths change with each batch, it is never repaid below the second.
+constexpr int64_t kOnednnFlopsOnAvx2 = 40'000'000;
+constexpr int64_t kOnednnSequenceFlopsOnAvx2 = 400'000'000;
+// As many channels as a picture has.
+constexpr int64_t kFewChannels = 4;
+constexpr int64_t kFewStridedChannels = 16;
+constexpr int64_t kSmallDepthwiseTaps = 9;
+// On smaller images oneDNN's weight gradient is level with ours.
+constexpr int64_t kLargeImagePixels = 144;
+
+bool is_depthwise(const ConvolutionShape& shape) {
+  return shape.groups > 1 && shape.in_channels == 1 && shape.out_channels == 1;
+}
+
+bool is_direct_ahead_on_avx2(ConvolutionPass pass, const ConvolutionShape& shape) {
+  using enum ConvolutionPass;
+  const auto& [depth, height, width] = shape.axes;
+  if (is_depthwise(shape)) return shape.taps() > kSmallDepthwiseTaps && pass != InputGradient;
+  const bool is_sequence = depth.input == 1 && height.input == 1;
+  if (shape.flops() < (is_sequence ? kOnednnSequenceFlopsOnAvx2 : kOnednnFlopsOnAvx2)) return true;
+  if (shape.groups > 1) return false;
+  if (shape.in_channels <= kFewChannels) return true;
+  if (pass == Forward) return shape.out_channels <= kFewChannels;
+  if (pass == InputGradient) return width.stride > 1 && shape.in_channels <= kFewStridedChannels;
+  return shape.taps() > 1 && shape.out_channels > kFewChannels &&
+         height.output * width.output >= kLargeImagePixels;
+}
+
+bool goes_to_onednn(const Convolution& convolution) {
   const ConvolutionShape& shape = convolution.shape;
-  if (convolution.x.dtype() != kFloat32 || suits_winograd(parts[0])) return false;
-  if (parts[0].is_depthwise)
-    return shape.flops() >= kOnednnDepthwiseFlops && shape.taps() <= kOnednnDepthwiseTaps;
-  return !parts[0].writes_filter && parts.size() == 1 && shape.flops() >= kOnednnFlops &&
-         std::min(shape.in_channels, shape.out_channels) >= kOnednnChannels;
+  return convolution.x.dtype() == kFloat32 &&
+         shape.flops() >= (is_depthwise(shape) ? kOnednnDepthwiseFlops : kOnednnFlops) &&
+         !(simd_level() == SimdLevel::Avx2 && is_direct_ahead_on_avx2(convolution.pass, shape));
 }
 
 }  // namespace
@@ -36,11 +83,12 @@ void convolve(const Convolution& convolution) {
     clear(convolution.result());
     return convolution.add_bias();
   }
-  const std::vector<Correlation> parts = correlations_of(convolution);
-  if (suits_onednn(convolution, parts) && convolve_with_onednn(convolution)) return;
-  for (const Correlation& part : parts) {
-    if (!suits_winograd(part) || !correlate_by_winograd(part)) correlate_directly(part);
-  }
+  if (is_winograd_asked_for() && convolve_by_winograd(convolution)) return;
+  if (!goes_to_onednn(convolution) || !convolve_with_onednn(convolution)) convolve_directly(convolution);
+}
+
+void convolve_directly(const Convolution& convolution) {
+  for (const Correlation& part : correlations_of(convolution)) correlate_directly(part);
 }
 
 void Convolution::add_bias() const {

@@ -62,8 +62,12 @@ struct Convolution {
   void add_bias() const;
 };
 
-/// Runs the method that suits the shape.
+/// Runs the method that suits the shape and the CPU.
 void convolve(const Convolution& convolution);
+
+/// Matrix products that read their patches in place, and need no set-up. It serves every shape that is not
+/// empty, in float32 and float64.
+void convolve_directly(const Convolution& convolution);
 
 /// For float32 operands that are not empty. Returns false, having done nothing, if oneDNN has only its slow
 /// reference loops for the shape.

@@ -1,4 +1,4 @@
-// The one form to which every pass of a convolution is reduced, and the methods that compute it.
+// The one form to which Eagre's own methods reduce every pass of a convolution, and those methods.
 #pragma once
 
 #include <vector>

@@ -3,6 +3,7 @@
 
 #include "core/dispatch.hpp"
 #include "core/memory/allocator.hpp"
+#include "core/span.hpp"
 #include "kernels/convolution/correlation.hpp"
 #include "kernels/convolution/panel_product.hpp"
 #include "kernels/convolution/panels.hpp"
@@ -16,13 +17,13 @@ using core::data;
 
 // A panel this deep stays in the first-level cache, and that much of a block of rows in the second.
 constexpr int64_t kBlockDepth = 256;
-constexpr int64_t kBlockRows = 24 * kPanelTileRows;
+constexpr int64_t kBlockRows = 12 * kPanelTileRows;
 // The same for the filter's gradient, whose depth runs across pixels and so takes a cache line for each.
 constexpr int64_t kBlockPixels = 128;
-constexpr int64_t kBlockTaps = 48 * kPanelTileRows;
+constexpr int64_t kBlockTaps = 24 * kPanelTileRows;
 
 // A depthwise product waits for memory, which it reads nearly in order if its blocks are short.
-constexpr int64_t kDepthwisePixels = 4 * kPanelTileRows;
+constexpr int64_t kDepthwisePixels = 2 * kPanelTileRows;
 // Up to this many channels, such as those of a picture, would leave most lanes of a panel idle.
 constexpr int64_t kNarrowChannels = 4;
 
@@ -216,7 +217,7 @@ void correlate(const Correlation& correlation) {
   }
   const bool narrow = is_narrow(correlation);
   const Tensor filter =
-      narrow ? with_written_channels_first(correlation.filter) : pack_panels(correlation.filter);
+      narrow ? with_written_channels_first(correlation.filter) : pack_filter(correlation.filter);
   const WorkSplit split(correlation, count, kBlockRows);
   split.run([&](int64_t /*part*/, Range pixels, Range panels) {
     if (narrow) return write_narrow_pixels(correlation, patches, data<T>(filter), pixels);
@@ -233,6 +234,7 @@ bool is_narrow(const Correlation& correlation) {
 }
 
 void correlate_directly(const Correlation& correlation) {
+  core::Span::ran_with({"eagre:direct"});
   core::visit_float("convolution", correlation.filter.dtype(), [&]<class T>() { correlate<T>(correlation); });
 }
 

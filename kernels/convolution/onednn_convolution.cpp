@@ -3,9 +3,11 @@
 
 #include "core/memory/allocator.hpp"
 #include "core/tensor_impl.hpp"
+#include "eagre/runtime.hpp"
 #include "kernels/convolution/convolution.hpp"
 #include "kernels/loop/optional_data.hpp"
-#include "kernels/onednn/onednn.hpp"
+#include "kernels/loop/packings.hpp"
+#include "kernels/onednn/kernel.hpp"
 
 namespace eagre::kernels {
 namespace {
@@ -85,44 +87,51 @@ std::optional<Kernels> make_kernels(const ConvolutionShape& shape, ConvolutionPa
   return std::nullopt;
 }
 
-std::shared_ptr<const std::optional<Kernels>> kernels_for(const Convolution& convolution) {
-  const ConvolutionShape& shape = convolution.shape;
-  const bool has_bias = convolution.pass == ConvolutionPass::Forward && convolution.bias.defined();
-  core::SmallVector<int64_t, 24> key{static_cast<int64_t>(convolution.pass),
-                                     has_bias ? 1 : 0,
-                                     shape.batch,
-                                     shape.groups,
-                                     shape.in_channels,
-                                     shape.out_channels};
-  for (const ConvolutionAxis& axis : shape.axes)
+bool adds_bias(const Convolution& convolution) {
+  return convolution.pass == ConvolutionPass::Forward && convolution.bias.defined();
+}
+
+core::SmallVector<int64_t, 28> key_of(const Convolution& convolution) {
+  const auto& [batch, groups, in_channels, out_channels, axes] = convolution.shape;
+  core::SmallVector<int64_t, 28> key{static_cast<int64_t>(convolution.pass), int64_t{adds_bias(convolution)}};
+  key.append({batch, groups, in_channels, out_channels});
+  for (const ConvolutionAxis& axis : axes)
     key.append({axis.input, axis.output, axis.kernel, axis.stride, axis.padding, axis.dilation});
-  return onednn::cached(key, [&] { return make_kernels(shape, convolution.pass, has_bias); });
+  return key;
 }
 
 }  // namespace
 
 bool convolve_with_onednn(const Convolution& convolution) {
   if (std::max(convolution.x.numel(), convolution.y.numel()) > kLargestOperand) return false;
-  const auto found = kernels_for(convolution);
+  auto key = key_of(convolution);
+  const auto found = onednn::cached(
+      key, [&] { return make_kernels(convolution.shape, convolution.pass, adds_bias(convolution)); });
   if (!found->has_value()) return false;
-  const auto& [kernel, reorder, weight_bytes] = **found;
+  const Kernels& kernels = **found;
+  const Kernel& kernel = kernels.convolution;
+  kernel.tell_profiler();
   const float* x = core::data<float>(convolution.x);
   const float* weight = core::data<float>(convolution.weight);
   const float* y = core::data<float>(convolution.y);
-  const core::Scratch<std::byte> blocked(weight_bytes);
   if (convolution.pass == ConvolutionPass::WeightGradient) {
+    const core::Scratch<std::byte> blocked(kernels.weight_bytes);
     kernel.run({{DNNL_ARG_SRC, x}, {DNNL_ARG_DIFF_WEIGHTS, blocked.data()}, {DNNL_ARG_DIFF_DST, y}});
-    reorder.run({{DNNL_ARG_FROM, blocked.data()}, {DNNL_ARG_TO, weight}});
+    kernels.reorder.run({{DNNL_ARG_FROM, blocked.data()}, {DNNL_ARG_TO, weight}});
     return true;
   }
-  reorder.run({{DNNL_ARG_FROM, weight}, {DNNL_ARG_TO, blocked.data()}});
+  key.append({get_num_threads(), convolution.weight.storage_offset()});
+  const auto blocked = packing(
+      {core::impl(convolution.weight).storage.get(), key, kernels.weight_bytes, [&](core::Storage& copy) {
+         kernels.reorder.run({{DNNL_ARG_FROM, weight}, {DNNL_ARG_TO, copy.data()}});
+       }});
   if (convolution.pass == ConvolutionPass::Forward) {
     kernel.run({{DNNL_ARG_SRC, x},
-                {DNNL_ARG_WEIGHTS, blocked.data()},
+                {DNNL_ARG_WEIGHTS, blocked->data()},
                 {DNNL_ARG_DST, y},
                 {DNNL_ARG_BIAS, data_or_null<float>(convolution.bias)}});
   } else {
-    kernel.run({{DNNL_ARG_DIFF_SRC, x}, {DNNL_ARG_WEIGHTS, blocked.data()}, {DNNL_ARG_DIFF_DST, y}});
+    kernel.run({{DNNL_ARG_DIFF_SRC, x}, {DNNL_ARG_WEIGHTS, blocked->data()}, {DNNL_ARG_DIFF_DST, y}});
     convolution.add_bias();
   }
   return true;

@@ -5,16 +5,10 @@
 #define EAGRE_SIMD_SOURCE "kernels/convolution/panel_product.cpp"
 #include "kernels/simd/simd.hpp"
 #include "kernels/simd/vector_walk.hpp"
+// The tile needs `Vec`.
+#include "kernels/product/register_tile.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
-
-template <class T>
-constexpr int64_t kPanelWidth = 2 * Vec<T>::kLanes;
-
-template <class T>
-int64_t lanes_in_panel() {
-  return kPanelWidth<T>;
-}
 
 template <class T>
 void copy_to_panel(T* panel, const T* source, int64_t step, int64_t rows, int64_t columns) {
@@ -46,57 +40,46 @@ HWY_NOINLINE void store_part(const PanelProduct<T>& product, const T* tile, int6
   }
 }
 
-// Twelve sums, two vectors of the panel and one broadcast fill the sixteen registers of AVX2.
+// The left factor of a `RegisterTile`, through the tables of offsets.
+template <class T, int Rows, bool IsDepthwise>
+struct PatchRows {
+  HWY_INLINE Vec<T> factor(int row, int vector) const {
+    const T* element = rows[row] + *offset;
+    return IsDepthwise ? Vec<T>::load(element + vector * Vec<T>::kLanes) : Vec<T>::splat(*element);
+  }
+  HWY_INLINE void advance() { ++offset; }
+
+  const T* rows[Rows];
+  const int64_t* offset;
+};
+
 template <int Rows, int Vectors, bool IsDepthwise, class T>
 HWY_INLINE void multiply_tile(const PanelProduct<T>& product, int64_t first, int64_t rows) {
-  using V = Vec<T>;
-  const T* left[Rows];
-  V sums[Rows][Vectors];
-  for (int row = 0; row < Rows; ++row) {
-    left[row] = product.left + product.row_offsets[first + std::min<int64_t>(row, rows - 1)];
-    for (V& sum : sums[row]) sum = V::splat(0);
+  PatchRows<T, Rows, IsDepthwise> left{.offset = product.depth_offsets};
+  EAGRE_UNROLLED for (int row = 0; row < Rows; ++row) left.rows[row] =
+      product.left + product.row_offsets[first + std::min<int64_t>(row, rows - 1)];
+  RegisterTile<T, Rows, Vectors> tile;
+  tile.multiply(left, product.panel, kPanelWidth<T>, product.depth);
+  if (rows < Rows || product.columns < tile.kWidth) {
+    T spilled[Rows * kPanelWidth<T>];
+    tile.store(EvenRows<T>{spilled, kPanelWidth<T>});
+    return store_part(product, spilled, first, rows);
   }
-  const T* panel = product.panel;
-#pragma GCC unroll 2
-  for (int64_t k = 0; k < product.depth; ++k, panel += kPanelWidth<T>) {
-    const int64_t offset = product.depth_offsets[k];
-    V right[Vectors];
-    for (int i = 0; i < Vectors; ++i) right[i] = V::load(panel + i * V::kLanes);
-    for (int row = 0; row < Rows; ++row) {
-      const T* element = left[row] + offset;
-      for (int i = 0; i < Vectors; ++i) {
-        const V factor = IsDepthwise ? V::load(element + i * V::kLanes) : V::splat(*element);
-        sums[row][i] = multiply_add(factor, right[i], sums[row][i]);
-      }
-    }
-  }
-  const auto each_sum = [&](const auto& use) EAGRE_SIMD_LAMBDA {
-#pragma GCC unroll 12
-    for (int i = 0; i < Rows * Vectors; ++i)
-      use(sums[i / Vectors][i % Vectors], i / Vectors, i % Vectors * V::kLanes);
-  };
-  if (rows < Rows || product.columns < Vectors * V::kLanes) {
-    T tile[Rows * kPanelWidth<T>];
-    each_sum([&](V sum, int row, int64_t at)
-                 EAGRE_SIMD_LAMBDA { sum.store(tile + row * kPanelWidth<T> + at); });
-    return store_part(product, tile, first, rows);
-  }
-  T* result[Rows];
-  for (int row = 0; row < Rows; ++row) result[row] = product.result + product.result_offsets[first + row];
+  const auto result = [start = product.result, offsets = product.result_offsets + first](int row)
+                          EAGRE_SIMD_LAMBDA { return start + offsets[row]; };
   if (product.accumulates) {
-    each_sum([&](V& sum, int row, int64_t at) EAGRE_SIMD_LAMBDA { sum = sum + V::load(result[row] + at); });
+    tile.add(result);
   } else if (product.bias != nullptr) {
-    each_sum([&](V& sum, int /*row*/, int64_t at)
-                 EAGRE_SIMD_LAMBDA { sum = sum + V::load(product.bias + at); });
+    tile.add(EvenRows<const T>{product.bias, 0});
   }
-  each_sum([&](V sum, int row, int64_t at) EAGRE_SIMD_LAMBDA { sum.store(result[row] + at); });
+  tile.store(result);
 }
 
 template <int Vectors, bool IsDepthwise, class T>
 void multiply_tiles(const PanelProduct<T>& product) {
   int64_t row = 0;
-  for (; row + kPanelTileRows <= product.rows; row += kPanelTileRows)
-    multiply_tile<kPanelTileRows, Vectors, IsDepthwise>(product, row, kPanelTileRows);
+  for (; row + kTileRows <= product.rows; row += kTileRows)
+    multiply_tile<kTileRows, Vectors, IsDepthwise>(product, row, kTileRows);
   for (; row + 2 < product.rows; row += 4)
     multiply_tile<4, Vectors, IsDepthwise>(product, row, std::min<int64_t>(4, product.rows - row));
   if (row < product.rows) multiply_tile<2, Vectors, IsDepthwise>(product, row, product.rows - row);
@@ -115,11 +98,6 @@ EAGRE_SIMD_END
 namespace eagre::kernels {
 
 template <class T>
-int64_t panel_width() {
-  return EAGRE_SIMD_BEST(lanes_in_panel<T>)();
-}
-
-template <class T>
 void pack_panel(T* panel, const T* source, int64_t step, int64_t rows, int64_t columns) {
   EAGRE_SIMD_BEST(copy_to_panel<T>)(panel, source, step, rows, columns);
 }
@@ -134,8 +112,6 @@ void multiply_panel(const PanelProduct<T>& product) {
   EAGRE_SIMD_BEST(multiply_rows<T>)(product);
 }
 
-template int64_t panel_width<float>();
-template int64_t panel_width<double>();
 template void pack_panel(float*, const float*, int64_t, int64_t, int64_t);
 template void pack_panel(double*, const double*, int64_t, int64_t, int64_t);
 template void sum_panel_rows(float*, const int64_t*, const float*, int64_t, float);

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "eagre/tensor/dtype.hpp"
+#include "kernels/product/gemm_vector.hpp"
 
 namespace eagre::kernels {
 
@@ -30,12 +31,9 @@ struct PanelProduct {
   bool is_depthwise = false;
 };
 
-/// The rows that are computed together, so that a multiple of this wastes nothing.
-inline constexpr int64_t kPanelTileRows = 6;
+/// A multiple of this many rows fills whole tiles, on any CPU.
+inline constexpr int64_t kPanelTileRows = 12;
 
-/// Two vectors of this CPU. `T` is float or double.
-template <class T>
-int64_t panel_width();
 inline int64_t panel_width(Dtype dtype) {
   return dtype == kFloat32 ? panel_width<float>() : panel_width<double>();
 }

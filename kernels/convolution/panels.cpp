@@ -8,6 +8,7 @@
 #include "eagre/runtime.hpp"
 #include "kernels/convolution/panel_product.hpp"
 #include "kernels/loop/copy.hpp"
+#include "kernels/loop/packings.hpp"
 
 namespace eagre::kernels {
 namespace {
@@ -56,11 +57,21 @@ Range share(int64_t count, int64_t part, int64_t parts) {
 
 }  // namespace
 
-Tensor pack_panels(const Tensor& filter) {
-  Tensor panels = core::new_tensor(panel_sizes(filter), filter.dtype());
-  if (panels.numel() != filter.numel()) clear(panels);
-  match_parts(filter, panels, [](const Tensor& plain, const Tensor& packed) { copy(packed, plain); });
-  return panels;
+Tensor pack_filter(const Tensor& filter) {
+  const core::Shape sizes = panel_sizes(filter);
+  const auto panels_in = [&](core::Storage& storage) {
+    return core::tensor_on(storage, sizes, filter.dtype());
+  };
+  core::SmallVector<int64_t, 13> key{filter.storage_offset()};
+  key.append(filter.sizes());
+  key.append(filter.strides());
+  const auto pack = [&](core::Storage& storage) {
+    const Tensor panels = panels_in(storage);
+    if (panels.numel() != filter.numel()) clear(panels);
+    match_parts(filter, panels, [](const Tensor& plain, const Tensor& packed) { copy(packed, plain); });
+  };
+  const int64_t bytes = core::product(sizes) * static_cast<int64_t>(filter.element_size());
+  return panels_in(*packing({impl(filter).storage.get(), key, bytes, pack}));
 }
 
 WorkSplit::WorkSplit(const Correlation& correlation, int64_t items, int64_t least_items)

@@ -8,7 +8,7 @@ namespace eagre::kernels {
 
 /// A copy of a filter whose last dimension is cut into panels, and filled up with zeros:
 /// [groups, panels, depth, height, width, channels read, panel width].
-Tensor pack_panels(const Tensor& filter);
+Tensor pack_filter(const Tensor& filter);
 
 struct Range {
   int64_t begin;
@@ -35,7 +35,7 @@ class WorkSplit {
 };
 
 /// Computes the filter's gradient, a sum over `items` pixels or tiles, in parallel. `task(sums, items,
-/// panels)` writes those items' share of those panels to `sums`, which is laid out as by `pack_panels`.
+/// panels)` writes those items' share of those panels to `sums`, which is laid out as by `pack_filter`.
 void sum_filter_gradient(const Correlation& correlation, int64_t items,
                          core::FunctionRef<void(const Tensor&, Range, Range)> task);
 

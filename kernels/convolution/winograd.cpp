@@ -20,8 +20,8 @@ using core::data;
 
 // Each block of tiles reads all the weights, so it holds as many values as they do, within these bounds. Few
 // weights leave a block small enough for the second-level cache.
-constexpr int64_t kFewestTiles = 4 * kPanelTileRows;
-constexpr int64_t kMostTiles = 16 * kPanelTileRows;
+constexpr int64_t kFewestTiles = 2 * kPanelTileRows;
+constexpr int64_t kMostTiles = 8 * kPanelTileRows;
 
 // One matrix for each point: the transformed tiles of a block, or the transformed weights of panels.
 class Matrices {
@@ -78,7 +78,7 @@ class Winograd {
 
   // With one block of tiles, the weights of a panel are transformed as they are needed, and never all kept.
   void write_result() {
-    const Tensor filter = pack_panels(correlation_.filter);
+    const Tensor filter = pack_filter(correlation_.filter);
     const Range all{0, filter.size(1)};
     const bool is_one_block = scheme_.tile_count < 2 * tiles_in_block(all);
     std::optional<Matrices> weights;

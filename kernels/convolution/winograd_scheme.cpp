@@ -1,9 +1,7 @@
 #include "kernels/convolution/winograd_scheme.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
-#include "core/failure.hpp"
 #include "core/tensor_impl.hpp"
 #include "kernels/convolution/panel_product.hpp"
 
@@ -58,17 +56,6 @@ ConvolutionAxes without_strides(ConvolutionAxes axes) {
 }
 
 bool is_undilated(const ConvolutionAxis& axis) { return std::abs(axis.dilation) == 1; }
-
-bool allowed() {
-  static const bool is_allowed = [] {
-    const char* setting = std::getenv("EAGRE_WINOGRAD");
-    const std::string_view value = setting == nullptr ? "" : setting;
-    if (!value.empty() && value != "auto" && value != "never")
-      fail("EAGRE_WINOGRAD", "expected auto or never, got \"", value, "\"");
-    return value != "never";
-  }();
-  return is_allowed;
-}
 
 }  // namespace
 
@@ -139,7 +126,7 @@ bool suits_winograd(const Correlation& correlation) {
   const ConvolutionAxes& axes = correlation.axes;
   if (correlation.filter.dtype() != kFloat32 || correlation.groups() > 1 || correlation.is_depthwise ||
       is_narrow(correlation) || correlation.flops() < kLeastFlops || !is_undilated(axes[1]) ||
-      !is_undilated(axes[2]) || !allowed()) {
+      !is_undilated(axes[2])) {
     return false;
   }
   const auto padded_to = [](int64_t count, int64_t unit) { return ceil_div(count, unit) * unit; };

@@ -2,12 +2,15 @@
 #include "kernels/product/gemm.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <type_traits>
 
 #include "core/memory/allocator.hpp"
 #include "core/shape.hpp"
+#include "core/span.hpp"
 #include "core/threads/parallel.hpp"
 #include "eagre/runtime.hpp"
+#include "kernels/loop/packings.hpp"
 #include "kernels/product/gemm_onednn.hpp"
 #include "kernels/product/gemm_vector.hpp"
 #include "kernels/simd/targets.hpp"
@@ -23,28 +26,13 @@ constexpr double kCallWork = 4096;
 constexpr int64_t kMemoryBoundSize = 4;
 // Blocks begin at multiples of these, which keeps tiles whole and cache lines unshared.
 constexpr int64_t kRowMultiple = 2;
-constexpr int64_t kColumnMultiple = 16;
+constexpr int64_t kColumnMultiple = 32;
+constexpr int64_t kDepthMultiple = 16;
 
 template <class T>
 double work_of(const Gemm<T>& product) {
   const auto [narrow, wide] = std::minmax(product.rows, product.columns);
   return static_cast<double>(std::max(narrow, kMemoryBoundSize) * wide) * static_cast<double>(product.depth);
-}
-
-// oneDNN takes about half a millisecond to generate code for a shape, so a thread's share must take several.
-constexpr double kOnednnWork = 1 << 27;
-// Below this size in any dimension, its copies of the factors outweigh its arithmetic.
-constexpr int64_t kOnednnSize = 64;
-
-// Our tiles are shaped for AVX2, where they measure faster than oneDNN at every size. It has code that is
-// shaped for each of the other x86 CPUs.
-bool repays_onednn([[maybe_unused]] const Gemm<float>& product) {
-#ifdef __x86_64__
-  return simd_level() != SimdLevel::Avx2 && work_of(product) >= kOnednnWork * get_num_threads() &&
-         std::min({product.rows, product.columns, product.depth}) >= kOnednnSize;
-#else
-  return false;
-#endif
 }
 
 // A plain loop ends this much work before the vector kernels have chosen their tiles. Starting and storing a
@@ -64,6 +52,74 @@ void plain_gemm(const Gemm<T>& product) {
       product.result(row, column) = sum;
     }
   }
+}
+
+template <class T>
+void multiply_here(const Gemm<T>& product, Panels<T> panels) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (!is_tiny(product)) return vector_gemm(product, panels);
+  }
+  plain_gemm(product);
+}
+
+// Up to this many rows, reading a weight where it lies is a fair part of the work.
+constexpr int64_t kMostRowsForPacking = 96;
+// A product of fewer rows reads each element of the weight once, and a smaller weight hardly leaves the
+// first-level cache.
+constexpr int64_t kFewestRowsForPacking = 4;
+constexpr int64_t kSmallestPackedWeight = 4096;
+
+template <class T>
+core::Ref<core::Storage> packed_weight(const Gemm<T>& product, core::Storage* weight) {
+  if (weight == nullptr || product.rows < kFewestRowsForPacking || product.rows > kMostRowsForPacking ||
+      product.depth * product.columns < kSmallestPackedWeight || product.left.row_stride == 1)
+    return {};
+  const int64_t width = panel_width<T>();
+  const Matrix<const T>& right = product.right;
+  return kept_packing({weight,
+                       {right.data - reinterpret_cast<const T*>(weight->data()), right.row_stride,
+                        right.column_stride, product.depth, product.columns},
+                       core::ceil_div(product.columns, width) * width * product.depth * int64_t{sizeof(T)},
+                       [&](core::Storage& copy) {
+                         pack_panels(reinterpret_cast<T*>(copy.data()), right, product.depth,
+                                     product.columns);
+                       }});
+}
+
+// `bench-layers` is the evidence for these. oneDNN takes some microseconds to start a product, and one or two
+// milliseconds to generate code for a new shape. A smaller product than this would wait many times as long.
+constexpr double kOnednnWork = 1 << 24;
+// From here on that wait is tolerable, even if a size that `round_size` leaves alone keeps changing.
+constexpr double kOnednnWorkOfAnySize = 1 << 28;
+// On AVX2 the tiles are ahead, but for the largest products with a transposed right factor.
+constexpr double kOnednnWorkOnAvx2 = 1 << 30;
+// Below this size in any dimension, oneDNN's copies of the factors outweigh its arithmetic.
+constexpr int64_t kOnednnSize = 32;
+// The sizes of layers are multiples of this, and few sizes that vary are.
+constexpr int64_t kLayerMultiple = 16;
+
+// The rows of a batch are the rows of the left factor or, in a weight's gradient, the terms of the sum.
+bool sums_over_batch(const Gemm<float>& product) { return product.left.column_stride != 1; }
+
+template <class T>
+bool goes_to_onednn(const Gemm<T>& product) {
+  if constexpr (std::is_same_v<T, float>) {
+    const double work = work_of(product);
+    if (work < kOnednnWork || std::min({product.rows, product.columns, product.depth}) < kOnednnSize ||
+        !suits_onednn(product))
+      return false;
+    if (simd_level() == SimdLevel::Avx2) return work >= kOnednnWorkOnAvx2 && product.right.column_stride != 1;
+    const int64_t width = sums_over_batch(product) ? product.rows : product.depth;
+    return work >= kOnednnWorkOfAnySize ||
+           (width % kLayerMultiple == 0 && product.columns % kLayerMultiple == 0);
+  }
+  return false;
+}
+
+// Keeps the four leading bits, so that batches of any size need eight kernels for each doubling.
+int64_t round_size(int64_t size) {
+  const auto unit = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(size)) / 8);
+  return size - size % unit;
 }
 
 // One dimension of a product, cut into nearly equal parts.
@@ -99,7 +155,7 @@ double depth_threshold(const Gemm<T>& product) {
 template <class T>
 Grid grid_for(const Gemm<T>& product, int tasks) {
   Grid grid{
-      {product.rows, kRowMultiple}, {product.columns, kColumnMultiple}, {product.depth, kColumnMultiple}};
+      {product.rows, kRowMultiple}, {product.columns, kColumnMultiple}, {product.depth, kDepthMultiple}};
   for (int factor = 2; tasks > 1; ++factor) {
     for (; tasks % factor == 0; tasks /= factor) {
       Cut& longer = grid.rows.length() >= grid.columns.length() ? grid.rows : grid.columns;
@@ -125,7 +181,7 @@ void add_partial_results(const Gemm<T>& product, const T* partial, int64_t count
 }
 
 template <class T>
-void parallel_gemm(const Gemm<T>& product, int tasks) {
+void parallel_gemm(const Gemm<T>& product, Panels<T> panels, int tasks) {
   const Grid grid = grid_for(product, tasks);
   const int64_t size = product.rows * product.columns;
   const core::Scratch<T> partial(std::max<int64_t>((grid.depth.parts - 1) * size, 1));
@@ -138,32 +194,52 @@ void parallel_gemm(const Gemm<T>& product, int tasks) {
       part.result = {partial.data() + (layer - 1) * size, product.columns};
       part.addend = {};
     }
-    serial_gemm(part.block(grid.rows.start(row), grid.columns.start(column), grid.rows.count(row),
-                           grid.columns.count(column)));
+    multiply_here(part.block(grid.rows.start(row), grid.columns.start(column), grid.rows.count(row),
+                             grid.columns.count(column)),
+                  panels.from(grid.depth.start(layer), grid.columns.start(column)));
   });
   if (grid.depth.parts > 1) add_partial_results(product, partial.data(), grid.depth.parts - 1);
 }
 
 }  // namespace
 
-template <class T>
-void serial_gemm(const Gemm<T>& product) {
-  if constexpr (std::is_floating_point_v<T>) {
-    if (!is_tiny(product)) return vector_gemm(product);
-  }
-  plain_gemm(product);
+bool gemm_mostly_with_onednn(const Gemm<float>& product) {
+  const bool cuts_depth = sums_over_batch(product);
+  const int64_t size = cuts_depth ? product.depth : product.rows;
+  const auto part = [&](int64_t start, int64_t count) {
+    return cuts_depth ? product.terms(start, count) : product.block(start, 0, count, product.columns);
+  };
+  const int64_t round = round_size(size);
+  if (!onednn_gemm(part(0, round))) return false;
+  if (round < size) tiled_gemm(part(round, size - round));
+  return true;
 }
 
 template <class T>
-void gemm(const Gemm<T>& product) {
-  const double work = work_of(product);
-  if (work < 2 * kTaskWork) return serial_gemm(product);
-  if constexpr (std::is_same_v<T, float>) {
-    if (repays_onednn(product) && suits_onednn(product)) return onednn_gemm(product);
+void serial_gemm(const Gemm<T>& product) {
+  multiply_here(product, {});
+}
+
+template <class T>
+void tiled_gemm(const Gemm<T>& product, core::Storage* weight) {
+  core::Ref<core::Storage> packed;
+  Panels<T> panels;
+  if constexpr (std::is_floating_point_v<T>) {
+    packed = packed_weight(product, weight);
+    if (packed) panels = {reinterpret_cast<const T*>(packed->data()), product.depth, panel_width<T>()};
   }
-  const auto tasks = static_cast<int>(std::min<double>(get_num_threads(), work / kTaskWork));
-  if (tasks == 1) return serial_gemm(product);
-  parallel_gemm(product, tasks);
+  core::Span::ran_with({"eagre:tiles"});
+  const double work = work_of(product);
+  const auto tasks = work < 2 * kTaskWork ? 1 : std::min<double>(get_num_threads(), work / kTaskWork);
+  tasks == 1 ? multiply_here(product, panels) : parallel_gemm(product, panels, static_cast<int>(tasks));
+}
+
+template <class T>
+void gemm(const Gemm<T>& product, core::Storage* weight) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (goes_to_onednn(product) && gemm_mostly_with_onednn(product)) return;
+  }
+  tiled_gemm(product, weight);
 }
 
 template <class T>
@@ -171,17 +247,20 @@ void batched_gemm(int64_t count, core::FunctionRef<Gemm<T>(int64_t)> product_at)
   if (count == 0) return;
   const double work = work_of(product_at(0));
   // Threads take whole products for as long as each can have one. They share those that are left, if large.
-  const int64_t shared = work < 2 * kTaskWork ? 0 : count % get_num_threads();
+  int64_t shared = work < 2 * kTaskWork ? 0 : count % get_num_threads();
+  if (goes_to_onednn(product_at(0))) shared = count;
   const auto grain = static_cast<int64_t>(std::max(kTaskWork / (work + kCallWork), 1.0));
+  if (shared < count) core::Span::ran_with({"eagre:tiles"});
   core::parallel_for(count - shared, grain, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) serial_gemm(product_at(i));
   });
   for (int64_t i = count - shared; i < count; ++i) gemm(product_at(i));
 }
 
-#define EAGRE_INSTANTIATE_GEMM(T)            \
-  template void gemm(const Gemm<T>&);        \
-  template void serial_gemm(const Gemm<T>&); \
+#define EAGRE_INSTANTIATE_GEMM(T)                           \
+  template void gemm(const Gemm<T>&, core::Storage*);       \
+  template void tiled_gemm(const Gemm<T>&, core::Storage*); \
+  template void serial_gemm(const Gemm<T>&);                \
   template void batched_gemm(int64_t, core::FunctionRef<Gemm<T>(int64_t)>);
 EAGRE_INSTANTIATE_GEMM(float)
 EAGRE_INSTANTIATE_GEMM(double)

@@ -6,6 +6,10 @@
 
 #include "core/function_ref.hpp"
 
+namespace eagre::core {
+class Storage;
+}
+
 namespace eagre::kernels {
 
 /// Where the elements of a matrix lie. Strides count elements, and may be zero.
@@ -64,9 +68,18 @@ struct Gemm {
 
 // `T` is float, double, or one of the unsigned types of 8, 32 and 64 bits, in which integers wrap around.
 
-/// Computes one product, on as many threads as it repays.
+/// Computes one product, with the kernel that suits it and on as many threads as it repays. If `right` is a
+/// `weight` that may come again, naming its storage lets it be packed once.
 template <class T>
-void gemm(const Gemm<T>& product);
+void gemm(const Gemm<T>& product, core::Storage* weight = nullptr);
+
+/// As `gemm`, with Eagre's own tiles, which need no set-up for a new shape.
+template <class T>
+void tiled_gemm(const Gemm<T>& product, core::Storage* weight = nullptr);
+
+/// As `gemm`, with oneDNN for a round number of the batch's rows, and the tiles for the rest. For strides
+/// that `suits_onednn`, and no size below eight. Returns false, having done nothing, as `onednn_gemm` does.
+bool gemm_mostly_with_onednn(const Gemm<float>& product);
 
 /// Computes one product on the calling thread, for callers that divide the work themselves.
 template <class T>

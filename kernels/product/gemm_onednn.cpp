@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/onednn/onednn.hpp"
+#include "kernels/onednn/kernel.hpp"
 
 namespace eagre::kernels {
 namespace {
@@ -55,15 +55,15 @@ bool suits_onednn(const Gemm<float>& product) {
          (addend.data == nullptr || has_bias(product) || accumulates(product));
 }
 
-void onednn_gemm(const Gemm<float>& product) {
-  kernel_for(product)->run({{DNNL_ARG_SRC, product.left.data},
-                            {DNNL_ARG_WEIGHTS, product.right.data},
-                            {DNNL_ARG_BIAS, has_bias(product) ? product.addend.data : nullptr},
-                            {DNNL_ARG_DST, product.result.data}});
-}
-
-std::string onednn_gemm_implementation(const Gemm<float>& product) {
-  return std::string(kernel_for(product)->implementation());
+bool onednn_gemm(const Gemm<float>& product) {
+  const auto kernel = kernel_for(product);
+  if (kernel->is_reference()) return false;
+  kernel->tell_profiler();
+  kernel->run({{DNNL_ARG_SRC, product.left.data},
+               {DNNL_ARG_WEIGHTS, product.right.data},
+               {DNNL_ARG_BIAS, has_bias(product) ? product.addend.data : nullptr},
+               {DNNL_ARG_DST, product.result.data}});
+  return true;
 }
 
 }  // namespace eagre::kernels

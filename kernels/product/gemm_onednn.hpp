@@ -1,7 +1,5 @@
-// Large float32 products through oneDNN, which generates code for the shape and the CPU.
+// float32 products through oneDNN, which generates code for the shape and the CPU.
 #pragma once
-
-#include <string>
 
 #include "kernels/product/gemm.hpp"
 
@@ -10,9 +8,7 @@ namespace eagre::kernels {
 /// Whether oneDNN has fast code for these strides. It is not initialised to answer.
 bool suits_onednn(const Gemm<float>& product);
 
-void onednn_gemm(const Gemm<float>& product);
-
-/// The name of the code that `onednn_gemm` runs.
-std::string onednn_gemm_implementation(const Gemm<float>& product);
+/// Returns false, having done nothing, if oneDNN has only its slow reference loops for this CPU.
+bool onednn_gemm(const Gemm<float>& product);
 
 }  // namespace eagre::kernels

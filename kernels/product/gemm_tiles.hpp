@@ -1,4 +1,4 @@
-// The innermost loops of products, which keep a tile of the result in registers. Include it after `simd.hpp`.
+// Covers the result of a product with tiles that stay in registers. Include it after `simd.hpp`.
 #if defined(EAGRE_GEMM_TILES) == defined(HWY_TARGET_TOGGLE)
 #ifdef EAGRE_GEMM_TILES
 #undef EAGRE_GEMM_TILES
@@ -7,17 +7,10 @@
 #endif
 
 #include "kernels/product/gemm_pack.hpp"
-
-// A tile stays in registers only if the loops over it are unrolled before the compiler places it.
-#ifndef EAGRE_UNROLLED
-#define EAGRE_UNROLLED _Pragma("GCC unroll 12")
-#endif
+#include "kernels/product/register_tile.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace eagre::kernels::HWY_NAMESPACE {
-
-/// Twelve sums hide the latency of two multiply-add units, and leave room for the factors in 16 registers.
-inline constexpr int kTileSums = 12;
 
 /// Writes the last columns of a result, which do not fill `tile`.
 template <class T>
@@ -36,63 +29,38 @@ HWY_NOINLINE void store_ragged_tile(const Gemm<T>& product, int64_t first_row, i
   }
 }
 
-/// A tile as a sum of outer products: each element of `left` times some vectors of a row of `right`.
-template <class T, int Rows, int Vectors>
-struct OuterTile {
-  using V = Vec<T>;
-  static constexpr int64_t kWidth = Vectors * V::kLanes;
-
-  HWY_INLINE void multiply(Matrix<const T> left, const T* right, int64_t right_stride, int64_t depth) {
-    EAGRE_UNROLLED for (V& sum : sums) sum = V::splat(0);
-#pragma GCC unroll 2
-    for (int64_t k = 0; k < depth; ++k, left.data += left.column_stride, right += right_stride) {
-      V factors[Vectors];
-      EAGRE_UNROLLED for (int i = 0; i < Vectors; ++i) factors[i] = V::load(right + i * V::kLanes);
-      EAGRE_UNROLLED for (int row = 0; row < Rows; ++row) {
-        const V scale{hn::Set(typename V::Tag(), left.data[row * left.row_stride])};
-        EAGRE_UNROLLED for (int i = 0; i < Vectors; ++i) at(row, i) =
-            multiply_add(scale, factors[i], at(row, i));
-      }
-    }
+/// The left factor of a `RegisterTile`, from the rows of a matrix.
+template <class T>
+struct MatrixRows {
+  HWY_INLINE Vec<T> factor(int row, int /*vector*/) const {
+    return {hn::Set(typename Vec<T>::Tag(), matrix.data[row * matrix.row_stride])};
   }
+  HWY_INLINE void advance() { matrix.data += matrix.column_stride; }
 
-  HWY_INLINE void add(const T* source, int64_t stride) {
-    EAGRE_UNROLLED for (int row = 0; row < Rows; ++row, source += stride) {
-      EAGRE_UNROLLED for (int i = 0; i < Vectors; ++i) at(row, i) =
-          at(row, i) + V::load(source + i * V::kLanes);
-    }
-  }
-
-  HWY_INLINE void store(T* target, int64_t stride) {
-    EAGRE_UNROLLED for (int row = 0; row < Rows; ++row, target += stride) {
-      EAGRE_UNROLLED for (int i = 0; i < Vectors; ++i) at(row, i).store(target + i * V::kLanes);
-    }
-  }
-
-  HWY_INLINE V& at(int row, int i) { return sums[row * Vectors + i]; }
-
-  V sums[Rows * Vectors];
+  Matrix<const T> matrix;
 };
 
 /// Computes the rows `[begin, end)`, a multiple of `Rows` in number. The rows of `right` are adjacent
 /// elements, readable up to a multiple of the tile's width.
 template <class T, int Rows, int Vectors>
 HWY_NOINLINE void outer_tiles(const Gemm<T>& product, int64_t begin, int64_t end) {
-  using Tile = OuterTile<T, Rows, Vectors>;
+  using Tile = RegisterTile<T, Rows, Vectors>;
   for (int64_t row = begin; row < end; row += Rows) {
     for (int64_t column = 0; column < product.columns; column += Tile::kWidth) {
       Tile tile;
-      tile.multiply(product.left.from(row, 0), product.right.data + column, product.right.row_stride,
-                    product.depth);
+      tile.multiply(MatrixRows<T>{product.left.from(row, 0)}, product.right.data + column,
+                    product.right.row_stride, product.depth);
       if (column + Tile::kWidth > product.columns) [[unlikely]] {
         T spilled[Rows * Tile::kWidth];
-        tile.store(spilled, Tile::kWidth);
+        tile.store(EvenRows<T>{spilled, Tile::kWidth});
         store_ragged_tile(product, row, column, spilled, Rows, Tile::kWidth);
         break;
       }
       const Matrix<const T>& addend = product.addend;
-      if (addend.data != nullptr) tile.add(addend.data + row * addend.row_stride + column, addend.row_stride);
-      tile.store(product.result.data + row * product.result.row_stride + column, product.result.row_stride);
+      if (addend.data != nullptr)
+        tile.add(EvenRows<const T>{addend.data + row * addend.row_stride + column, addend.row_stride});
+      tile.store(EvenRows<T>{product.result.data + row * product.result.row_stride + column,
+                             product.result.row_stride});
     }
   }
 }
@@ -103,7 +71,9 @@ HWY_INLINE void cover_with_outer_tiles(const Gemm<T>& product, int64_t begin = 0
   const int64_t end = product.rows - (product.rows - begin) % Rows;
   if (begin < end) outer_tiles<T, Rows, Vectors>(product, begin, end);
   if constexpr (Rows > 1) {
-    if (end < product.rows) cover_with_outer_tiles<T, Rows - 1, Vectors>(product, end);
+    // Each height is compiled, so only the low ones are all there.
+    if (end < product.rows)
+      cover_with_outer_tiles<T, (Rows > 6 ? Rows / 2 : Rows - 1), Vectors>(product, end);
   }
 }
 

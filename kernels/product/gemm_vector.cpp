@@ -14,11 +14,8 @@
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
-// The usual tile is two vectors wide. A product of very few rows has wider ones.
-constexpr int kTileRows = kTileSums / 2;
-constexpr int kFewRows = kTileSums / 4;
-template <class T>
-constexpr int64_t kPanelWidth = 2 * Vec<T>::kLanes;
+// A product of up to this many rows has tiles that are four vectors wide.
+constexpr int kFewRows = 3;
 
 // The terms that a tile sums before it is stored: enough to hide the store, and few enough for a panel of
 // `right` to stay in the first-level cache beside the rows that pass by.
@@ -220,7 +217,9 @@ template <class T>
 void multiply_transposed(const Gemm<T>& product) {
   const int64_t rows = std::min(product.rows, kShortRow);
   const int64_t columns = std::min(product.columns, rows_in_cache<T>(kShortRow));
-  const bool accumulates = product.addend.data == product.result.data;
+  // The addend joins the first block of terms, as it does in the product that is not turned.
+  const bool accumulates = product.addend.data == product.result.data ||
+                           (product.addend.data != nullptr && product.depth > kPanelDepth);
   const core::Scratch<T> scratch(columns * padded_stride<T>(rows));
   const Matrix<T> turned{scratch.data(), rows <= kPanelWidth<T> ? rows : padded_stride<T>(rows)};
   for (int64_t row = 0; row < product.rows; row += rows) {
@@ -233,6 +232,35 @@ void multiply_transposed(const Gemm<T>& product) {
       pack<T>(block.result, turned.transposed(), block.rows, block.columns);
       if (!accumulates && block.addend.data != nullptr)
         add_rows(block.result, block.addend, block.rows, block.columns);
+    }
+  }
+}
+
+template <class T>
+int64_t lanes_in_panel() {
+  return kPanelWidth<T>;
+}
+
+template <class T>
+void pack_into_panels(T* panels, Matrix<const T> right, int64_t depth, int64_t columns) {
+  for (int64_t column = 0; column < columns; column += kPanelWidth<T>, panels += depth * kPanelWidth<T>) {
+    const int64_t count = std::min(kPanelWidth<T>, columns - column);
+    if (count < kPanelWidth<T>) std::fill_n(panels, depth * kPanelWidth<T>, T{0});
+    pack<T>({panels, kPanelWidth<T>}, right.from(0, column), depth, count);
+  }
+}
+
+// Adds in the order of `multiply_in_blocks`.
+template <class T>
+void multiply_packed(const Gemm<T>& product, Panels<T> panels) {
+  const int64_t depth = even_piece(product.depth, kPanelDepth, 8);
+  for (int64_t column = 0; column < product.columns; column += kPanelWidth<T>) {
+    const Gemm<T> block =
+        product.block(0, column, product.rows, std::min(kPanelWidth<T>, product.columns - column));
+    for (int64_t k = 0; k < product.depth; k += depth) {
+      Gemm<T> terms = block.terms(k, std::min(depth, product.depth - k));
+      terms.right = {panels.from(k, column).data, kPanelWidth<T>};
+      cover_with_outer_tiles<T, kTileRows, 2>(terms);
     }
   }
 }
@@ -303,12 +331,13 @@ double inner_cost(const Gemm<T>& product) {
 }
 
 template <class T>
-void multiply(const Gemm<T>& product) {
+void multiply(const Gemm<T>& product, Panels<T> panels) {
   const auto& [rows, columns, depth, left, right, result, addend] = product;
   const double outer = outer_cost<T>(rows, columns, depth, right.column_stride);
   const double turned = outer_cost<T>(columns, rows, depth, left.row_stride) + packing_cost<T>(rows, columns);
   if (inner_cost(product) < std::min(outer, turned))
     return multiply_inner(rows <= columns ? product : transposed(product));
+  if (panels.data != nullptr && rows > kFewRows) return multiply_packed(product, panels);
   if (turned < outer) return multiply_transposed(product);
   multiply_outer(product);
 }
@@ -319,12 +348,26 @@ EAGRE_SIMD_END
 namespace eagre::kernels {
 
 template <class T>
-void vector_gemm(const Gemm<T>& product) {
-  EAGRE_SIMD_BEST(multiply<T>)(product);
+void vector_gemm(const Gemm<T>& product, Panels<T> panels) {
+  EAGRE_SIMD_BEST(multiply<T>)(product, panels);
 }
 
-template void vector_gemm(const Gemm<float>&);
-template void vector_gemm(const Gemm<double>&);
+template <class T>
+int64_t panel_width() {
+  return EAGRE_SIMD_BEST(lanes_in_panel<T>)();
+}
+
+template <class T>
+void pack_panels(T* panels, Matrix<const T> right, int64_t depth, int64_t columns) {
+  EAGRE_SIMD_BEST(pack_into_panels<T>)(panels, right, depth, columns);
+}
+
+template void vector_gemm(const Gemm<float>&, Panels<float>);
+template void vector_gemm(const Gemm<double>&, Panels<double>);
+template int64_t panel_width<float>();
+template int64_t panel_width<double>();
+template void pack_panels(float*, Matrix<const float>, int64_t, int64_t);
+template void pack_panels(double*, Matrix<const double>, int64_t, int64_t);
 
 }  // namespace eagre::kernels
 #endif

@@ -55,7 +55,7 @@ class Rows {
 };
 
 struct Linear final : Primitive {
-  constexpr Linear() : Primitive("linear") {}
+  constexpr Linear() : Primitive("linear", {.layout = Layout::RowMajor}) {}
 
   static bool is_transposed(const Call& call) { return call.attributes[0] != 0; }
   static int64_t output_size(const Call& call) {
@@ -95,7 +95,8 @@ struct Linear final : Primitive {
                         .left = rows.matrix<T>(),
                         .right = is_transposed(call) ? matrix.transposed() : matrix,
                         .result = {core::data<T>(outputs[0]), output_size(call)},
-                        .addend = {bias.defined() ? core::data<T>(bias) : nullptr}});
+                        .addend = {bias.defined() ? core::data<T>(bias) : nullptr}},
+                       impl(call.inputs[1]).storage.get());
     });
   }
 
@@ -126,7 +127,7 @@ struct Linear final : Primitive {
 };
 
 struct ContractRows final : Primitive {
-  constexpr ContractRows() : Primitive("contract_rows") {}
+  constexpr ContractRows() : Primitive("contract_rows", {.layout = Layout::RowMajor}) {}
 
   void infer(const Call& call, Outputs outputs) const override {
     const Tensor& a = call.inputs[0];

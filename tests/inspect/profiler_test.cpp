@@ -98,3 +98,16 @@ TEST_CASE("a guard writes its trace at the end, and refuses a bad path at the st
   CHECK_THROWS_WITH(ProfileGuard(folder / "missing/trace.json"), ContainsSubstring("cannot write it"));
   CHECK_THROWS_WITH(Profiler().write_trace(folder / ""), ContainsSubstring("cannot write it"));
 }
+
+TEST_CASE("a profile names the implementation of each product and convolution") {
+  const Profiler profiler;
+  linear(ones({2, 3}), ones({4, 3}));
+  conv2d(ones({8, 32, 20, 20}), ones({32, 32, 3, 3}));
+  conv2d(ones({1, 1, 3, 3}, kFloat64), ones({1, 1, 3, 3}, kFloat64));
+  CHECK(row_named(profiler.by_op(), "linear").implementations == std::vector<std::string>{"eagre:tiles"});
+  const std::vector<std::string> used = row_named(profiler.by_op(), "convolution").implementations;
+  REQUIRE(used.size() == 2);
+  CHECK(used[0].starts_with("onednn:"));
+  CHECK(used[1] == "eagre:direct");
+  CHECK_THAT(profiler.table(), ContainsSubstring("linear [eagre:tiles]"));
+}

@@ -94,7 +94,7 @@ Tensor by_plain_loops(const Convolution& given) {
 
 Tensor directly(const Convolution& convolution) {
   spoil_result(convolution);
-  for (const Correlation& part : correlations_of(convolution)) correlate_directly(part);
+  convolve_directly(convolution);
   return convolution.result();
 }
 
@@ -184,8 +184,9 @@ TEST_CASE("oneDNN has a kernel better than its reference loops for the common la
         ConvolutionShape{2, 1, 16, 16, {ConvolutionAxis{}, ConvolutionAxis{}, axis(40, 5, 1, 2)}},
         ConvolutionShape{1, 1, 16, 16, {cube, cube, cube}}}) {
     for (const ConvolutionPass pass : kPasses) {
-      // Only depthwise weight gradients are left to oneDNN.
-      if (pass == ConvolutionPass::WeightGradient && shape.in_channels > 1) continue;
+      // On AVX2 it has none for the weight's gradient with dilation or in three dimensions.
+      if (pass == ConvolutionPass::WeightGradient && (shape.axes[2].dilation > 1 || shape.axes[0].kernel > 1))
+        continue;
       CAPTURE(shape.groups, shape.taps(), shape.out_channels, pass);
       const Convolution convolution = random_operands(pass, shape);
       REQUIRE(convolve_with_onednn(convolution));
@@ -223,9 +224,9 @@ TEST_CASE("an infinity reaches only the results that read it", "[convolution][lo
   manual_seed(6);
   for (const ConvolutionPass pass : kPasses) {
     const Convolution convolution = random_operands(pass, images(8, 32, 32, axis(16, 3, 1, 1)));
-    REQUIRE(suits_winograd(correlations_of(convolution)[0]));
     const Tensor& read = pass == ConvolutionPass::InputGradient ? convolution.y : convolution.x;
     read.index_put_({3, 5, 0, 6, 9}, std::numeric_limits<double>::infinity());
+    CHECK_FALSE(correlate_by_winograd(correlations_of(convolution)[0]));
     convolve(convolution);
     CHECK(convolution.result().isinf().sum().item<int64_t>() == 9 * 32);
     CHECK_FALSE(convolution.result().isnan().any().item<bool>());

@@ -1,4 +1,4 @@
-#include "kernels/onednn/onednn.hpp"
+#include "kernels/onednn/kernel.hpp"
 
 #include <numeric>
 #include <vector>
@@ -37,6 +37,21 @@ TEST_CASE("the kernel cache drops what is not used", "[onednn]") {
   }
   CHECK(birth_of(-3) == used);
   CHECK(birth_of(-4) != unused);
+  CHECK(onednn::cached_bytes() == onednn::kCacheBytes);
+}
+
+TEST_CASE("stats count oneDNN's kernels, and empty_cache drops all that holds them", "[onednn]") {
+  eagre::empty_cache();
+  const int64_t before = eagre::stats().cached_bytes;
+  const std::weak_ptr kernel = onednn::cached({}, [] {
+    return onednn::Kernel::reorder(onednn::strided({2, 3}, {3, 1}), onednn::strided({2, 3}, {1, 2}));
+  });
+  CHECK(eagre::stats().cached_bytes == before + onednn::kEntryBytes);
+  const int capacity = dnnl::get_primitive_cache_capacity();
+  eagre::empty_cache();
+  CHECK(kernel.expired());
+  CHECK(eagre::stats().cached_bytes == before);
+  CHECK(dnnl::get_primitive_cache_capacity() == capacity);
 }
 
 TEST_CASE("a failure of oneDNN is an Error", "[onednn]") {

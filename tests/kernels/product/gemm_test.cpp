@@ -1,4 +1,5 @@
 #include "kernels/product/gemm.hpp"
+#include "kernels/onednn/cache.hpp"
 
 #include <array>
 #include <cmath>
@@ -56,7 +57,12 @@ std::vector<double> times(const Matrix<const T>& matrix, int64_t rows, const std
 }
 
 template <class T>
-void check_product(const Form& form, void (*multiply)(const Gemm<T>&) = &gemm<T>) {
+void by_default(const Gemm<T>& product) {
+  gemm(product);
+}
+
+template <class T>
+void check_product(const Form& form, void (*multiply)(const Gemm<T>&) = &by_default<T>) {
   INFO(form.rows << " x " << form.columns << " x " << form.depth << ", orders " << int(form.left)
                  << int(form.right) << ", addend " << int(form.addend));
   std::minstd_rand random(form.rows * 31 + form.columns);
@@ -83,7 +89,7 @@ void check_product(const Form& form, void (*multiply)(const Gemm<T>&) = &gemm<T>
 }
 
 template <class T>
-void check_all_orders(Form form, void (*multiply)(const Gemm<T>&) = &gemm<T>) {
+void check_all_orders(Form form, void (*multiply)(const Gemm<T>&) = &by_default<T>) {
   int addend = 0;
   for (const Order left : {Order::Rows, Order::Columns}) {
     for (const Order right : {Order::Rows, Order::Columns})
@@ -117,9 +123,18 @@ TEST_CASE("oneDNN computes products in every order, and never with its reference
   const testing::ThreadCount threads(GENERATE(1, 3));
   check_all_orders<float>({130, 70, 90}, [](const Gemm<float>& product) {
     REQUIRE(suits_onednn(product));
-    CHECK_THAT(onednn_gemm_implementation(product), !ContainsSubstring("ref"));
-    onednn_gemm(product);
+    CHECK(onednn_gemm(product));
   });
+}
+
+TEST_CASE("batches of any size share a few of oneDNN's kernels", "[gemm][long]") {
+  eagre::empty_cache();
+  for (int64_t batch = 64; batch < 128; batch += 3) {
+    const auto multiply = [](const Gemm<float>& product) { CHECK(gemm_mostly_with_onednn(product)); };
+    check_product<float>({batch, 32, 48, Order::Rows, Order::Columns, Addend::Bias}, multiply);
+    check_product<float>({32, 48, batch, Order::Columns, Order::Rows, Addend::Result}, multiply);
+  }
+  CHECK(onednn::cached_bytes() == 2 * 8 * onednn::kEntryBytes);
 }
 
 TEST_CASE("strides that only oneDNN's reference kernel takes are kept from it", "[gemm]") {

@@ -1,18 +1,27 @@
-#include "ops/layout.hpp"
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
 
 using namespace eagre;
 using namespace testing;
 
-TEST_CASE("activations stay channels-last between layers, yet can be viewed", "[convolution]") {
+TEST_CASE("a huge value spoils no result whose window does not hold it", "[convolution][long]") {
   manual_seed(1);
-  const Tensor convolved = conv2d(randn({2, 3, 8, 8}), randn({5, 3, 3, 3}));
-  const Tensor normalized = batch_norm(convolved, {}, {}, {}, {}, true).relu();
-  const Tensor pooled = max_pool2d(normalized, 2);
-  for (const Tensor& layer : {convolved, normalized, pooled}) CHECK(ops::is_channels_last(layer));
-  const Numbers expected = numbers(pooled);
-  CHECK(numbers(pooled.view({2, -1})) == expected);
+  const Tensor x = randn({4, 64, 32, 32}), weight = randn({64, 64, 3, 3}) / 24;
+  const auto left_part = [&] { return conv2d(x, weight, {}, 1, 1).slice(3, 0, 18); };
+  const Tensor before = left_part();
+  x.slice(3, 19).fill_(-1e9);
+  CHECK(equal(left_part(), before));
+}
+
+TEST_CASE("a masked kernel does not see the future, nor give a negative sum of squares",
+          "[convolution][long]") {
+  manual_seed(2);
+  const Tensor weight = rand({64, 64, 3, 3}) * tensor({1, 1, 1, 1, 0, 0, 0, 0, 0}).view({3, 3});
+  const Tensor x = zeros({8, 64, 32, 32});
+  x.slice(2, 18).copy_(randn({8, 64, 14, 32}).square() * 1e6);
+  const Tensor y = conv2d(x, weight, {}, 1, 1);
+  CHECK(y.slice(2, 0, 18).abs().max().item<double>() == 0);
+  CHECK(y.min().item<double>() == 0);
 }
 
 TEST_CASE("\"same\" puts the odd unit of padding behind", "[convolution]") {

@@ -1,19 +1,13 @@
-// oneDNN on Eagre's threads, and the differences between its versions 2 and 3. Nothing here runs, and oneDNN
-// is not initialised, until a kernel asks.
+// oneDNN's primitives, and the differences between its versions 2 and 3.
 #pragma once
 
 #include <initializer_list>
-#include <memory>
-#include <oneapi/dnnl/dnnl.hpp>
 #include <string_view>
-#include <typeinfo>
 
-#include "core/function_ref.hpp"
-#include "eagre/tensor/array_ref.hpp"
+#include "kernels/onednn/cache.hpp"
+#include "kernels/onednn/threads.hpp"
 
 namespace eagre::kernels::onednn {
-
-const dnnl::engine& engine();
 
 /// What every primitive is made with: a scratchpad of ours, full precision, and results that repeat.
 dnnl::primitive_attr attributes();
@@ -61,6 +55,8 @@ class Kernel {
   /// The name of the implementation, and whether that is one of oneDNN's slow reference loops.
   std::string_view implementation() const { return description_.impl_info_str(); }
   bool is_reference() const { return implementation().starts_with("ref"); }
+  /// Names it as the implementation of the running op.
+  void tell_profiler() const;
 
   /// Returns when the work is done. No tensor may be empty.
   void run(std::initializer_list<Argument> arguments) const;
@@ -68,19 +64,7 @@ class Kernel {
  private:
   dnnl::primitive_desc_base description_;
   dnnl::primitive primitive_;
+  int64_t scratch_bytes_;
 };
-
-std::shared_ptr<const void> find_or_make(const std::type_info& type, IntArrayRef key,
-                                         core::FunctionRef<std::shared_ptr<const void>()> make);
-
-/// What `make()` returns, a `Kernel` or a struct of them, from a bounded cache. `key` holds every number that
-/// `make` depends on; the call site and the thread count are added to it. oneDNN's exceptions become
-/// `Error`s.
-template <class Make>
-auto cached(IntArrayRef key, const Make& make) {
-  using Made = decltype(make());
-  return std::static_pointer_cast<const Made>(
-      find_or_make(typeid(Make), key, [&] { return std::make_shared<const Made>(make()); }));
-}
 
 }  // namespace eagre::kernels::onednn

@@ -1,0 +1,67 @@
+#include "kernels/onednn/kernel.hpp"
+
+#include <algorithm>
+
+#include "core/failure.hpp"
+#include "core/memory/allocator.hpp"
+#include "core/small_vector.hpp"
+#include "core/span.hpp"
+
+namespace eagre::kernels::onednn {
+
+dnnl::primitive_attr attributes() {
+  dnnl::primitive_attr options;
+  options.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  options.set_fpmath_mode(dnnl::fpmath_mode::strict);
+#if DNNL_VERSION_MAJOR * 100 + DNNL_VERSION_MINOR >= 304
+  options.set_deterministic(true);
+#endif
+  return options;
+}
+
+dnnl::memory::desc strided(IntArrayRef sizes, IntArrayRef strides) {
+  return {sizes.vec(), dnnl::memory::data_type::f32, strides.vec()};
+}
+
+dnnl::memory::desc any_layout(IntArrayRef sizes) {
+  return {sizes.vec(), dnnl::memory::data_type::f32, dnnl::memory::format_tag::any};
+}
+
+Kernel::Kernel(const dnnl::primitive_desc_base& description)
+    : description_(description),
+      primitive_(description.get()),
+      scratch_bytes_(static_cast<int64_t>(description.scratchpad_desc().get_size())) {}
+
+Kernel Kernel::reorder(const dnnl::memory::desc& from, const dnnl::memory::desc& to) {
+  return Kernel(dnnl::reorder::primitive_desc(engine(), from, engine(), to, attributes()));
+}
+
+dnnl::memory::desc Kernel::layout(int slot) const {
+  return description_.query_md(dnnl::query::exec_arg_md, slot);
+}
+
+void Kernel::run(std::initializer_list<Argument> arguments) const try {
+  const UsingOurThreadCount threads;
+  core::SmallVector<dnnl::memory, 5> memories;
+  core::SmallVector<dnnl_exec_arg_t, 5> bound;
+  const auto bind = [&](int slot, const void* data) {
+    memories.push_back(dnnl::memory(layout(slot), engine(), const_cast<void*>(data)));
+    bound.push_back({slot, memories.back().get()});
+  };
+  for (const auto& [slot, data] : arguments) {
+    if (data != nullptr) bind(slot, data);
+  }
+  const core::Scratch<std::byte> scratchpad(std::max<int64_t>(scratch_bytes_, 1));
+  if (scratch_bytes_ > 0) bind(DNNL_ARG_SCRATCHPAD, scratchpad.data());
+  dnnl::stream stream = new_stream();
+  dnnl::error::wrap_c_api(
+      dnnl_primitive_execute(primitive_.get(), stream.get(), static_cast<int>(bound.size()), bound.data()),
+      "could not execute a primitive");
+  stream.wait();
+} catch (const dnnl::error& error) {
+  fail("oneDNN", error.what());
+}
+
+void Kernel::tell_profiler() const { core::Span::ran_with({"onednn:", implementation()}); }
+
+}  // namespace eagre::kernels::onednn
