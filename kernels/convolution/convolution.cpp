@@ -47,7 +47,9 @@ constexpr int64_t kOnednnSequenceFlopsOnAvx2 = 400'000'000;
 // As many channels as a picture has.
 constexpr int64_t kFewChannels = 4;
 constexpr int64_t kFewStridedChannels = 16;
+// Kernels of 3x3 and of 5x5.
 constexpr int64_t kSmallDepthwiseTaps = 9;
+constexpr int64_t kManyTaps = 25;
 // On smaller images oneDNN's weight gradient is level with ours.
 constexpr int64_t kLargeImagePixels = 144;
 
@@ -63,7 +65,8 @@ bool is_direct_ahead_on_avx2(ConvolutionPass pass, const ConvolutionShape& shape
   if (shape.flops() < (is_sequence ? kOnednnSequenceFlopsOnAvx2 : kOnednnFlopsOnAvx2)) return true;
   if (shape.groups > 1) return false;
   if (shape.in_channels <= kFewChannels) return true;
-  if (pass == Forward) return shape.out_channels <= kFewChannels;
+  if (pass == Forward)
+    return shape.out_channels <= kFewChannels || (width.stride > 1 && shape.taps() >= kManyTaps);
   if (pass == InputGradient) return width.stride > 1 && shape.in_channels <= kFewStridedChannels;
   return shape.taps() > 1 && shape.out_channels > kFewChannels &&
          height.output * width.output >= kLargeImagePixels;

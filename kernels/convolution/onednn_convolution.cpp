@@ -18,6 +18,9 @@ using onednn::Kernel;
 // oneDNN counts positions in 32 bits.
 constexpr int64_t kLargestOperand = INT32_MAX;
 
+// The resident memory that the kernels of one pass take, rounded up.
+constexpr int64_t kKernelBytes = int64_t{256} << 10U;
+
 struct Kernels {
   Kernel convolution;
   // Between the row-major weight and the layout that the convolution prefers, in the direction of the pass.
@@ -105,8 +108,9 @@ core::SmallVector<int64_t, 28> key_of(const Convolution& convolution) {
 bool convolve_with_onednn(const Convolution& convolution) {
   if (std::max(convolution.x.numel(), convolution.y.numel()) > kLargestOperand) return false;
   auto key = key_of(convolution);
-  const auto found = onednn::cached(
-      key, [&] { return make_kernels(convolution.shape, convolution.pass, adds_bias(convolution)); });
+  const auto found = onednn::cached(key, kKernelBytes, [&] {
+    return make_kernels(convolution.shape, convolution.pass, adds_bias(convolution));
+  });
   if (!found->has_value()) return false;
   const Kernels& kernels = **found;
   const Kernel& kernel = kernels.convolution;

@@ -44,37 +44,47 @@ class KernelCache {
     const auto found = places_.find(key);
     if (found == places_.end()) return nullptr;
     by_last_use_.splice(by_last_use_.begin(), by_last_use_, found->second);
-    return found->second->second;
+    return found->second->value;
   }
 
-  void insert(const Key& key, const std::shared_ptr<const void>& value) {
+  void insert(const Key& key, const std::shared_ptr<const void>& value, int64_t bytes) {
     const std::scoped_lock lock(mutex_);
     if (places_.contains(key)) return;
-    by_last_use_.emplace_front(key, value);
+    by_last_use_.push_front({key, value, bytes});
     places_.emplace(key, by_last_use_.begin());
-    if (std::ssize(places_) * kEntryBytes <= kCacheBytes) return;
-    places_.erase(by_last_use_.back().first);
-    by_last_use_.pop_back();
+    bytes_ += bytes;
+    if (bytes_ <= kCacheBytes) return;
+    for (; bytes_ > kCacheBytes; by_last_use_.pop_back()) {
+      bytes_ -= by_last_use_.back().bytes;
+      places_.erase(by_last_use_.back().key);
+    }
     flush_own_cache();
   }
 
   int64_t bytes() {
     const std::scoped_lock lock(mutex_);
-    return std::ssize(places_) * kEntryBytes;
+    return bytes_;
   }
 
   void clear() {
     const std::scoped_lock lock(mutex_);
     if (places_.empty()) return;
     places_.clear();
+    bytes_ = 0;
     by_last_use_.clear();
     flush_own_cache();
   }
 
  private:
-  using Entries = std::list<std::pair<Key, std::shared_ptr<const void>>>;
+  struct Entry {
+    Key key;
+    std::shared_ptr<const void> value;
+    int64_t bytes;
+  };
+  using Entries = std::list<Entry>;
 
   std::mutex mutex_;
+  int64_t bytes_ = 0;
   Entries by_last_use_;
   std::unordered_map<Key, Entries::iterator, KeyHash> places_;
 };
@@ -87,14 +97,14 @@ KernelCache& cache() {
 
 }  // namespace
 
-std::shared_ptr<const void> find_or_make(const std::type_info& type, IntArrayRef key,
+std::shared_ptr<const void> find_or_make(const std::type_info& type, IntArrayRef key, int64_t bytes,
                                          core::FunctionRef<std::shared_ptr<const void>()> make) try {
   Key whole_key{&type, {get_num_threads()}};
   whole_key.numbers.append(key);
   if (auto found = cache().find(whole_key)) return found;
   const UsingOurThreadCount threads;
   auto made = make();
-  cache().insert(whole_key, made);
+  cache().insert(whole_key, made, bytes);
   return made;
 } catch (const dnnl::error& error) {
   fail("oneDNN", error.what());

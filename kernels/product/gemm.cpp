@@ -116,9 +116,9 @@ bool goes_to_onednn(const Gemm<T>& product) {
   return false;
 }
 
-// Keeps the four leading bits, so that batches of any size need eight kernels for each doubling.
+// Keeps the three leading bits, so that batches of any size need four kernels for each doubling.
 int64_t round_size(int64_t size) {
-  const auto unit = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(size)) / 8);
+  const auto unit = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(size)) / 4);
   return size - size % unit;
 }
 

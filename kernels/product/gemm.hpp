@@ -78,7 +78,7 @@ template <class T>
 void tiled_gemm(const Gemm<T>& product, core::Storage* weight = nullptr);
 
 /// As `gemm`, with oneDNN for a round number of the batch's rows, and the tiles for the rest. For strides
-/// that `suits_onednn`, and no size below eight. Returns false, having done nothing, as `onednn_gemm` does.
+/// that `suits_onednn`, and no size below four. Returns false, having done nothing, as `onednn_gemm` does.
 bool gemm_mostly_with_onednn(const Gemm<float>& product);
 
 /// Computes one product on the calling thread, for callers that divide the work themselves.

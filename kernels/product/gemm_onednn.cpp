@@ -10,6 +10,9 @@ namespace {
 // Its generated code holds offsets within a block of rows in 32 bits.
 constexpr int64_t kLargestStride = int64_t{1} << 20U;
 
+// The resident memory that one kernel takes, rounded up.
+constexpr int64_t kKernelBytes = int64_t{1} << 20U;
+
 bool is_plain(const Matrix<const float>& matrix, int64_t rows, int64_t columns) {
   if (std::max(matrix.row_stride, matrix.column_stride) > kLargestStride) return false;
   return (matrix.column_stride == 1 && matrix.row_stride >= columns) ||
@@ -44,7 +47,7 @@ std::shared_ptr<const onednn::Kernel> kernel_for(const Gemm<float>& product) {
   return onednn::cached(
       {rows, columns, depth, left.row_stride, left.column_stride, right.row_stride, right.column_stride,
        result.row_stride, int64_t{has_bias(product)}, int64_t{accumulates(product)}},
-      [&] { return make_kernel(product); });
+      kKernelBytes, [&] { return make_kernel(product); });
 }
 
 }  // namespace

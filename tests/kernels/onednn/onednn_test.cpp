@@ -11,10 +11,12 @@ namespace {
 
 namespace onednn = eagre::kernels::onednn;
 
+constexpr int64_t kBytes = int64_t{1} << 20U;
+
 // How many values had been made when the one for `key` was.
 int birth_of(int64_t key) {
   static int made = 0;
-  return *onednn::cached(key, [] { return ++made; });
+  return *onednn::cached(key, kBytes, [] { return ++made; });
 }
 
 }  // namespace
@@ -43,10 +45,10 @@ TEST_CASE("the kernel cache drops what is not used", "[onednn]") {
 TEST_CASE("stats count oneDNN's kernels, and empty_cache drops all that holds them", "[onednn]") {
   eagre::empty_cache();
   const int64_t before = eagre::stats().cached_bytes;
-  const std::weak_ptr kernel = onednn::cached({}, [] {
+  const std::weak_ptr kernel = onednn::cached({}, kBytes, [] {
     return onednn::Kernel::reorder(onednn::strided({2, 3}, {3, 1}), onednn::strided({2, 3}, {1, 2}));
   });
-  CHECK(eagre::stats().cached_bytes == before + onednn::kEntryBytes);
+  CHECK(eagre::stats().cached_bytes == before + kBytes);
   const int capacity = dnnl::get_primitive_cache_capacity();
   eagre::empty_cache();
   CHECK(kernel.expired());
@@ -58,13 +60,13 @@ TEST_CASE("a failure of oneDNN is an Error", "[onednn]") {
   const auto mismatched = [] {
     return onednn::Kernel::reorder(onednn::strided({2, 3}, {3, 1}), onednn::strided({2, 4}, {4, 1}));
   };
-  CHECK_THROWS_AS(onednn::cached({}, mismatched), eagre::Error);
+  CHECK_THROWS_AS(onednn::cached({}, kBytes, mismatched), eagre::Error);
 }
 
 TEST_CASE("one kernel runs in several tasks at once", "[onednn]") {
   constexpr int64_t kSize = 300;
   const testing::ThreadCount threads(4);
-  const auto transpose = onednn::cached({}, [] {
+  const auto transpose = onednn::cached({}, kBytes, [] {
     return onednn::Kernel::reorder(onednn::strided({kSize, kSize}, {kSize, 1}),
                                    onednn::strided({kSize, kSize}, {1, kSize}));
   });

@@ -129,12 +129,15 @@ TEST_CASE("oneDNN computes products in every order, and never with its reference
 
 TEST_CASE("batches of any size share a few of oneDNN's kernels", "[gemm][long]") {
   eagre::empty_cache();
+  check_product<float>({64, 32, 48}, [](const Gemm<float>& product) { onednn_gemm(product); });
+  const int64_t one_kernel = onednn::cached_bytes();
+  eagre::empty_cache();
   for (int64_t batch = 64; batch < 128; batch += 3) {
     const auto multiply = [](const Gemm<float>& product) { CHECK(gemm_mostly_with_onednn(product)); };
     check_product<float>({batch, 32, 48, Order::Rows, Order::Columns, Addend::Bias}, multiply);
     check_product<float>({32, 48, batch, Order::Columns, Order::Rows, Addend::Result}, multiply);
   }
-  CHECK(onednn::cached_bytes() == 2 * 8 * onednn::kEntryBytes);
+  CHECK(onednn::cached_bytes() == 2 * 4 * one_kernel);
 }
 
 TEST_CASE("strides that only oneDNN's reference kernel takes are kept from it", "[gemm]") {
