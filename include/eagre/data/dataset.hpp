@@ -12,9 +12,9 @@
 namespace eagre::data {
 
 /// Any class with `size()` and `get(index)`. If it also has `get_batch(indices)`, a loader calls that
-/// instead.
+/// instead. A loader needs all three to be const, since its workers call them at the same time.
 template <class T>
-concept Dataset = requires(const T& dataset, int64_t index) {
+concept Dataset = requires(T& dataset, int64_t index) {
   { dataset.size() } -> std::convertible_to<int64_t>;
   dataset.get(index);
 };

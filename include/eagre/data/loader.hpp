@@ -37,8 +37,8 @@ class LoaderBase : public Stateful {
   /// The number of batches in the current epoch.
   int64_t size() const;
   /// How many epochs are over, and how many batches of the current one have been handed out.
-  int64_t epoch() const { return epoch_; }
-  int64_t position() const { return position_; }
+  int64_t epoch() const;
+  int64_t position() const;
 
   StateDict state_view() const override;
   void check_state(StateCheck& check) const override;
@@ -48,38 +48,47 @@ class LoaderBase : public Stateful {
  protected:
   using Fetch = std::function<std::shared_ptr<void>(IntArrayRef indices)>;
 
-  /// One loop over the rest of an epoch. Its workers stop when it goes away.
+  /// What an iterator does. It is a peek until it is advanced or compared with the end, and then a loop over
+  /// the rest of an epoch, which ends with it.
   class Pass {
    public:
-    explicit Pass(LoaderBase& loader);
-    /// The next batch, or null at the end of the epoch. It throws what preparing that batch threw.
-    std::shared_ptr<void> next();
+    explicit Pass(const LoaderBase& loader);
+
+    /// The current batch. It throws what preparing that batch threw.
+    void* batch() const;
+    void advance();
+    bool is_over() const;
 
    private:
-    struct State;
+    class State;
     std::shared_ptr<State> state_;
   };
 
   LoaderBase(std::function<int64_t()> dataset_size, Fetch fetch, LoaderOptions options);
+  LoaderBase(const LoaderBase& other);
+  LoaderBase& operator=(const LoaderBase& other);
 
  private:
-  std::vector<int64_t> order(uint64_t seed, int64_t epoch) const;
-  int64_t batches_in(size_t examples) const;
-
-  std::function<int64_t()> dataset_size_;
-  Fetch fetch_;
-  LoaderOptions options_;
-  uint64_t seed_ = 0;
-  int64_t epoch_ = 0;
-  int64_t position_ = 0;
-  bool is_resuming_ = false;
-  int64_t current_pass_ = 0;
+  struct Progress;
+  std::shared_ptr<Progress> progress_;  // Iterators share it, and so may outlive the loader.
 };
 
 namespace detail {
 
+template <class Source>
+concept Batches = requires(Source& dataset, IntArrayRef indices) {
+  dataset.get_batch(indices);
+};
+
+template <class Source>
+concept ConstDataset = Dataset<const Source> &&(Batches<const Source> || !Batches<Source>);
+
+/// A dataset as a loader holds it. One that is not const gets as far as one error that says so.
+template <class Source>
+using HeldDataset = std::conditional_t<ConstDataset<Source>, const Source, Source>;
+
 template <Dataset Source>
-auto examples_of(const Source& dataset, IntArrayRef indices) {
+auto examples_of(Source& dataset, IntArrayRef indices) {
   std::vector<std::decay_t<decltype(dataset.get(0))>> examples;
   examples.reserve(indices.size());
   for (const int64_t index : indices) examples.push_back(dataset.get(index));
@@ -98,8 +107,8 @@ void drop_examples(Batch& batch) {
 }
 
 template <Dataset Source>
-auto batch_of(const Source& dataset, IntArrayRef indices) {
-  if constexpr (requires { dataset.get_batch(indices); }) {
+auto batch_of(Source& dataset, IntArrayRef indices) {
+  if constexpr (Batches<Source>) {
     return dataset.get_batch(indices);
   } else {
     // An empty share of a batch takes its shapes from the first example.
@@ -116,21 +125,22 @@ auto batch_of(const Source& dataset, IntArrayRef indices) {
 ///     data::DataLoader loader(data::TensorDataset(images, labels), {.batch_size = 64, .shuffle = true});
 ///     for (const auto& [x, y] : loader) ...
 ///
-/// A loop that is left early gives up the rest of its epoch.
+/// A loop that is left early ends its epoch there. `*loader.begin()` only peeks at a batch, and moves neither
+/// `epoch()` nor `position()`.
 template <class Batch>
 class DataLoader : public LoaderBase {
  public:
   template <Dataset Source>
   explicit DataLoader(Source dataset, LoaderOptions options = {})
-      : DataLoader(std::make_shared<const Source>(std::move(dataset)), detail::batch_of<Source>,
-                   std::move(options)) {}
+      : DataLoader(std::make_shared<detail::HeldDataset<Source>>(std::move(dataset)),
+                   detail::batch_of<detail::HeldDataset<Source>>, std::move(options)) {}
 
   /// `collate` makes a batch of a `std::vector` of examples.
   template <Dataset Source, class Collate>
   DataLoader(Source dataset, LoaderOptions options, Collate collate)
       : DataLoader(
-            std::make_shared<const Source>(std::move(dataset)),
-            [collate](const Source& source, IntArrayRef indices) {
+            std::make_shared<detail::HeldDataset<Source>>(std::move(dataset)),
+            [collate](detail::HeldDataset<Source>& source, IntArrayRef indices) {
               return collate(detail::examples_of(source, indices));
             },
             std::move(options)) {}
@@ -139,22 +149,19 @@ class DataLoader : public LoaderBase {
 
   class Iterator {
    public:
-    explicit Iterator(DataLoader& loader) : pass_(loader), batch_(pass_.next()) {}
+    explicit Iterator(DataLoader& loader) : pass_(loader) {}
 
-    Batch& operator*() const {
-      if (!batch_) throw Error("DataLoader: there is no batch left in this epoch");
-      return *static_cast<Batch*>(batch_.get());
-    }
+    Batch& operator*() const& { return *static_cast<Batch*>(pass_.batch()); }
+    /// The batch of a temporary iterator has to outlive it.
+    Batch operator*() && { return std::move(**this); }
     Iterator& operator++() {
-      batch_ = nullptr;
-      batch_ = pass_.next();
+      pass_.advance();
       return *this;
     }
-    bool operator==(End /*end*/) const { return batch_ == nullptr; }
+    bool operator==(End /*end*/) const { return pass_.is_over(); }
 
    private:
     Pass pass_;
-    std::shared_ptr<void> batch_;
   };
 
   Iterator begin() { return Iterator(*this); }
@@ -162,18 +169,24 @@ class DataLoader : public LoaderBase {
 
  private:
   template <class Source, class Make>
-  DataLoader(const std::shared_ptr<const Source>& dataset, Make make, LoaderOptions options)
+  DataLoader(const std::shared_ptr<Source>& dataset, Make make, LoaderOptions options)
       : LoaderBase(
             [dataset] { return static_cast<int64_t>(dataset->size()); },
             [dataset, make](IntArrayRef indices) { return std::make_shared<Batch>(make(*dataset, indices)); },
-            std::move(options)) {}
+            std::move(options)) {
+    static_assert(
+        std::is_const_v<Source>,
+        "declare the dataset's size, get and get_batch const, as in `Tensor get(int64_t index) const`: "
+        "a loader's workers call them at the same time");
+  }
 };
 
 template <Dataset Source>
-DataLoader(Source, LoaderOptions = {}) -> DataLoader<decltype(detail::batch_of(std::declval<Source>(), {}))>;
+DataLoader(Source, LoaderOptions = {})
+    -> DataLoader<decltype(detail::batch_of(std::declval<detail::HeldDataset<Source>&>(), {}))>;
 
 template <Dataset Source, class Collate>
-DataLoader(Source, LoaderOptions, Collate)
-    -> DataLoader<std::invoke_result_t<Collate, decltype(detail::examples_of(std::declval<Source>(), {}))>>;
+DataLoader(Source, LoaderOptions, Collate) -> DataLoader<std::invoke_result_t<
+    Collate, decltype(detail::examples_of(std::declval<detail::HeldDataset<Source>&>(), {}))>>;
 
 }  // namespace eagre::data

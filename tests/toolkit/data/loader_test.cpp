@@ -35,6 +35,20 @@ Batches epoch_of(Loader&& loader) {
   return batches;
 }
 
+template <class Loader>
+Batches first_batches(Loader& loader, size_t count) {
+  Batches batches;
+  for (const auto& batch : loader) {
+    batches.push_back(numbers(std::get<0>(batch)));
+    if (batches.size() == count) break;
+  }
+  return batches;
+}
+
+auto shuffled(int64_t workers = 0) {
+  return DataLoader(Noisy(), {.batch_size = 2, .shuffle = true, .num_workers = workers, .seed = 1});
+}
+
 }  // namespace
 
 TEST_CASE("a loader serves batches in order, and may drop a short last one") {
@@ -92,8 +106,10 @@ TEST_CASE("workers change neither the batches nor the shared random stream") {
 TEST_CASE("an exception arrives at its own batch") {
   DataLoader loader(Noisy{.broken = 5}, {.batch_size = 2, .num_workers = GENERATE(0, 2)});
   for (int attempt = 0; attempt < 2; ++attempt) {
-    CHECK_THROWS_AS(epoch_of(loader), std::out_of_range);
-    CHECK(loader.position() == 2);
+    CHECK(loader.epoch() == attempt);
+    auto batch = loader.begin();
+    CHECK_THROWS_AS(*++ ++batch, std::out_of_range);
+    CHECK(batch == loader.end());
   }
 }
 
@@ -106,8 +122,77 @@ TEST_CASE("leaving a loop stops its workers, and the next loop is a new epoch") 
   CHECK(loader.epoch() == 2);
 
   auto stale = loader.begin();
-  epoch_of(loader);
+  ++stale;
+  CHECK(epoch_of(loader).size() == 10);
   CHECK_THROWS_WITH(++stale, ContainsSubstring("another loop"));
+}
+
+TEST_CASE("an epoch that is left early is counted at once, however it is left") {
+  const size_t steps = GENERATE(1, 3, 5);
+  auto loader = shuffled(GENERATE(0, 2)), resumed = shuffled();
+  for (int epoch = 1; epoch <= 3; ++epoch) {
+    CHECK(first_batches(loader, steps) == first_batches(resumed, steps));
+    CHECK(loader.epoch() == epoch);
+    CHECK(loader.position() == 0);
+    resumed = shuffled();
+    resumed.load_state_dict(loader.state_dict());
+  }
+  const auto fail_in_loop = [&] {
+    for ([[maybe_unused]] const auto& batch : loader) throw std::logic_error("mine");
+  };
+  CHECK_THROWS_WITH(fail_in_loop(), "mine");
+  CHECK(loader.epoch() == 4);
+}
+
+TEST_CASE("peeking before, within and after loops changes neither their batches nor the count") {
+  auto plain = shuffled(), peeked = shuffled(GENERATE(0, 2));
+  for (int epoch = 0; epoch < 2; ++epoch) {
+    const Batches expected = epoch_of(plain);
+    const auto& [values, labels] = *peeked.begin();
+    CHECK(numbers(values) == expected[0]);
+    const auto kept = peeked.begin();
+    CHECK(std::get<0>(*kept).size(0) == 2);
+    CHECK(peeked.begin() != peeked.end());
+    CHECK(peeked.epoch() == epoch);
+    CHECK(peeked.position() == 0);
+
+    Batches seen;
+    for (const auto& batch : peeked) {
+      seen.push_back(numbers(std::get<0>(batch)));
+      auto resumed = shuffled();
+      resumed.load_state_dict(peeked.state_dict());
+      CHECK(std::get<0>(*resumed.begin()).equal(std::get<0>(*peeked.begin())));
+      CHECK(epoch_of(resumed) == Batches(expected.begin() + std::ssize(seen), expected.end()));
+    }
+    CHECK(seen == expected);
+  }
+}
+
+TEST_CASE("a program that only peeks gets new batches, and resumes with the same ones") {
+  auto loader = shuffled(), resumed = shuffled();
+  std::set<Numbers> seen;
+  for (int step = 0; step < 20; ++step) {
+    resumed.load_state_dict(loader.state_dict());
+    const auto [values, labels] = *loader.begin();
+    CHECK(std::get<0>(*resumed.begin()).equal(values));
+    seen.insert(numbers(labels));
+  }
+  CHECK(seen.size() > 10);
+  CHECK(loader.epoch() == 0);
+}
+
+TEST_CASE("an iterator that is advanced by hand loses no batch to a checkpoint, and may outlive its loader") {
+  const Batches expected = epoch_of(shuffled());
+  auto loader = shuffled(GENERATE(0, 2)), resumed = shuffled();
+  auto batch = loader.begin();
+  for (int done = 1; done < 5; ++done) {
+    CHECK(numbers(std::get<0>(*batch)) == expected[done - 1]);
+    ++batch;
+    resumed.load_state_dict(loader.state_dict());
+    CHECK(epoch_of(resumed) == Batches(expected.begin() + done, expected.end()));
+  }
+  auto orphan = shuffled().begin();
+  CHECK(numbers(std::get<0>(*++orphan)) == expected[1]);
 }
 
 TEST_CASE("a loader resumes from any batch") {

@@ -8,7 +8,7 @@ namespace {
 
 // A run in which everything has state: batch statistics, dropout, shuffling, moments and a schedule.
 struct Run {
-  void train_until(int64_t last_step) {
+  void train_until(int64_t last_step, const std::string& save_as = {}) {
     while (true) {
       for (const auto& [x, y] : loader) {
         optimizer.zero_grad();
@@ -16,7 +16,9 @@ struct Run {
         loss.backward();
         optimizer.step();
         last_loss = loss.item<double>();
-        if (++step == last_step) return;
+        if (++step < last_step) continue;
+        if (!save_as.empty()) checkpoint.save(save_as);
+        return;
       }
       schedule.step();
     }
@@ -52,8 +54,7 @@ TEST_CASE("a run that is resumed at any step ends in the same bytes") {
     CAPTURE(stop);
     manual_seed(1);
     Run first;
-    first.train_until(stop);
-    first.checkpoint.save(folder / "stopped");
+    first.train_until(stop, folder / "stopped");
     manual_seed(2);
     Run second;
     second.train_until(2);
@@ -77,7 +78,7 @@ TEST_CASE("a checkpoint of format version 1 loads, and training goes on from it"
   CHECK(run.loader.position() == 1);
   CHECK(get_rng_state().seed == 1);
   run.train_until(7);
-  CHECK(run.loader.epoch() == 2);
+  CHECK(run.loader.epoch() == 3);
   CHECK(run.model[1].as<nn::BatchNorm1d>().num_batches_tracked.item<int>() == 7);
 }
 
