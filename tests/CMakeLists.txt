@@ -54,6 +54,8 @@ foreach(level baseline avx2)
   set_tests_properties(kernels-${level} ops-${level} PROPERTIES ENVIRONMENT EAGRE_SIMD=${level})
 endforeach()
 
+target_compile_definitions(test-nn PRIVATE
+  EAGRE_COMPILER="${CMAKE_CXX_COMPILER}" EAGRE_HEADERS="${PROJECT_SOURCE_DIR}/include")
 if(TARGET test-conformance)
   target_link_libraries(test-conformance PRIVATE eagre_conformance_objects)
 endif()

@@ -5,7 +5,10 @@
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/jit.hpp"
+#include "toolkit/nn/module_access.hpp"
 #include "toolkit/nn/module_tree.hpp"
+#include "toolkit/nn/omissions.hpp"
+#include "toolkit/nn/residents.hpp"
 
 namespace eagre::nn {
 namespace {
@@ -15,10 +18,17 @@ using Kind = Member::Kind;
 // One tensor, and every member that holds it.
 using Tie = std::vector<Member>;
 
+// What the program is given when it takes charge of `module`.
+Members managed_members(const ModuleBase& module) {
+  Members members = checked_members(module);
+  note_managed(module);
+  return members;
+}
+
 std::vector<Tie> ties_of(const ModuleBase& module, std::initializer_list<Kind> kinds) {
   std::vector<Tie> ties;
   std::map<uint64_t, size_t> positions;
-  for (Member& member : all_members(module)) {
+  for (Member& member : managed_members(module)) {
     if (std::find(kinds.begin(), kinds.end(), member.kind) == kinds.end()) continue;
     const auto [position, is_new] =
         positions.try_emplace(eagre::detail::identity_of(*member.tensor), ties.size());
@@ -30,10 +40,6 @@ std::vector<Tie> ties_of(const ModuleBase& module, std::initializer_list<Kind> k
 
 std::vector<Tie> saved_ties(const ModuleBase& module) {
   return ties_of(module, {Kind::Parameter, Kind::Buffer});
-}
-
-std::vector<Tie> all_ties(const ModuleBase& module) {
-  return ties_of(module, {Kind::Parameter, Kind::Buffer, Kind::UnsavedBuffer});
 }
 
 Named<Tensor> first_names(const std::vector<Tie>& ties) {
@@ -75,25 +81,28 @@ void drop_gradients(TensorList parameters) {
   }
 }
 
-// A trace of the module holds for the mode that it was made in.
-void set_mode(const ModuleBase& module, bool& is_training, bool on) {
-  if (std::exchange(is_training, on) != on) eagre::detail::note_flipped(&module);
+void apply_upwards(ModuleBase& module, const std::function<void(ModuleBase&)>& visit) {
+  for (const Member& member : own_members(module)) {
+    if (member.module != nullptr) apply_upwards(*member.module, visit);
+  }
+  visit(module);
 }
 
 }  // namespace
 
-ModuleBase& ModuleBase::operator=(const ModuleBase& other) {
-  if (this == &other) return *this;
-  set_mode(*this, training_, other.training_);
-  hooks_ = other.hooks_;
-  forget_names();
-  return *this;
+ModuleBase::ModuleBase() : switches_(std::make_shared<detail::ModuleSwitches>()) { move_in(*this); }
+
+ModuleBase::ModuleBase(const ModuleBase& other) noexcept : Stateful(other), switches_(other.switches_) {
+  move_in(*this);
 }
 
-ModuleBase& ModuleBase::operator=(ModuleBase&& other) noexcept {
-  set_mode(*this, training_, other.training_);
-  hooks_ = std::move(other.hooks_);
-  forget_names();
+ModuleBase::~ModuleBase() { move_out(*this); }
+
+ModuleBase& ModuleBase::operator=(const ModuleBase& other) noexcept {
+  if (this == &other) return *this;
+  if (switches_->is_training != other.switches_->is_training) eagre::detail::note_flipped(this);
+  switches_ = other.switches_;
+  note_new_children();
   return *this;
 }
 
@@ -107,21 +116,23 @@ std::vector<Tensor> ModuleBase::buffers() const { return without_names(named_buf
 
 Named<ModuleBase*> ModuleBase::named_modules() {
   Named<ModuleBase*> modules = {{"", this}};
-  for (const Member& member : all_members(*this)) {
+  for (const Member& member : managed_members(*this)) {
     if (member.module != nullptr) modules.emplace_back(member.name, member.module);
   }
   return modules;
 }
 
 void ModuleBase::apply(const std::function<void(ModuleBase&)>& visit) {
-  for (const Member& member : own_members(*this)) {
-    if (member.module != nullptr) member.module->apply(visit);
-  }
-  visit(*this);
+  checked_members(*this);
+  apply_upwards(*this, visit);
 }
 
 void ModuleBase::train(bool on) {
-  for (const auto& entry : named_modules()) set_mode(*entry.second, entry.second->training_, on);
+  for (const auto& [name, module] : named_modules()) {
+    // A trace of the module holds for the mode that it was made in.
+    if (module->switches_->is_training.exchange(on) != on)
+      eagre::detail::note_flipped(module->switches_.get());
+  }
 }
 
 void ModuleBase::requires_grad_(bool required) const {
@@ -138,27 +149,12 @@ void ModuleBase::zero_grad() const {
 void ModuleBase::to(Dtype dtype) const {
   if (!is_floating_point(dtype)) fail("to", "a module converts only to a floating-point dtype, got ", dtype);
   const NoGradGuard no_grad;
-  for (const Tie& tie : all_ties(*this)) {
+  for (const Tie& tie : ties_of(*this, {Kind::Parameter, Kind::Buffer, Kind::UnsavedBuffer})) {
     const Tensor& tensor = *tie[0].tensor;
     if (!tensor.is_floating_point() || tensor.dtype() == dtype) continue;
     const Tensor gradient = tensor.grad();
     tensor.set_data(tensor.to(dtype));
     if (gradient.defined()) tensor.mutable_grad() = gradient.to(dtype);
-  }
-}
-
-void ModuleBase::unshare_from(const ModuleBase& original) {
-  std::set<const Tensor*> original_slots;
-  for (const Member& member : all_members(original)) original_slots.insert(member.tensor);
-  const std::vector<Tie> ties = all_ties(*this);
-  for (const Tie& tie : ties) {
-    const Tensor& shared = *tie[0].tensor;
-    const Tensor own = shared.detach().clone().requires_grad_(shared.requires_grad() && shared.is_leaf());
-    for (const Member& member : tie) {
-      if (original_slots.contains(member.tensor))
-        fail("clone", "'", member.name, "' is held through a pointer or a reference; hold it by value");
-      *member.tensor = own;
-    }
   }
 }
 

@@ -5,15 +5,16 @@
 #include "eagre/autograd.hpp"
 #include "eagre/custom_op.hpp"
 #include "eagre/jit.hpp"
-#include "eagre/nn/module_base.hpp"
+#include "eagre/nn/module_call.hpp"
+#include "toolkit/nn/module_access.hpp"
 
 namespace eagre::nn {
 namespace {
 
 using Tensors = std::vector<Tensor>;
-using Slots = std::vector<Tensor*>;
-
-enum class Moment : uint8_t { BeforeForward, AfterForward, BeforeBackward, AfterBackward };
+using detail::Slots;
+using Hook = ModuleBase::Hook;
+using Moment = HookEntry::Moment;
 
 Tensors read(const Slots& slots) {
   Tensors values;
@@ -57,18 +58,11 @@ bool watch_gradients(const Slots& slots, std::function<void(Tensors&)> watch) {
   return true;
 }
 
-}  // namespace
-
-struct ModuleBase::HookEntry {
-  Moment moment;
-  std::shared_ptr<Hook> hook;  // Null once it is removed.
-};
-
 // One call. It keeps the list of hooks that the call began with, and outlives the module if backward needs
 // it.
-class ModuleBase::Interception {
+class Interception {
  public:
-  explicit Interception(const ModuleBase& module) : entries_(module.hooks_) {}
+  explicit Interception(const ModuleBase& module) : entries_(ModuleAccess::switches(module)->hooks) {}
 
   bool has(Moment moment) const {
     return std::any_of(entries_.begin(), entries_.end(),
@@ -100,51 +94,31 @@ class ModuleBase::Interception {
   std::vector<std::shared_ptr<HookEntry>> entries_;
 };
 
-HookHandle ModuleBase::add_hook(HookEntry entry) {
-  std::erase_if(hooks_, [](const auto& old) { return !old->hook; });
-  const std::weak_ptr<HookEntry> added = hooks_.emplace_back(std::make_shared<HookEntry>(std::move(entry)));
-  eagre::detail::note_flipped(hooks_.back().get());
-  return HookHandle([added] {
+HookHandle add_hook(const ModuleBase& module, Moment moment, Hook hook) {
+  if (!hook) fail("module hook", "the hook is an empty function");
+  auto& hooks = ModuleAccess::switches(module)->hooks;
+  std::erase_if(hooks, [](const auto& old) { return !old->hook; });
+  hooks.push_back(std::make_shared<HookEntry>(HookEntry{moment, std::make_shared<Hook>(std::move(hook))}));
+  eagre::detail::note_flipped(hooks.back().get());
+  return HookHandle([added = std::weak_ptr(hooks.back())] {
     const auto held = added.lock();
     if (held && std::exchange(held->hook, nullptr)) eagre::detail::note_flipped(held.get());
   });
 }
 
-namespace {
-
-std::shared_ptr<ModuleBase::Hook> shared(ModuleBase::Hook hook) {
-  if (!hook) fail("module hook", "the hook is an empty function");
-  return std::make_shared<ModuleBase::Hook>(std::move(hook));
+Hook widened(ModuleBase::PreHook hook) {
+  if (!hook) return nullptr;
+  return [hook = std::move(hook)](TensorList /*given*/, Tensors& values) { hook(values); };
 }
 
-std::shared_ptr<ModuleBase::Hook> shared(ModuleBase::PreHook hook) {
-  if (!hook) return shared(ModuleBase::Hook());
-  return shared([hook = std::move(hook)](TensorList /*given*/, Tensors& values) { hook(values); });
-}
-
-}  // namespace
-
-HookHandle ModuleBase::register_forward_pre_hook(PreHook hook) {
-  return add_hook({Moment::BeforeForward, shared(std::move(hook))});
-}
-HookHandle ModuleBase::register_forward_hook(Hook hook) {
-  return add_hook({Moment::AfterForward, shared(std::move(hook))});
-}
-HookHandle ModuleBase::register_backward_pre_hook(PreHook hook) {
-  return add_hook({Moment::BeforeBackward, shared(std::move(hook))});
-}
-HookHandle ModuleBase::register_backward_hook(Hook hook) {
-  return add_hook({Moment::AfterBackward, shared(std::move(hook))});
-}
-
-Slots ModuleBase::run_with_bprop(const Slots& inputs, const std::function<Slots()>& forward,
-                                 const std::function<Bprop()>& make_bprop) const {
+Slots run_with_bprop(const ModuleBase& module, const Slots& inputs, const std::function<Slots()>& forward,
+                     const std::function<detail::Bprop()>& make_bprop) {
   Tensors operands = read(inputs);
   const size_t input_count = operands.size();
-  for (const Tensor& parameter : parameters()) operands.push_back(parameter);
+  for (const Tensor& parameter : module.parameters()) operands.push_back(parameter);
 
   Slots outputs;
-  const auto bprop = std::make_shared<Bprop>();
+  const auto bprop = std::make_shared<detail::Bprop>();
   const auto run = [&](TensorList /*operands*/) {
     outputs = defined_slots(forward());
     *bprop = make_bprop();
@@ -153,17 +127,31 @@ Slots ModuleBase::run_with_bprop(const Slots& inputs, const std::function<Slots(
   const auto backward = [bprop, input_count](TensorList given, TensorList results, TensorList gradients) {
     return (*bprop)(given.slice(0, input_count), results, gradients);
   };
-  const Tensors results = autograd::custom_op(type_name() + "::bprop", operands, run, backward);
+  const Tensors results = autograd::custom_op(module.type_name() + "::bprop", operands, run, backward);
   write(outputs, results);
   return outputs;
 }
 
-void ModuleBase::intercept(const Slots& all_inputs, const std::function<Slots()>& forward,
-                           const std::function<Bprop()>& make_bprop) const {
-  if (eagre::detail::is_making_graph() &&
-      std::ranges::any_of(hooks_, [](const auto& entry) { return entry->hook != nullptr; }))
+}  // namespace
+
+HookHandle ModuleBase::register_forward_pre_hook(PreHook hook) {
+  return add_hook(*this, Moment::BeforeForward, widened(std::move(hook)));
+}
+HookHandle ModuleBase::register_forward_hook(Hook hook) {
+  return add_hook(*this, Moment::AfterForward, std::move(hook));
+}
+HookHandle ModuleBase::register_backward_pre_hook(PreHook hook) {
+  return add_hook(*this, Moment::BeforeBackward, widened(std::move(hook)));
+}
+HookHandle ModuleBase::register_backward_hook(Hook hook) {
+  return add_hook(*this, Moment::AfterBackward, std::move(hook));
+}
+
+void detail::ModuleCall::intercept(const Slots& all_inputs, const std::function<Slots()>& forward,
+                                   const std::function<Bprop()>& make_bprop) const {
+  if (eagre::detail::is_making_graph() && has_hooks_)
     fail("jit", "a hook would run only while it is traced; remove it, or call this module outside jit");
-  const auto call = std::make_shared<Interception>(*this);
+  const auto call = std::make_shared<Interception>(module_);
   call->run(Moment::BeforeForward, {}, defined_slots(all_inputs));
   const Slots inputs = defined_slots(all_inputs);
 
@@ -173,7 +161,8 @@ void ModuleBase::intercept(const Slots& all_inputs, const std::function<Slots()>
         call->run(Moment::AfterBackward, std::exchange(call->output_gradients, {}), gradients);
       });
 
-  const Slots outputs = make_bprop ? run_with_bprop(inputs, forward, make_bprop) : defined_slots(forward());
+  const Slots outputs =
+      make_bprop ? run_with_bprop(module_, inputs, forward, make_bprop) : defined_slots(forward());
   call->run(Moment::AfterForward, read(inputs), outputs);
 
   if (!is_grad_enabled() || !(call->has(Moment::BeforeBackward) || call->has(Moment::AfterBackward))) return;

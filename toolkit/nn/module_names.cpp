@@ -7,6 +7,8 @@
 #include <typeinfo>
 
 #include "core/failure.hpp"
+#include "eagre/nn/module_call.hpp"
+#include "toolkit/nn/module_access.hpp"
 #include "toolkit/nn/module_tree.hpp"
 
 namespace eagre::nn {
@@ -37,6 +39,20 @@ std::string unqualified(std::string_view type) {
   return name;
 }
 
+std::string name_of(const std::type_info& type) {
+  const std::unique_ptr<char, void (*)(void*)> readable(
+      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
+  return unqualified(readable ? readable.get() : type.name());
+}
+
+void name_children(const ModuleBase& module, const std::string& prefix) {
+  for (const Member& member : own_members(module)) {
+    if (member.module == nullptr) continue;
+    ModuleAccess::place(*member.module).name = lasting_copy(prefix + member.name);
+    if (ModuleAccess::is_list(*member.module)) name_children(*member.module, prefix + member.name + ".");
+  }
+}
+
 std::string tree_text(const ModuleBase& module, const std::string& indent) {
   std::string text = module.type_name() + "(" + module.extra_repr();
   const size_t leaf_length = text.size();
@@ -50,26 +66,19 @@ std::string tree_text(const ModuleBase& module, const std::string& indent) {
 
 }  // namespace
 
-std::string ModuleBase::type_name() const {
-  const char* const mangled = typeid(*this).name();
-  const std::unique_ptr<char, void (*)(void*)> readable(
-      abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free);
-  return unqualified(readable ? readable.get() : mangled);
+std::string ModuleBase::type_name() const { return name_of(typeid(*this)); }
+
+void detail::refuse_other_class(const ModuleBase& module, const std::type_info& self) {
+  const std::string own = name_of(typeid(module)), other = name_of(self);
+  fail(own, "its base is nn::Module<", other, ">, so it would run the forward of ", other,
+       ". Derive it from nn::Module<", own, ">; to extend ", other, ", hold one as a member");
 }
 
-void ModuleBase::name_children(const std::string& prefix) const {
-  for (const Member& member : own_members(*this)) {
-    if (member.module == nullptr) continue;
-    member.module->name_ = lasting_copy(prefix + member.name);
-    if (member.module->is_list()) member.module->name_children(prefix + member.name + ".");
-  }
-}
-
-void ModuleBase::assign_names() const {
+void assign_names(const ModuleBase& module) {
+  std::atomic<const std::string*>& name = ModuleAccess::place(module).name;
   const std::string* unnamed = nullptr;
-  if (name_ == nullptr) name_.compare_exchange_strong(unnamed, lasting_copy(type_name()));
-  name_children("");
-  has_named_children_ = true;
+  if (name == nullptr) name.compare_exchange_strong(unnamed, lasting_copy(module.type_name()));
+  name_children(module, "");
 }
 
 std::string to_string(const ModuleBase& module) {

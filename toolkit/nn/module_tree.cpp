@@ -11,7 +11,8 @@ namespace {
 constexpr int kDeepestNesting = 200;
 
 bool is_absent(const Member& member) {
-  return member.module == nullptr && (member.tensor == nullptr || !member.tensor->defined());
+  return member.kind == Member::Kind::LeftOut ||
+         (member.module == nullptr && (member.tensor == nullptr || !member.tensor->defined()));
 }
 
 void append_members(const ModuleBase& module, const std::string& prefix, int depth, Members& all) {
@@ -25,9 +26,13 @@ void append_members(const ModuleBase& module, const std::string& prefix, int dep
 
 }  // namespace
 
-Members own_members(const ModuleBase& module) {
+Members declared_members(const ModuleBase& module) {
   // Listing changes nothing. `members()` is not const only so that one list serves readers and writers.
-  Members members = const_cast<ModuleBase&>(module).members();
+  return const_cast<ModuleBase&>(module).members();
+}
+
+Members own_members(const ModuleBase& module) {
+  Members members = declared_members(module);
   std::erase_if(members, is_absent);
   std::set<std::string_view> names;
   for (const Member& member : members) {

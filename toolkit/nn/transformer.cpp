@@ -5,6 +5,7 @@
 #include "eagre/nn/init.hpp"
 #include "eagre/ops.hpp"
 #include "toolkit/nn/layer_setup.hpp"
+#include "toolkit/nn/module_tree.hpp"
 
 namespace eagre::nn {
 namespace {
@@ -144,8 +145,9 @@ Transformer::Transformer(const TransformerOptions& options)
               make_norm(options.d_model, options.layer)),
       decoder({options.d_model, options.nhead, options.layer}, options.num_decoder_layers,
               make_norm(options.d_model, options.layer)) {
-  for (const Tensor& parameter : parameters()) {
-    if (parameter.dim() > 1) init::xavier_uniform_(parameter);
+  // `parameters()` would count as the program's taking charge of this module.
+  for (const Member& member : all_members(*this)) {
+    if (member.tensor != nullptr && member.tensor->dim() > 1) init::xavier_uniform_(*member.tensor);
   }
 }
 

@@ -5,14 +5,27 @@
 
 namespace eagre::nn {
 
-/// A function of one tensor, as a module without parameters.
+/// A function of one tensor, as a module without parameters. It may use only those layers and parameters that
+/// a module around it lists.
 class Lambda final : public Module<Lambda> {
  public:
-  explicit Lambda(std::function<Tensor(const Tensor&)> function) : function_(std::move(function)) {}
+  template <class Function>
+  requires(!std::same_as<Function, Lambda> &&
+           std::is_invocable_r_v<Tensor, Function&, const Tensor&>) explicit Lambda(Function function)
+      : function_(std::move(function)), captures_([](const Call& held) {
+          const auto* const closure = held.template target<Function>();
+          return std::as_bytes(std::span(closure, closure == nullptr ? 0 : 1));
+        }) {}
+
   Tensor forward(const Tensor& input) const { return function_(input); }
 
  private:
-  std::function<Tensor(const Tensor&)> function_;
+  using Call = std::function<Tensor(const Tensor&)>;
+
+  std::span<const std::byte> own_bytes() const override { return captures_(function_); }
+
+  Call function_;
+  std::span<const std::byte> (*captures_)(const Call&);
 };
 
 class AnyModule;
@@ -84,7 +97,7 @@ class Numbered : public Module<Self> {
 
   void push_back(Item item) {
     items_.push_back(std::move(item));
-    this->forget_names();
+    this->note_new_children();
   }
 
   int64_t size() const { return static_cast<int64_t>(items_.size()); }

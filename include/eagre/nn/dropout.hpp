@@ -14,6 +14,8 @@ class Dropout final : public Module<Dropout> {
   std::string extra_repr() const override;
 
  private:
+  bool depends_on_mode() const override { return true; }
+
   double p_;
 };
 
@@ -26,6 +28,8 @@ class Dropout2d final : public Module<Dropout2d> {
   std::string extra_repr() const override;
 
  private:
+  bool depends_on_mode() const override { return true; }
+
   double p_;
 };
 

@@ -4,51 +4,34 @@
 #include <atomic>
 #include <iosfwd>
 #include <memory>
-#include <string>
-#include <utility>
-#include <vector>
+#include <span>
 
+#include "eagre/nn/member.hpp"
 #include "eagre/state_dict.hpp"
 
 namespace eagre::nn {
 
-class ModuleBase;
+namespace detail {
 
-/// A tensor that its module trains. Assigning one parameter to another ties them.
-class Parameter : public Tensor {
- public:
-  /// An absent parameter, such as a bias that is turned off.
-  Parameter() = default;
-  /// A new leaf over the memory of `value`.
-  explicit Parameter(const Tensor& value, bool trainable = true)
-      : Tensor(value.detach().requires_grad_(trainable)) {}
+struct ModuleAccess;
+/// The mode and the hooks, which the copies of a module share.
+struct ModuleSwitches;
+
+/// What is known of the place where a module lives, rather than of the value there, and so is never copied.
+/// Several threads may make the first call at once.
+struct ModulePlace {
+  enum class Standing : uint8_t {
+    Unknown,
+    Managed,  ///< The program itself has asked for its parameters or its state, or has set its mode.
+    Listed,   ///< Another module lists it.
+  };
+
+  std::atomic<Standing> standing = Standing::Unknown;
+  std::atomic<const std::string*> name = nullptr;
+  std::atomic<bool> is_prepared = false;  ///< A call has checked its members, and named its children.
 };
 
-/// Marks a buffer that `state_dict()` leaves out.
-inline constexpr struct NotSaved {
-} kNotSaved;
-
-/// One named part of a module: a child module, a `Parameter`, or a plain tensor, which is a buffer.
-/// Undefined tensors and empty optionals count as absent.
-struct Member {
-  enum class Kind : uint8_t { Module, Parameter, Buffer, UnsavedBuffer };
-
-  Member(std::string key, ModuleBase& child) : name(std::move(key)), module(&child) {}
-  template <std::derived_from<ModuleBase> Child>
-  Member(std::string key, std::optional<Child>& child)
-      : name(std::move(key)), module(child ? &*child : nullptr) {}
-  Member(std::string key, Parameter& parameter)
-      : name(std::move(key)), kind(Kind::Parameter), tensor(&parameter) {}
-  Member(std::string key, Tensor& buffer) : name(std::move(key)), kind(Kind::Buffer), tensor(&buffer) {}
-  Member(std::string key, Tensor& buffer, NotSaved /*tag*/)
-      : name(std::move(key)), kind(Kind::UnsavedBuffer), tensor(&buffer) {}
-
-  std::string name;
-  Kind kind = Kind::Module;
-  ModuleBase* module = nullptr;
-  Tensor* tensor = nullptr;
-};
-using Members = std::vector<Member>;
+}  // namespace detail
 
 /// Values with their dotted paths, such as "encoder.0.weight", in the order of their declaration.
 template <class T>
@@ -56,10 +39,14 @@ using Named = std::vector<std::pair<std::string, T>>;
 
 /// The part of a module that does not depend on its type. Derive from `Module`, not from this.
 ///
-/// A copy of a module shares its tensors, as a copy of a tensor shares its memory; `clone()` copies them.
+/// A copy of a module shares its tensors, its mode and its hooks, as a copy of a tensor shares its memory.
+/// Only `clone()` makes a module that is independent.
 class ModuleBase : public Stateful {
  public:
+  ~ModuleBase() override;
+
   /// Lists the module's parts. It is asked anew each time, so no copy or move can leave the list dangling.
+  /// Omitting a parameter, or a child that has tensors or a mode, is an error: mark it `kLeftOut` instead.
   virtual Members members() { return {}; }
 
   /// The name of the class, and the settings that printing shows after it.
@@ -82,7 +69,7 @@ class ModuleBase : public Stateful {
   /// Switches dropout and batch statistics on or off, here and below. A new module is training.
   void train(bool on = true);
   void eval() { train(false); }
-  bool is_training() const { return training_; }
+  bool is_training() const;
 
   /// Freezes or thaws every parameter. Freezing drops its gradient, so that optimisers pass it by.
   void requires_grad_(bool required = true) const;
@@ -93,8 +80,7 @@ class ModuleBase : public Stateful {
 
   /// @name Hooks
   /// A hook sees the defined tensors among the arguments and results, and replaces one by assigning to it.
-  /// Hooks run in the order of their registration. A copy of the module has the hooks that it had when it was
-  /// copied.
+  /// Hooks run in the order of their registration. A clone starts with the hooks of its original.
   /// @{
   using PreHook = std::function<void(std::vector<Tensor>& values)>;
   using Hook = std::function<void(TensorList given, std::vector<Tensor>& results)>;
@@ -116,53 +102,29 @@ class ModuleBase : public Stateful {
   void restore_state(const StateDict& state) override;
 
  protected:
-  using Slots = std::vector<Tensor*>;
-  using Bprop = std::function<std::vector<Tensor>(TensorList, TensorList, TensorList)>;
+  ModuleBase();
+  ModuleBase(const ModuleBase& other) noexcept;
+  ModuleBase& operator=(const ModuleBase& other) noexcept;
 
-  ModuleBase() = default;
-  // A name belongs to a place in the parent, not to the value there, so it is neither copied nor overwritten.
-  ModuleBase(const ModuleBase& other) : Stateful(other), training_(other.training_), hooks_(other.hooks_) {}
-  ModuleBase(ModuleBase&& other) noexcept : training_(other.training_), hooks_(std::move(other.hooks_)) {}
-  ModuleBase& operator=(const ModuleBase& other);
-  ModuleBase& operator=(ModuleBase&& other) noexcept;
-
-  /// The name of this module's cells: its name in its parent or, at the top, its class.
-  std::string_view cell_name() const {
-    if (!has_named_children_.load(std::memory_order_acquire)) [[unlikely]]
-      assign_names();
-    return *name_.load(std::memory_order_acquire);
-  }
-  /// Has the next call name the children again, because there are new ones.
-  void forget_names() { has_named_children_ = false; }
-  /// Whether the module only holds others and is never called, so that their names have to include its own.
-  virtual bool is_list() const { return false; }
-
-  bool has_hooks() const { return !hooks_.empty(); }
-  /// Runs `forward`, which reads `inputs` and returns where its results are, between the hooks. If there is
-  /// a `make_bprop`, what it returns after the call replaces the gradient of `forward`.
-  void intercept(const Slots& inputs, const std::function<Slots()>& forward,
-                 const std::function<Bprop()>& make_bprop) const;
-
-  /// Gives this copy of `original` tensors of its own.
+  /// Has the next call check and name the children again, because there are new ones.
+  void note_new_children() { place_.is_prepared = false; }
+  /// Gives this copy of `original` tensors and modes of its own.
   void unshare_from(const ModuleBase& original);
 
   bool accepts_partial_state() const override { return true; }
 
  private:
-  struct HookEntry;
-  class Interception;
+  friend struct detail::ModuleAccess;
 
-  void assign_names() const;
-  void name_children(const std::string& prefix) const;
-  HookHandle add_hook(HookEntry entry);
-  Slots run_with_bprop(const Slots& inputs, const std::function<Slots()>& forward,
-                       const std::function<Bprop()>& make_bprop) const;
+  /// The memory in which the parts that the module holds by value lie.
+  virtual std::span<const std::byte> own_bytes() const = 0;
+  /// Whether `eval()` matters to the module although it has no tensors.
+  virtual bool depends_on_mode() const { return false; }
+  /// Whether the module only holds others and is never called, so that their names have to include its own.
+  virtual bool is_list() const { return false; }
 
-  bool training_ = true;
-  std::vector<std::shared_ptr<HookEntry>> hooks_;
-  // The first call sets these, and several threads may make it at once.
-  mutable std::atomic<const std::string*> name_ = nullptr;
-  mutable std::atomic<bool> has_named_children_ = false;
+  std::shared_ptr<detail::ModuleSwitches> switches_;
+  mutable detail::ModulePlace place_;
 };
 
 /// The tree of modules as PyTorch prints it, and a last line that counts the parameters.

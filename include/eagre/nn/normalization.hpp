@@ -79,6 +79,8 @@ struct LayerNormOptions {
 class LayerNorm final : public Module<LayerNorm> {
  public:
   explicit LayerNorm(IntArrayRef normalized_shape, LayerNormOptions options = {});
+  /// Without this, `LayerNorm({8})` could also be a copy.
+  explicit LayerNorm(const int64_t (&width)[1]) : LayerNorm(width[0]) {}
 
   Tensor forward(const Tensor& input) const;
   Members members() override { return {{"weight", weight}, {"bias", bias}}; }
@@ -101,6 +103,8 @@ struct RMSNormOptions {
 class RMSNorm final : public Module<RMSNorm> {
  public:
   explicit RMSNorm(IntArrayRef normalized_shape, RMSNormOptions options = {});
+  /// Without this, `RMSNorm({8})` could also be a copy.
+  explicit RMSNorm(const int64_t (&width)[1]) : RMSNorm(width[0]) {}
 
   Tensor forward(const Tensor& input) const;
   Members members() override { return {{"weight", weight}}; }

@@ -21,6 +21,8 @@ class MaxPool final : public Module<MaxPool<Dims>> {
  public:
   explicit MaxPool(Extent<Dims> kernel_size, MaxPoolOptions<Dims> options = {})
       : kernel_size_(kernel_size), options_(options) {}
+  /// Without this, `MaxPool1d({2})` could also be a copy.
+  explicit MaxPool(const int64_t (&kernel_size)[1]) : MaxPool(kernel_size[0]) {}
 
   Tensor forward(const Tensor& input) const;
   std::string type_name() const override;
@@ -50,6 +52,8 @@ class AvgPool final : public Module<AvgPool<Dims>> {
  public:
   explicit AvgPool(Extent<Dims> kernel_size, AvgPoolOptions<Dims> options = {})
       : kernel_size_(kernel_size), options_(options) {}
+  /// Without this, `AvgPool1d({2})` could also be a copy.
+  explicit AvgPool(const int64_t (&kernel_size)[1]) : AvgPool(kernel_size[0]) {}
 
   Tensor forward(const Tensor& input) const;
   std::string type_name() const override;
@@ -72,6 +76,8 @@ template <size_t Dims, Pooled Value>
 class AdaptivePool final : public Module<AdaptivePool<Dims, Value>> {
  public:
   explicit AdaptivePool(Extent<Dims> output_size) : output_size_(output_size) {}
+  /// Without this, `AdaptiveAvgPool1d({1})` could also be a copy.
+  explicit AdaptivePool(const int64_t (&output_size)[1]) : AdaptivePool(output_size[0]) {}
 
   Tensor forward(const Tensor& input) const;
   std::string type_name() const override;

@@ -11,6 +11,8 @@
 
 namespace eagre::nn::detail {
 
+using Slots = std::vector<Tensor*>;
+
 /// A struct shows its tensors by a method `auto tensors() { return std::tie(first, second); }`.
 template <class T>
 concept ListsTensors = requires(T& value) {
@@ -35,26 +37,9 @@ inline constexpr bool kHoldsTensors<std::pair<First, Second>> = kHoldsTensors<Fi
 template <class... Parts>
 inline constexpr bool kHoldsTensors<std::tuple<Parts...>> = (kHoldsTensors<Parts> || ...);
 
-template <class... Arguments>
-inline constexpr bool kStartsWithTensor = false;
-template <class First, class... Rest>
-inline constexpr bool kStartsWithTensor<First, Rest...> =
-    std::is_base_of_v<Tensor, std::remove_cvref_t<First>>;
-
-/// Whether hooks work on a copy of an argument, how it is then held, and how it is passed on to `forward`.
-template <class Argument, bool OnlyRead>
-inline constexpr bool kIsCopied = kHoldsTensors<std::remove_cvref_t<Argument>>&&
-                                      std::is_copy_constructible_v<std::remove_cvref_t<Argument>> &&
-                                  (OnlyRead || !std::is_same_v<Argument, std::remove_cvref_t<Argument>&>);
-template <class Argument, bool OnlyRead>
-using Held = std::conditional_t<kIsCopied<Argument, OnlyRead>, std::remove_cvref_t<Argument>, Argument&&>;
-template <class Argument, bool OnlyRead>
-using Passed = std::conditional_t<kIsCopied<Argument, OnlyRead> && OnlyRead,
-                                  const std::remove_cvref_t<Argument>&, Argument&&>;
-
 /// Appends the address of each writable tensor in `value`.
 template <class T>
-void find_tensors([[maybe_unused]] T& value, [[maybe_unused]] std::vector<Tensor*>& slots) {
+void find_tensors([[maybe_unused]] T& value, [[maybe_unused]] Slots& slots) {
   [[maybe_unused]] const auto find_in_each = [&slots](auto&... parts) { (find_tensors(parts, slots), ...); };
   if constexpr (std::is_const_v<T> || !kHoldsTensors<T>) {
     return;

@@ -138,6 +138,79 @@ TEST_CASE("train and eval reach every level") {
   CHECK(net(arange(5)).equal(net(arange(5))));
 }
 
+TEST_CASE("copies share their mode and their hooks, and clones do not") {
+  nn::BatchNorm1d backbone(1);
+  nn::Sequential model(backbone, nn::Dropout());
+  const Tensor x = tensor({{9.0}, {11.0}});
+  const auto compiled = jit(model);
+  compiled(x);
+  const Tensor mean = backbone.running_mean.clone();
+  backbone.eval();
+  model(x);
+  compiled(x);
+  CHECK(backbone.running_mean.equal(mean));
+
+  nn::Sequential target = model.clone();
+  model.train();
+  CHECK(backbone.is_training());
+  CHECK_FALSE(target[0]->is_training());
+  target.eval();
+  CHECK(model[1]->is_training());
+
+  int calls = 0;
+  backbone.register_forward_pre_hook([&](std::vector<Tensor>& /*inputs*/) { ++calls; });
+  model(x);
+  target(x);
+  CHECK(calls == 1);
+}
+
+TEST_CASE("a class that would run another's forward is refused") {
+  struct Encoder : nn::Module<Encoder> {
+    static Tensor forward(const Tensor& x) { return x; }
+  };
+  struct Decoder : nn::Module<Encoder> {};
+  struct Derived : Encoder {};
+  CHECK_THROWS_WITH(Decoder()(ones(1)), ContainsSubstring("Derive it from nn::Module<Decoder>"));
+  CHECK_THROWS_WITH(nn::Sequential(Derived())(ones(1)),
+                    ContainsSubstring("would run the forward of Encoder"));
+  CHECK_THROWS_WITH(Derived().clone(), ContainsSubstring("hold one as a member"));
+}
+
+TEST_CASE("assigning a tensor to a parameter keeps its ties, its optimiser and whether it is frozen") {
+  nn::Linear layer(2, 1, {.bias = false});
+  const nn::Sequential model(layer);
+  optim::SGD optimizer(model.parameters(), {.lr = 1});
+  const Tensor value = full({1, 2}, 3.0);
+  model(ones(2)).backward();
+  layer.weight = value;
+  model(ones(2)).backward();
+  optimizer.step();
+  CHECK(layer.weight.equal(value - 1));
+  CHECK(value.equal(full({1, 2}, 3.0)));
+
+  CHECK_THROWS_WITH(layer.weight = layer.weight * 2, ContainsSubstring("assign value.detach()"));
+  layer.requires_grad_(false);
+  layer.weight = zeros({1, 2});
+  CHECK_FALSE(layer.weight.requires_grad());
+
+  layer.bias = ones(1);
+  CHECK(layer.bias.requires_grad());
+  const Tensor leaf = ones(1, requires_grad());
+  layer.bias = leaf;
+  CHECK(layer.bias.is_same(leaf));
+  layer.bias = {};
+  CHECK(layer.parameters().size() == 1);
+}
+
+TEST_CASE("a norm or a pool takes its one size in braces") {
+  CHECK(nn::LayerNorm({8}).weight.sizes() == IntArrayRef{8});
+  CHECK(nn::RMSNorm({8}).weight.sizes() == IntArrayRef{8});
+  CHECK(nn::LayerNorm({4, 8}).weight.sizes() == IntArrayRef{4, 8});
+  const nn::Sequential pools(nn::MaxPool1d({2}), nn::AvgPool1d({3}));
+  CHECK(pools(ones({1, 1, 12})).size(2) == 2);
+  CHECK(nn::AdaptiveAvgPool1d({5})(ones({1, 1, 12})).size(2) == 5);
+}
+
 TEST_CASE("conversion to float64 keeps ties, counts and a running optimiser") {
   Net net;
   net.norm.emplace(3);
