@@ -25,8 +25,9 @@ struct JobOptions {
 /// Calls `body` as this process's part of the job. The rest of this header works only within it, and only on
 /// this thread. Without a launcher the job has one rank.
 ///
-/// It starts MPI unless the program has, and divides the threads among the ranks that share cores unless
-/// `EAGRE_NUM_THREADS` is set. If `body` throws, it prints the message and ends every rank with status 1.
+/// It starts MPI unless the program has, which then needs the thread level `MPI_THREAD_FUNNELED` or more. It
+/// divides the threads among the ranks that share cores unless `EAGRE_NUM_THREADS` is set, and gives unseeded
+/// ranks the seed of rank 0. If `body` throws, it prints the message and ends every rank with status 1.
 void run(const std::function<void()>& body, JobOptions options = {});
 
 /// This process's number, from 0, and the number of processes.
@@ -37,7 +38,7 @@ int world_size();
 enum class ReduceOp : uint8_t { Sum, Mean, Product, Min, Max };
 
 /// @name Collectives on tensors
-/// Autograd does not record them.
+/// They have no gradients: a backward pass that reaches one throws.
 /// @{
 /// Replaces `tensor` by the elementwise combination of every rank's, and returns it.
 Tensor all_reduce(const Tensor& tensor, ReduceOp op = ReduceOp::Sum);

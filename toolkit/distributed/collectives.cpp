@@ -1,5 +1,7 @@
 #include <limits>
 
+#include "eagre/autograd.hpp"
+#include "eagre/custom_op.hpp"
 #include "eagre/distributed.hpp"
 #include "toolkit/distributed/agreement.hpp"
 #include "toolkit/distributed/failure.hpp"
@@ -27,6 +29,25 @@ void require_defined(std::string_view op, const Tensor& tensor) {
   if (!tensor.defined()) refuse(op, "the tensor is undefined");
 }
 
+// `results`, as computed from `source` by an op without a gradient. Backward would otherwise pass over the
+// other ranks' terms without a word.
+std::vector<Tensor> without_gradient(std::string_view op, const Tensor& source, TensorList results) {
+  if (!is_grad_enabled() || !source.requires_grad()) return results.vec();
+  const auto backward = [op](TensorList, TensorList, TensorList) -> std::vector<Tensor> {
+    refuse(op, "a collective has no gradient; give it tensor.detach() to treat its result as a constant");
+  };
+  return autograd::custom_op(op, source, [&](TensorList) { return results.vec(); }, backward,
+                             {.saves_inputs = false, .saves_outputs = false});
+}
+
+// Records that a collective has overwritten `tensor`. A leaf, such as a parameter, has only been given a
+// value.
+Tensor overwritten(std::string_view op, const Tensor& tensor) {
+  if (is_grad_enabled() && !tensor.is_leaf())
+    tensor.copy_(without_gradient(op, tensor, tensor.detach().clone())[0]);
+  return tensor;
+}
+
 }  // namespace
 
 Tensor all_reduce(const Tensor& tensor, ReduceOp op) {
@@ -47,7 +68,7 @@ Tensor all_reduce(const Tensor& tensor, ReduceOp op) {
     result.masked_fill_(nans.to(kBool), std::numeric_limits<double>::quiet_NaN());
   }
   tensor.detach().copy_(result);
-  return tensor;
+  return overwritten(kOp, tensor);
 }
 
 Tensor broadcast(const Tensor& tensor, int source) {
@@ -57,7 +78,7 @@ Tensor broadcast(const Tensor& tensor, int source) {
   if (source < 0 || source >= world_size())
     refuse(kOp, "expected a source from 0 to ", world_size() - 1, ", got ", source);
   broadcast_together(kOp, tensor, source);
-  return tensor;
+  return overwritten(kOp, tensor);
 }
 
 std::vector<Tensor> all_gather(const Tensor& tensor) {
@@ -79,7 +100,7 @@ std::vector<Tensor> all_gather(const Tensor& tensor) {
     if (has_rows) sizes[0] = rows[i];
     parts[i] = parts[i].view(sizes).clone();
   }
-  return parts;
+  return without_gradient(kOp, tensor, parts);
 }
 
 void barrier() { agree("barrier"); }

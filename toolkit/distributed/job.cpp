@@ -15,6 +15,7 @@
 #include "eagre/runtime.hpp"
 #include "toolkit/distributed/agreement.hpp"
 #include "toolkit/distributed/failure.hpp"
+#include "toolkit/distributed/random_streams.hpp"
 
 namespace eagre::distributed {
 namespace {
@@ -60,6 +61,23 @@ void leave_mpi() {
   if (process().owns_mpi && !is_finalized) MPI_Finalize();
 }
 
+// Eagre's own threads never call MPI, but MPI has to allow for their being there.
+void check_thread_level() {
+  int level = MPI_THREAD_SINGLE, is_main = 0;
+  check_mpi(kRun, MPI_Query_thread(&level));
+  if (level < MPI_THREAD_FUNNELED) {
+    refuse(kRun, "MPI runs at the thread level MPI_THREAD_SINGLE, but Eagre has threads of its own; ",
+           process().owns_mpi ? "use an MPI that provides" : "replace MPI_Init by MPI_Init_thread with",
+           " MPI_THREAD_FUNNELED");
+  }
+  check_mpi(kRun, MPI_Is_thread_main(&is_main));
+  if (level == MPI_THREAD_FUNNELED && !is_main) {
+    refuse(kRun,
+           "at the thread level MPI_THREAD_FUNNELED only the thread that started MPI may call it; run the ",
+           "job on that thread, or first call MPI_Init_thread with MPI_THREAD_SERIALIZED");
+  }
+}
+
 // MPI starts only once in a process, so it stays up until the exit, for any later job.
 void start_mpi() {
   int is_initialized = 0, is_finalized = 0, thread_support = 0;
@@ -71,6 +89,7 @@ void start_mpi() {
     process().owns_mpi = true;
   }
   [[maybe_unused]] static const int registered = std::atexit(leave_mpi);
+  check_thread_level();
 }
 
 MPI_Comm copy_of_world() {
@@ -118,6 +137,7 @@ void take_part(Job& started, const std::function<void()>& body) {
   check_launcher(started);
   started.calls = copy_of_world();
   started.buckets = copy_of_world();
+  share_default_seed(kRun);
 
   const int threads = get_num_threads(), sharers = ranks_on_these_cores(started);
   const char* chosen = std::getenv("EAGRE_NUM_THREADS");

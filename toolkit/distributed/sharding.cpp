@@ -4,6 +4,7 @@
 #include "eagre/ops/random.hpp"
 #include "toolkit/distributed/agreement.hpp"
 #include "toolkit/distributed/failure.hpp"
+#include "toolkit/distributed/random_streams.hpp"
 
 namespace eagre::distributed {
 
@@ -12,6 +13,11 @@ data::LoaderOptions sharded(data::LoaderOptions options) {
   agree(kOp, text("batch_size ", options.batch_size, "\nshuffle ", options.shuffle, "\ndrop_last ",
                   options.drop_last, options.sampler ? "\na sampler" : "\nno sampler"));
   if (options.shard) refuse(kOp, "these options already have a shard");
+  if (drew_apart_before_job()) {
+    refuse(kOp,
+           "the ranks drew unseeded random numbers before distributed::run, so their data or its split may ",
+           "differ; move those draws into run, or call manual_seed before them");
+  }
 
   const int64_t seed =
       options.seed ? static_cast<int64_t>(*options.seed) : randint(INT64_MAX, {}).item<int64_t>();

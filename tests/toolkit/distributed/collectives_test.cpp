@@ -96,6 +96,21 @@ TEST_CASE("calls that differ or make no sense are refused on every rank, and the
   });
 }
 
+TEST_CASE("a backward pass through a collective is refused", "[.][ranks]") {
+  distributed::run([] {
+    const Tensor weight = ones(2, requires_grad());
+    const auto refusal = ContainsSubstring("a collective has no gradient");
+    CHECK_THROWS_WITH(cat(distributed::all_gather(weight)).sum().backward(), refusal);
+    CHECK_THROWS_WITH(distributed::all_reduce(weight * 2).sum().backward(), refusal);
+    CHECK_THROWS_WITH(distributed::broadcast(weight * 2).sum().backward(), refusal);
+
+    const Tensor loss = distributed::broadcast(weight).sum();
+    loss.backward();
+    CHECK(distributed::all_reduce(loss).item<int>() == 2 * world_size());
+    CHECK(numbers(weight.grad()) == Numbers{1, 1});
+  });
+}
+
 TEST_CASE("ranks on one host divide its threads", "[.][ranks]") {
   const testing::ThreadCount threads(7);
   distributed::run([] { CHECK(get_num_threads() == 7 / world_size()); });
