@@ -5,7 +5,7 @@
 #include "eagre/nn/init.hpp"
 #include "eagre/ops.hpp"
 #include "toolkit/nn/layer_setup.hpp"
-#include "toolkit/nn/module_tree.hpp"
+#include "toolkit/nn/module/tree.hpp"
 
 namespace eagre::nn {
 namespace {

@@ -1,10 +1,10 @@
 // Turns a copy of a module, which shares everything with its original, into a clone.
 #include "core/failure.hpp"
 #include "eagre/jit.hpp"
-#include "toolkit/nn/module_access.hpp"
-#include "toolkit/nn/module_tree.hpp"
-#include "toolkit/nn/omissions.hpp"
-#include "toolkit/nn/residents.hpp"
+#include "toolkit/nn/module/access.hpp"
+#include "toolkit/nn/module/omissions.hpp"
+#include "toolkit/nn/module/residents.hpp"
+#include "toolkit/nn/module/tree.hpp"
 
 namespace eagre::nn {
 namespace {

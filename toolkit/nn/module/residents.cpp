@@ -1,8 +1,8 @@
-#include "toolkit/nn/residents.hpp"
+#include "toolkit/nn/module/residents.hpp"
 
 #include <mutex>
 
-#include "toolkit/nn/module_access.hpp"
+#include "toolkit/nn/module/access.hpp"
 
 namespace eagre::nn {
 namespace {

@@ -6,7 +6,7 @@
 #include "eagre/custom_op.hpp"
 #include "eagre/jit.hpp"
 #include "eagre/nn/module_call.hpp"
-#include "toolkit/nn/module_access.hpp"
+#include "toolkit/nn/module/access.hpp"
 
 namespace eagre::nn {
 namespace {

@@ -1,4 +1,4 @@
-#include "toolkit/nn/module_tree.hpp"
+#include "toolkit/nn/module/tree.hpp"
 
 #include <algorithm>
 

@@ -8,8 +8,8 @@
 
 #include "core/failure.hpp"
 #include "eagre/nn/module_call.hpp"
-#include "toolkit/nn/module_access.hpp"
-#include "toolkit/nn/module_tree.hpp"
+#include "toolkit/nn/module/access.hpp"
+#include "toolkit/nn/module/tree.hpp"
 
 namespace eagre::nn {
 namespace {

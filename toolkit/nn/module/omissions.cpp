@@ -1,13 +1,13 @@
-#include "toolkit/nn/omissions.hpp"
+#include "toolkit/nn/module/omissions.hpp"
 
 #include <algorithm>
 
 #include "core/failure.hpp"
 #include "eagre/jit.hpp"
 #include "eagre/nn/container.hpp"
-#include "toolkit/nn/module_access.hpp"
-#include "toolkit/nn/module_tree.hpp"
-#include "toolkit/nn/residents.hpp"
+#include "toolkit/nn/module/access.hpp"
+#include "toolkit/nn/module/residents.hpp"
+#include "toolkit/nn/module/tree.hpp"
 
 namespace eagre::nn {
 namespace {

@@ -5,10 +5,10 @@
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/jit.hpp"
-#include "toolkit/nn/module_access.hpp"
-#include "toolkit/nn/module_tree.hpp"
-#include "toolkit/nn/omissions.hpp"
-#include "toolkit/nn/residents.hpp"
+#include "toolkit/nn/module/access.hpp"
+#include "toolkit/nn/module/omissions.hpp"
+#include "toolkit/nn/module/residents.hpp"
+#include "toolkit/nn/module/tree.hpp"
 
 namespace eagre::nn {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/failure.hpp"
 #include "eagre/nn/member.hpp"
-#include "toolkit/nn/residents.hpp"
+#include "toolkit/nn/module/residents.hpp"
 
 namespace eagre::nn {
 
