@@ -8,6 +8,10 @@ namespace eagre::ir {
 class Interpreter;
 }
 
+namespace eagre::ops {
+class Watcher;
+}
+
 namespace eagre::core {
 
 struct Scope;
@@ -23,6 +27,7 @@ struct ThreadState {
   Scope* scope = nullptr;                  ///< The innermost running cell.
   ir::Interpreter* interpreter = nullptr;  ///< Receives ops in place of the kernels.
   ir::Interpreter* trace = nullptr;        ///< The one that makes a graph, perhaps outside `interpreter`.
+  ops::Watcher* watcher = nullptr;         ///< The innermost of those that are told what ops read and write.
   RandomTape* random_tape = nullptr;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/failure.hpp"
 #include "core/tensor_impl.hpp"
 #include "ir/primitive.hpp"
 
@@ -13,8 +14,10 @@ class Interpreter {
   virtual void apply(const Call& call, Outputs outputs) = 0;
   /// From now on `target` stands for `value`, which has its shape and dtype. A write through a traced view
   /// arrives as a write to the whole of its base. `target` then takes over the history of a recorded `value`,
-  /// even if it has memory and so outlives the trace.
-  virtual void overwrite(std::string_view op, const Tensor& target, const Tensor& value) = 0;
+  /// even if it has memory and so outlives the trace. The tracers of rules refuse.
+  virtual void overwrite(std::string_view op, const Tensor& /*target*/, const Tensor& /*value*/) {
+    fail(op, "a traced gradient rule cannot change a tensor in place; use the op's out-of-place form");
+  }
   /// A fresh placeholder for what `value` now stands for, which later writes to `value` leave alone.
   virtual Tensor alias(const Tensor& value) = 0;
   /// Who runs an op on `values`: this interpreter, one outside it or, if null, the kernel.

@@ -44,8 +44,4 @@ void Tracer::apply(const Call& call, Outputs outputs) {
   for (size_t i = 0; i < outputs.size(); ++i) bind(outputs[i], results[i]);
 }
 
-void Tracer::overwrite(std::string_view op, const Tensor& /*target*/, const Tensor& /*value*/) {
-  fail(op, "a traced gradient rule cannot change a tensor in place; use the op's out-of-place form");
-}
-
 }  // namespace eagre::ir

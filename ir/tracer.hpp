@@ -26,7 +26,6 @@ class Tracer final : public Interpreter {
   Node* node_of(const Tensor& value);
 
   void apply(const Call& call, Outputs outputs) override;
-  void overwrite(std::string_view op, const Tensor& target, const Tensor& value) override;
   Tensor alias(const Tensor& value) override { return value_of(node_of(value), value); }
 
  private:

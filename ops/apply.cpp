@@ -5,6 +5,7 @@
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/traced.hpp"
+#include "ops/watcher.hpp"
 
 namespace eagre::ops {
 namespace {
@@ -40,8 +41,7 @@ void require_memory(const Call& call) {
 void link_view(const Call& call, const Tensor& result) {
   const core::TensorImpl& source = core::impl(call.inputs[0]);
   core::TensorImpl& view = core::impl(result);
-  if (view.storage.get() != source.storage.get()) return;
-  if (call.primitive.traits().rule == Rule::None) return;
+  if (view.storage.get() != source.storage.get() || call.primitive.traits().rule == Rule::None) return;
   view.base = source.base.defined() ? source.base : call.inputs[0];
   view.history_epoch = core::impl(view.base).history_epoch;
   view.is_untracked_view =
@@ -63,11 +63,23 @@ void compute(const Call& call, Outputs outputs) {
   for (const Tensor& result : outputs) link_view(call, result);
 }
 
+[[gnu::noinline]] void apply_watched(const Call& call, Outputs outputs) {
+  const Reading reading =
+      call.primitive.traits().rule == Rule::None ? Reading::Constant : Reading::Differentiable;
+  for (size_t i = 0; i < call.inputs.size(); ++i) tell_of_read(call.inputs[i], reading);
+  {
+    const core::Override unwatched(core::thread_state().watcher, nullptr);
+    apply(call, outputs);
+  }
+  Watcher::tell_all([&](Watcher& watcher) { watcher.after_op({outputs.data(), outputs.size()}); });
+}
+
 }  // namespace
 
 void apply(const Call& call, Outputs outputs) {
-  if (core::thread_state().interpreter != nullptr) [[unlikely]]
-    return interpret(call, outputs);
+  const core::ThreadState& state = core::thread_state();
+  if (state.watcher != nullptr || state.interpreter != nullptr) [[unlikely]]
+    return state.watcher != nullptr ? apply_watched(call, outputs) : interpret(call, outputs);
 
   check(call, outputs);
   // The record takes the inputs that it needs first, so that the kernel does not reuse their memory.
@@ -83,6 +95,7 @@ void evaluate(const Call& call, Outputs outputs) {
 }
 
 bool is_tracked(const Tensor& tensor) {
+  tell_of_read(tensor, Reading::Differentiable);
   return core::thread_state().grad_enabled && may_require_grad(core::TensorImpl::of(tensor));
 }
 

@@ -29,7 +29,8 @@ void apply(const Call& call, Outputs outputs);
 /// Runs the shape rule and the kernel, and nothing else. Recording must be off.
 void evaluate(const Call& call, Outputs outputs);
 
-/// Whether a call on `tensor` would be recorded.
+/// Whether a call on `tensor` would be recorded. An op asks before it runs a kernel without `apply`, so
+/// watchers take the question for a read.
 bool is_tracked(const Tensor& tensor);
 
 /// Applies a primitive that has one result.

@@ -13,6 +13,7 @@
 #include "ops/reduction/sum.hpp"
 #include "ops/shape/strided.hpp"
 #include "ops/traced.hpp"
+#include "ops/watcher.hpp"
 
 namespace eagre {
 namespace ops {
@@ -24,6 +25,7 @@ void count_write(std::string_view op, const Tensor& target) {
   const core::TensorImpl& header = impl(target);
   if (!header.storage) fail(op, "cannot write to a tensor that holds a shape but no values");
   core::Pin::leave(*header.storage);
+  Watcher::tell_all([&](Watcher& watcher) { watcher.before_write(target); });
   header.storage->bump_version();
 }
 

@@ -12,6 +12,7 @@
 #include "ops/options.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/traced.hpp"
+#include "ops/watcher.hpp"
 
 namespace eagre {
 namespace ops {
@@ -57,6 +58,7 @@ void require_values(std::string_view op, const Tensor& tensor) {
          "the value of a traced tensor is not known yet in jit, and differs between samples in vmap; use "
          "where, or branch and loop on it with cond, switch_layer, while_loop or scan");
   }
+  tell_of_read(tensor, Reading::Raw);
 }
 
 }  // namespace
@@ -151,13 +153,21 @@ Scalar Tensor::item() const {
   return eagre::clone(core::alias(*this)).item();
 }
 
-void* Tensor::data_ptr() const {
+void* Tensor::transient_data() const {
   if (!core::has_data(*this)) ops::require_values("data_ptr", *this);
-  if (!impl_->storage->is_exposed) {
-    core::Pin::leave(*impl_->storage);
-    impl_->storage->is_exposed = true;
-  }
+  core::Pin::leave(*impl_->storage);
   return impl_->data_as<void>();
+}
+
+void* Tensor::data_ptr() const {
+  void* const address = transient_data();
+  bool is_lent = false;
+  ops::Watcher::tell_all([&](ops::Watcher& watcher) {
+    watcher.before_read(*this, ops::Reading::Raw);
+    is_lent = is_lent || watcher.lends(*this);
+  });
+  if (!is_lent) impl_->storage->expose();
+  return address;
 }
 
 void* Tensor::checked_data(Dtype expected) const {

@@ -1,6 +1,8 @@
 #include "core/memory/storage.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <mutex>
 
 #include "core/hash.hpp"
 #include "core/memory/allocator.hpp"
@@ -33,6 +35,19 @@ Ref<Storage> Storage::borrow(void* data, size_t bytes, std::shared_ptr<void> own
   auto* storage = new (allocate_block(kAlignment)) Storage(static_cast<std::byte*>(data), bytes, true);
   storage->owner_ = std::move(owner);
   return Ref<Storage>::adopt(storage);
+}
+
+void Storage::expose() {
+  if (is_exposed) return;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  if (is_exposed) return;
+  owner_ = nullptr;
+  if (was_saved && !has_one_owner()) {
+    owner_ = std::make_shared<Ref<Storage>>(allocate(bytes_));
+    std::memcpy(before_exposure()->data_, data_, bytes_);
+  }
+  is_exposed = true;
 }
 
 void Storage::stop_counting() {

@@ -33,6 +33,13 @@ class Storage : public RefCounted {
   static Ref<Storage> borrow(void* data, size_t bytes, std::shared_ptr<void> owner);
   void destroy();
 
+  /// Sets `is_exposed`. If a record may have saved this memory, its present contents are kept.
+  void expose();
+  /// Those contents, or null.
+  Storage* before_exposure() const {
+    return borrowed_ || !owner_ ? nullptr : static_cast<Ref<Storage>*>(owner_.get())->get();
+  }
+
   std::byte* data() const { return data_; }
   size_t bytes() const { return bytes_; }
   bool is_borrowed() const { return borrowed_; }
@@ -53,18 +60,19 @@ class Storage : public RefCounted {
   std::unique_ptr<HiddenOrder> hidden_order;
   std::atomic<Derived*> derived = nullptr;
   /// Its address has been given to the user, who may write through it at any time.
-  std::atomic<bool> is_exposed = false;
+  std::atomic<bool> is_exposed;
+  std::atomic<bool> was_saved = false;  ///< By a record, at some time.
 
  private:
   Storage(std::byte* data, size_t bytes, bool borrowed)
-      : borrowed_(borrowed), counted_(!borrowed), data_(data), bytes_(bytes) {}
+      : is_exposed(borrowed), borrowed_(borrowed), counted_(!borrowed), data_(data), bytes_(bytes) {}
 
   bool borrowed_;
   bool counted_;
   std::atomic<uint32_t> version_ = 0;
   std::byte* data_;
   size_t bytes_;
-  std::shared_ptr<void> owner_;
+  std::shared_ptr<void> owner_;  // Of borrowed memory, or else of `before_exposure`.
 };
 
 }  // namespace eagre::core

@@ -5,6 +5,7 @@
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "engine/custom/custom_rule.hpp"
+#include "engine/custom/forward_watcher.hpp"
 #include "engine/record/gradient_sum.hpp"
 #include "engine/record/opaque_history.hpp"
 #include "engine/record/recorder.hpp"
@@ -26,6 +27,36 @@ std::vector<Tensor> lend(TensorList saved) {
   return values;
 }
 
+// Finds what a gradient depends on in ways that no record shows, so that it is not differentiated as if it
+// did not.
+class RuleWatcher final : ops::Watcher {
+ public:
+  RuleWatcher(const CustomRule& rule, const ir::Backward& backward) : rule_(rule), backward_(backward) {}
+
+  std::vector<Tensor> hidden_sources;
+
+ private:
+  void before_read(const Tensor& tensor, ops::Reading reading) override {
+    if (!creates_graph_ || reading == ops::Reading::Constant) return;
+    if (reading == ops::Reading::Raw && tensor.requires_grad()) hide(tensor);
+    if (!engine::is_among(tensor, rule_.put_aside)) return;
+    for (const Tensor& source : rule_.sources) hide(source);
+  }
+  bool lends(const Tensor& tensor) const override {
+    for (size_t i = 0; i < backward_.inputs.size(); ++i) {
+      if (backward_.wants(i) && backward_.inputs[i].is_alias_of(tensor)) return true;
+    }
+    return false;
+  }
+  void hide(const Tensor& source) {
+    if (!engine::is_among(source, hidden_sources)) hidden_sources.push_back(source);
+  }
+
+  const CustomRule& rule_;
+  const ir::Backward& backward_;
+  const bool creates_graph_ = is_grad_enabled();
+};
+
 // Inputs: the user's, then the rule. It is only ever recorded, since its results precede it.
 struct Custom final : ir::Primitive {
   constexpr Custom(bool saves_inputs, bool saves_outputs)
@@ -42,7 +73,12 @@ struct Custom final : ir::Primitive {
     std::vector<Tensor> given = backward.output_gradients.vec();
     for (size_t i = 0; i < given.size(); ++i)
       given[i] = given[i].defined() ? clone(given[i]) : zeros_like(backward.outputs[i]);
-    set_checked(rule.name, backward, inputs, rule.backward(lend(inputs), lend(backward.outputs), given));
+    std::vector<Tensor> hidden_sources;
+    {
+      RuleWatcher watcher(rule, backward);
+      set_checked(rule.name, backward, inputs, rule.backward(lend(inputs), lend(backward.outputs), given));
+      hidden_sources = std::move(watcher.hidden_sources);
+    }
     given.clear();
     // A gradient follows from those of the results, so it has a history if they all have.
     const auto is_constant = [](const Tensor& seed) { return seed.defined() && !seed.requires_grad(); };
@@ -55,15 +91,29 @@ struct Custom final : ir::Primitive {
       if (needs_history && core::has_data(gradient))
         engine::record_opaque(gradient, backward.output_gradients, engine::HiddenBy::CustomRule);
     }
+    for (Tensor& gradient : backward.input_gradients) {
+      if (hidden_sources.empty() || !gradient.defined() || !core::has_data(gradient)) continue;
+      Tensor zero = core::constant(0, gradient.dtype());
+      engine::record_opaque(zero, hidden_sources, engine::HiddenBy::CustomRule);
+      gradient = gradient + zero;
+    }
   }
 };
 
 constexpr std::array<Custom, 4> kCustom = {{{false, false}, {false, true}, {true, false}, {true, true}}};
 
-std::vector<Tensor> run_unrecorded(std::string_view name, TensorList inputs, const ForwardFunction& forward) {
+std::vector<Tensor> run_unrecorded(CustomRule& rule, TensorList inputs, const ForwardFunction& forward) {
+  engine::ForwardWatcher watcher(rule.name, inputs, is_grad_enabled());
   const NoGradGuard no_recording;
   std::vector<Tensor> outputs = forward(inputs);
-  for (Tensor& output : outputs) output = unshared(name, std::move(output));
+  if (!std::ranges::all_of(outputs, &Tensor::defined))
+    fail(rule.name, "forward returned an undefined tensor");
+  rule.put_aside = watcher.put_aside(outputs);
+  for (Tensor& output : outputs) output = unshared(rule.name, std::move(output));
+  for (const Tensor& input : inputs) {
+    if (!rule.put_aside.empty() && input.requires_grad())
+      engine::set_history(rule.sources.emplace_back(core::placeholder_like(input)), engine::edge_of(input));
+  }
   return outputs;
 }
 
@@ -84,14 +134,14 @@ std::vector<Tensor> custom_op(std::string_view name, TensorList inputs, const Fo
   if (core::thread_state().sizes_hidden)
     fail(name, "a custom op cannot be traced within a gradient rule; use register_primitive");
   if (ir::Interpreter* interpreter = core::thread_state().interpreter) {
-    std::vector<Tensor> outputs = run_unrecorded(name, inputs, forward);
+    std::vector<Tensor> outputs = run_unrecorded(core::unbox<CustomRule>(rule), inputs, forward);
     if (!is_grad_enabled() || std::ranges::none_of(inputs, &Tensor::requires_grad)) return outputs;
     outputs = interpreter->attach_rule(call, outputs);
     ir::record(call, outputs);  // For backward passes within the interpreter.
     return outputs;
   }
   for (const Tensor& input : inputs) versions.push_back(input.requires_grad() ? input.version() : 0);
-  std::vector<Tensor> outputs = run_unrecorded(name, inputs, forward);
+  std::vector<Tensor> outputs = run_unrecorded(core::unbox<CustomRule>(rule), inputs, forward);
   if (!is_grad_enabled()) return outputs;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i].requires_grad() && inputs[i].version() != versions[i])

@@ -12,7 +12,11 @@ using core::impl;
 Tensor unshared(std::string_view op, Tensor result) {
   if (!result.defined()) fail(op, "forward returned an undefined tensor");
   const bool is_fresh = core::has_data(result) && core::is_sole_owner(result) && !result.requires_grad();
-  return is_fresh ? core::alias(result) : clone(result);
+  if (!is_fresh) return clone(result);
+  // A kernel that filled it through its address has given the tensor up.
+  impl(result).storage->is_exposed = false;
+  impl(result).storage->forget_derived();
+  return core::alias(result);
 }
 
 void set_checked(std::string_view op, const ir::Backward& backward, TensorList inputs,

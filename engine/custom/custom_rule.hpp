@@ -12,6 +12,8 @@ struct CustomRule {
   std::string name;
   autograd::BackwardFunction backward;
   core::Ref<core::Scope> scope;
+  /// What forward computed, unrecorded, and kept. If there is any, placeholders with the inputs' histories.
+  std::vector<Tensor> put_aside, sources;
 };
 
 /// `result` in memory of its own. Shared memory could be changed in place behind another tensor's history.

@@ -43,8 +43,7 @@ const Derivation* derivation_of_temporary(const ir::Call& call, size_t input) {
 
 // Leaves and data are left out: they are written at every step, perhaps by other threads.
 bool can_be_source(const Tensor& tensor) {
-  const Tensor& owner = impl(tensor).base.defined() ? impl(tensor).base : tensor;
-  const auto* origin = static_cast<const Origin*>(impl(owner).history.get());
+  const auto* origin = static_cast<const Origin*>(impl(owner_of(tensor)).history.get());
   return origin != nullptr && !origin->is_leaf() && core::Pin::can_hold(tensor);
 }
 

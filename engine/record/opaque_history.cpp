@@ -17,6 +17,7 @@ struct Opaque final : ir::Primitive {
       fail(
           "custom_op",
           "cannot differentiate a gradient that the rule did not compute from its arguments in recorded ops; "
+          "do not read values that forward put aside, or through item or data_ptr, unless from a detach(); "
           "for a gradient of zero, return an undefined tensor");
     }
     fail("grad",

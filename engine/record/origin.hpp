@@ -61,6 +61,8 @@ struct Attachments {
   std::shared_ptr<Recomputation> recomputation;
   size_t ordinal = 0;
   std::vector<SavedFormula> formulas;
+  /// By the index of a saved value, its copy if it lay in exposed memory. The original keeps the version.
+  std::vector<std::shared_ptr<const Tensor>> copies;
 };
 
 class Origin : public core::History {

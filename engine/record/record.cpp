@@ -5,6 +5,8 @@
 #include "core/failure.hpp"
 #include "core/memory/allocator.hpp"
 #include "core/thread_state.hpp"
+#include "engine/record/exposed_memory.hpp"
+#include "engine/record/recomputation.hpp"
 #include "ops/traced.hpp"
 
 namespace eagre::engine {
@@ -105,6 +107,32 @@ Tensor Record::with_history(size_t index, const Tensor& value) {
   return result;
 }
 
+void Record::save(size_t index, const Tensor& value) {
+  const Signature::Saved& slot = signature_->saved[index];
+  SavedValue& kept = saved()[index];
+  if (!slot.is_array) {
+    kept.value = slot.reads_data ? value : core::placeholder_like(value);
+  } else if (core::thread_state().interpreter != nullptr && ops::is_traced(value)) [[unlikely]] {
+    kept.value = ops::snapshot(value);
+  } else {
+    core::Storage& memory = *core::impl(value).storage;
+    kept = {core::alias(value), memory.version()};
+    memory.was_saved.store(true, std::memory_order_relaxed);
+    if (!memory.is_exposed) [[likely]]
+      return;
+    attach().copies.resize(saved().size());
+    attach().copies[index] = copy_of_exposed(value);
+  }
+}
+
+Tensor Record::unexposed(size_t index, bool retains) {
+  const bool has_copy =
+      attachments() != nullptr && !attachments()->copies.empty() && attachments()->copies[index];
+  if (!has_copy) return before_exposure(saved()[index].value);
+  std::shared_ptr<const Tensor>& copy = attach().copies[index];
+  return core::alias(retains ? *copy : *std::exchange(copy, nullptr));
+}
+
 void Record::save_formula(size_t index, const Formula& formula, const Tensor& source) {
   attach().formulas.push_back({index, formula, std::make_unique<core::Pin>(source)});
   saved()[index] = {core::placeholder_like(source)};
@@ -124,7 +152,13 @@ void Record::take_saved(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>
     Tensor& value = saved()[i].value;
     const bool is_taken = !retains && signature_->saved[i].is_freed;
     if (is_taken) saved()[i].freed_elements = static_cast<float>(core::impl(value).numel);
-    frame.push_back(is_taken ? std::move(value) : Tensor(value));
+    const core::Storage* memory = core::impl(value).storage.get();
+    if (signature_->saved[i].is_array && memory != nullptr && memory->is_exposed) [[unlikely]] {
+      frame.push_back(unexposed(i, retains));
+      if (is_taken) value = Tensor();
+    } else {
+      frame.push_back(is_taken ? std::move(value) : Tensor(value));
+    }
   }
   if (formulas().empty()) [[likely]]
     return;

@@ -9,6 +9,11 @@
 
 namespace eagre::engine {
 
+/// The tensor that owns the memory of a view, or else `tensor` itself.
+inline const Tensor& owner_of(const Tensor& tensor) {
+  return core::impl(tensor).base.defined() ? core::impl(tensor).base : tensor;
+}
+
 /// A forward value that a rule reads. It has a header of its own, without history, so that it makes no cycle.
 struct SavedValue {
   Tensor value;
@@ -48,6 +53,8 @@ class Record final : public Origin {
     return {reinterpret_cast<SavedValue*>(edges().data() + edges().size()), signature_->saved.size()};
   }
 
+  /// Keeps as much of `value` as the rule reads.
+  void save(size_t index, const Tensor& value);
   /// Keeps `formula` and the present values of `source` for a saved value, which holds only its shape.
   void save_formula(size_t index, const Formula& formula, const Tensor& source);
   std::span<const SavedFormula> formulas() const {
@@ -73,6 +80,7 @@ class Record final : public Origin {
   ~Record();
 
   void check_saved();
+  Tensor unexposed(size_t index, bool retains);
   void take_saved(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>& loans, bool retains);
   Tensor with_history(size_t index, const Tensor& value);
 
@@ -81,15 +89,6 @@ class Record final : public Origin {
   std::atomic_flag is_in_use_;
   std::atomic<Outcome> outcome_{Outcome()};
   Record* next_to_free_ = nullptr;
-};
-
-/// Brings back the values that the records of a `checkpoint` have dropped.
-class Recomputation {
- public:
-  virtual void restore(Record& record, size_t ordinal) = 0;
-
- protected:
-  ~Recomputation() = default;
 };
 
 }  // namespace eagre::engine

@@ -8,6 +8,7 @@
 #include "core/thread_state.hpp"
 #include "eagre/ops.hpp"
 #include "engine/record/derivation.hpp"
+#include "engine/record/recomputation.hpp"
 #include "kernels/loop/copy.hpp"
 #include "ops/shape/strided.hpp"
 #include "ops/traced.hpp"
@@ -39,13 +40,6 @@ Origin* current_origin(const core::TensorImpl& header) { return static_cast<Orig
 
 Edge current_edge(const Tensor& tensor) {
   return {Ref<Origin>::share(current_origin(impl(tensor))), impl(tensor).history_output};
-}
-
-SavedValue save(const Tensor& value, const Signature::Saved& slot) {
-  if (!slot.is_array) return {slot.reads_data ? value : core::placeholder_like(value)};
-  if (core::thread_state().interpreter != nullptr && ops::is_traced(value)) [[unlikely]]
-    return {ops::snapshot(value)};
-  return {core::alias(value), impl(value).storage->version()};
 }
 
 // `set_data` may have moved a base away from its views.
@@ -94,8 +88,7 @@ void preserve_old_value(const Tensor& target, const Tensor& result, uint64_t mar
   for (std::vector<Origin*> pending{current_origin(impl(result))}; !pending.empty();) {
     Origin* origin = pending.back();
     pending.pop_back();
-    const bool is_new = origin != nullptr && origin->sequence() > mark && is_from_this_thread(*origin);
-    if (!is_new || origin->is_leaf() || !seen.insert(origin).second) continue;
+    if (!is_made_since(origin, mark) || origin->is_leaf() || !seen.insert(origin).second) continue;
     auto& made = static_cast<Record&>(*origin);
     for (const Edge& edge : made.edges()) pending.push_back(edge.origin.get());
     for (SavedValue& saved : made.saved()) {
@@ -103,7 +96,8 @@ void preserve_old_value(const Tensor& target, const Tensor& result, uint64_t mar
       if (saved.value.is_alias_of(target)) {
         saved = {clone(saved.value), 0};
       } else if (impl(saved.value).data == impl(result).data && saved.value.sizes() == result.sizes() &&
-                 saved.value.strides() == result.strides()) {
+                 saved.value.strides() == result.strides() && !impl(target).storage->is_exposed) {
+        impl(target).storage->was_saved = true;
         saved = {core::alias(target), impl(target).storage->version()};
       }
     }
@@ -177,7 +171,7 @@ core::Ref<core::History> begin_record(const Call& call, Outputs placeholders) {
                        engine::recorder.collector == nullptr && core::thread_state().interpreter == nullptr;
   for (size_t i = 0; i < signature.saved_inputs; ++i) {
     if (!derives || !engine::try_save_formula(*record, i, call))
-      record->saved()[i] = engine::save(call.inputs[signature.saved[i].slot], signature.saved[i]);
+      record->save(i, call.inputs[signature.saved[i].slot]);
   }
   if (derives) engine::begin_derivation(*record, call, placeholders[0]);
   if (engine::recorder.collector != nullptr) engine::recorder.collector->records.push_back(record);
@@ -188,7 +182,7 @@ void finish_record(const core::Ref<core::History>& record, Outputs outputs) {
   auto& made = static_cast<Record&>(*record);
   const engine::Signature& signature = made.signature();
   for (size_t i = signature.saved_inputs; i < signature.saved.size(); ++i)
-    made.saved()[i] = engine::save(outputs[signature.saved[i].slot - signature.inputs()], signature.saved[i]);
+    made.save(i, outputs[signature.saved[i].slot - signature.inputs()]);
   for (uint32_t i = 0; i < signature.gradient_outputs; ++i) {
     core::TensorImpl& output = impl(outputs[i]);
     if (!is_floating_point(output.dtype)) continue;
@@ -199,6 +193,7 @@ void finish_record(const core::Ref<core::History>& record, Outputs outputs) {
 }
 
 void record_overwrite(const Tensor& target, const Tensor& result, uint64_t mark) {
+  engine::Recomputation::before_overwrite(target);
   engine::preserve_old_value(target, result, mark);
   const Tensor* base = engine::base_of(target);
   if (base == nullptr) {

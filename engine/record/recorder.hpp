@@ -13,6 +13,11 @@ Origin* origin_of(const Tensor& tensor);
 /// Only then does its sequence number tell whether it was made before an `ir::record_mark`.
 bool is_from_this_thread(const Origin& origin);
 
+/// Whether there is an `origin`, which this thread has made since that `ir::record_mark`.
+inline bool is_made_since(const Origin* origin, uint64_t mark) {
+  return origin != nullptr && origin->sequence() > mark && is_from_this_thread(*origin);
+}
+
 /// Where the gradient of `tensor` goes. The origin is null if it requires none.
 Edge edge_of(const Tensor& tensor);
 

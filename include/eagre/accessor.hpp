@@ -13,7 +13,7 @@ void check_accessor_rank(const Tensor& tensor, size_t rank);
 }  // namespace detail
 
 /// Reads and writes the elements of a tensor of `Rank` dims as `accessor[i][j]`, checking each index.
-/// It borrows from the tensor, and autograd does not see writes through it.
+/// It borrows from the tensor, whose address it takes as `data_ptr` does.
 template <class T, size_t Rank>
 class TensorAccessor {
   static_assert(Rank > 0, "read a 0-d tensor with item()");

@@ -14,7 +14,8 @@
 namespace eagre {
 namespace autograd {
 
-/// Computes an op's outputs from its inputs. Recording is off.
+/// Computes an op's outputs from its inputs. Recording is off, and reading another tensor that requires a
+/// gradient is an error.
 using ForwardFunction = std::function<std::vector<Tensor>(TensorList inputs)>;
 
 /// Returns one gradient for each input, with that input's shape and dtype; an undefined one is absent. It is
@@ -35,12 +36,12 @@ std::vector<Tensor> custom_op(std::string_view name, TensorList inputs, const Fo
                               BackwardFunction backward, CustomOpOptions options = {},
                               SourceLine place = SourceLine::here());
 
-/// An op of one result whose rule is traced, once for all sizes, and so is compiled and fused like a built-in
-/// one. The rule may use ops on its arguments and constants, but cannot read values or sizes. A C++ variable
-/// that it reads keeps the value that it had at the trace, so whatever changes must be an input.
+/// An op of one result whose rule is traced, and so is compiled and fused like a built-in one. The rule may
+/// use ops on its arguments and constants, but cannot read values or sizes. It is traced at each call, so it
+/// sees a C++ variable as the kernel does.
 struct PrimitiveDefinition {
   std::string name;
-  /// The kernel. Recording is off.
+  /// The kernel, which is watched as a `ForwardFunction` is.
   std::function<Tensor(TensorList inputs)> forward;
   std::function<std::vector<Tensor>(TensorList inputs, const Tensor& output, const Tensor& gradient)>
       backward;
@@ -57,8 +58,8 @@ void run_checkpointed(const std::function<void()>& first, std::function<void()> 
 }  // namespace autograd
 
 /// Runs `body` at once, as a cell that keeps none of its intermediate values: backward runs it again, with
-/// the same random numbers, and raises if it then computes something else. A copy of `body` lives until then,
-/// so capture tensors by value.
+/// the same random numbers, undoes what that run writes in place, and raises if it computes something else.
+/// A copy of `body` lives until then, so capture tensors by value.
 template <class Body>
 std::invoke_result_t<const Body&> checkpoint(const Body& body, SourceLine place = SourceLine::here()) {
   std::optional<std::invoke_result_t<const Body&>> result;

@@ -93,14 +93,17 @@ class Tensor {
     return item().to<T>();
   }
 
-  /// The first element's address, from which `strides()` lead to the others. Autograd does not see writes
-  /// through it.
+  /// The first element's address, from which `strides()` lead to the others. From then on, an op that needs
+  /// these values for its gradient keeps a copy.
   void* data_ptr() const;
   /// As above, after checking that the elements are of type `T`.
   template <Element T>
   T* data_ptr() const {
     return static_cast<T*>(checked_data(dtype_of<T>()));
   }
+  /// The address for a caller that reads at once, or fills a new tensor, and keeps no pointer. Ops then need
+  /// no copy.
+  void* transient_data() const;
 
   /// Checked access by `[i][j]`, defined in `eagre/accessor.hpp`. The tensor must outlive the accessor.
   template <class T, size_t Rank>

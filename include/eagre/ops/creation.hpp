@@ -40,6 +40,7 @@ Tensor eye(int64_t n, int64_t m, TensorOptions options = {});
 using Deleter = std::function<void(void*)>;
 
 /// A tensor over the caller's memory, without a copy. Without a deleter the memory must outlive the tensor.
+/// It may be reused before backward, since an op that needs the values for its gradient keeps a copy.
 Tensor from_blob(void* data, IntArrayRef sizes, TensorOptions options = {});
 Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, TensorOptions options = {});
 Tensor from_blob(void* data, IntArrayRef sizes, Deleter deleter, TensorOptions options = {});
@@ -70,7 +71,7 @@ Tensor tensor(const NestedList& values, TensorOptions options = {});
 template <class Container, Element T = typename Container::value_type>
 Tensor tensor(const Container& values, TensorOptions options = {}) {
   const Tensor staged = empty(static_cast<int64_t>(values.size()), dtype_of<T>());
-  T* next = staged.data_ptr<T>();
+  T* next = static_cast<T*>(staged.transient_data());
   for (const T value : values) *next++ = value;
   return staged.to(options.dtype_or(dtype_of<T>())).requires_grad_(options.requires_grad());
 }

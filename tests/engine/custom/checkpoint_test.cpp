@@ -83,3 +83,68 @@ TEST_CASE("an exception from a recomputation reaches the caller") {
   y.backward();
   CHECK(numbers(x.grad()) == Numbers{32});
 }
+
+TEST_CASE("what a checkpoint writes in place is written once, however it is nested") {
+  WITH_AND_WITHOUT_PLANS();
+  const auto run = [](int depth) {
+    nn::BatchNorm1d norm(1);
+    const Tensor x = tensor({{1.F}, {4.F}}, requires_grad()), average = zeros(1), scratch = zeros({2, 1});
+    const auto layer = [&](const Tensor& h) {
+      average.lerp_(h.detach().mean(0), 0.5);
+      return norm(h * scratch.copy_(h.detach()).clone()).exp();
+    };
+    const auto inner = [&](const Tensor& h) {
+      return depth > 1 ? checkpoint([&, h] { return layer(h); }) : layer(h);
+    };
+    Tensor h = x;
+    for (int i = 0; i < 2; ++i)
+      h = depth > 0 ? checkpoint([&, h] { return sin(inner(h * 2)); }) : sin(inner(h * 2));
+    h.sum().backward();
+    std::vector<Tensor> state{x.grad().flatten(), average, scratch.flatten()};
+    for (const Tensor& buffer : norm.buffers()) state.push_back(buffer.flatten().to(kFloat32));
+    return numbers(cat(state));
+  };
+  const Numbers plain = run(0);
+  CHECK(run(1) == plain);
+  CHECK(run(2) == plain);
+}
+
+TEST_CASE("a write to what a checkpoint has captured leaks nothing, and keeps the gradient right") {
+  WITH_AND_WITHOUT_PLANS();
+  const Tensor w = leaf({0, 0});
+  const std::vector<std::function<Tensor()>> programs = {
+      [&] {
+        Tensor h = w * 1;
+        h += checkpoint([h] { return h * h + h; });
+        return h;
+      },
+      [&] {
+        Tensor rows = zeros({2, 2}, kFloat64);
+        rows[1] = checkpoint([w, first = rows[0]] { return exp(first + w * 2); });
+        return rows;
+      },
+      [&] {
+        Tensor h = w * 1;
+        checkpoint([h] { return h.add_(exp(h * 1)); });
+        return h;
+      }};
+  for (const auto& program : programs) {
+    CAPTURE(&program - programs.data());
+    program().sum().backward();
+    CHECK(take_grad(w) == Numbers{2, 2});
+    const int64_t before = stats().live_bytes;
+    program();
+    CHECK(stats().live_bytes == before);
+  }
+}
+
+TEST_CASE("a checkpoint that fills a buffer of its own still drops its values") {
+  const Tensor x = ones(1000, requires_grad());
+  const int64_t before = stats().live_bytes;
+  const Tensor y = checkpoint([x] {
+    Tensor totals = zeros(2);
+    for (int i = 0; i < 2; ++i) totals[i] = sin(exp(x)).sum();
+    return totals;
+  });
+  CHECK(stats().live_bytes - before < 100);
+}

@@ -121,15 +121,13 @@ TEST_CASE("a custom rule may differentiate its own saved input, again and again"
   }
 }
 
-TEST_CASE("a registered primitive is traced once for all sizes, and joins the plans around it") {
+TEST_CASE("a registered primitive has one plan for all sizes, and joins the plans around it") {
   const Plans plans(PlanMode::Always);
-  const auto traces = std::make_shared<int>(0);
   const auto product =
       autograd::register_primitive({.name = "scaled_exp",
                                     .forward = [](TensorList inputs) { return exp(inputs[0]) * inputs[1]; },
                                     .backward =
-                                        [traces](TensorList inputs, const Tensor& y, const Tensor& dy) {
-                                          ++*traces;
+                                        [](TensorList inputs, const Tensor& y, const Tensor& dy) {
                                           return Tensors{dy * y, dy * exp(inputs[0])};
                                         }});
   const auto function = [&](const Tensors& inputs) {
@@ -141,9 +139,7 @@ TEST_CASE("a registered primitive is traced once for all sizes, and joins the pl
   };
   const int64_t compiled = stats().plans_compiled;
   step(2);
-  const int traced = *traces;
   step(50);
-  CHECK(*traces == traced);
   CHECK(stats().plans_compiled == compiled + 1);
   CHECK(autograd::gradcheck(function, {leaf({0.1, 0.7}), leaf({0.4, -0.2})}));
   CHECK(autograd::gradgradcheck(function, {leaf({0.1, 0.7}), leaf({0.4, -0.2})}));
