@@ -144,3 +144,12 @@ TEST_CASE("a function of a temporary reuses its memory") {
     CHECK(y.data_ptr() == memory);
   }
 }
+
+TEST_CASE("sinc keeps its digits at zero, near it and far from it") {
+  constexpr double kPi = std::numbers::pi;
+  const Tensor x = tensor({0.0, 1e-6, 100000.5, 3.0}, requires_grad());
+  const Tensor y = sinc(x), slope = autograd::grad(y.sum(), x, {}, true, true)[0];
+  CHECK(allclose(y, tensor({1.0, 1.0, 1 / (kPi * 100000.5), 0.0}), 1e-6, 0));
+  CHECK(allclose(slope.slice(0, 0, 2), tensor({0.0, -kPi * kPi / 3e6}), 1e-6, 0));
+  CHECK(allclose(autograd::grad(slope[0], x)[0][0], scalar_tensor(-kPi * kPi / 3), 1e-6, 0));
+}
