@@ -111,9 +111,9 @@ def layer_fault(file: str, header: str) -> str | None:
 def fault(file: str, header: str) -> str | None:
     if file == "include/eagre/eigen.hpp" and header.startswith("Eigen/"):
         return None  # A program opts in to this header, and supplies Eigen itself.
-    if header.startswith(("eagre/", *(f"{layer}/" for layer in LAYERS))):
-        if not (ROOT / header).exists() and not (ROOT / "include" / header).exists():
-            return "there is no such file"
+    is_ours = header.startswith(("eagre/", *(f"{layer}/" for layer in LAYERS)))
+    if is_ours and not (ROOT / header).exists() and not (ROOT / "include" / header).exists():
+        return "there is no such file"
     if file.startswith("include/"):
         return public_fault(header)
     return dependency_fault(file, header) or layer_fault(file, header)

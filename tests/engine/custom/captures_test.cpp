@@ -59,8 +59,8 @@ TEST_CASE("a custom op may read its inputs by any handle, detached tensors, and 
 
 TEST_CASE("a gradient that depends on the inputs in ways that no record shows cannot be differentiated") {
   WITH_AND_WITHOUT_PLANS();
-  const Tensor x = leaf({0}), buffer = zeros(1, kFloat64);
-  Tensor kept;
+  const Tensor x = leaf({0});
+  Tensor kept, buffer = zeros(1, kFloat64);
   const auto slope_of = [&](const std::function<void(const Tensor&)>& keep,
                             const std::function<Tensor(const Tensor&)>& factor) {
     const auto forward = [&](TensorList in) { return keep(in[0]), Tensors{exp(in[0])}; };
@@ -97,7 +97,8 @@ TEST_CASE("the rule of a primitive sees each variable as its kernel did, without
                        const Tensor& dy) { return Tensors{k < 0 ? dy * 2 * in[0] : dy * (offset + k)}; }});
   const Tensor x = leaf({5});
   int64_t compiled = 0;
-  for (k = 1; k <= 6; ++k) {
+  for (const double value : {1, 2, 3, 4, 5, 6}) {
+    k = value;
     offset = full(1, 10 * k, kFloat64);
     if (k == 3) compiled = stats().plans_compiled;
     CHECK(numbers(autograd::grad(scale(x), x)[0]) == Numbers{11 * k});
@@ -124,10 +125,29 @@ TEST_CASE("a primitive that its own rule applies has fresh gradients of every or
        .backward = [&](TensorList in, const Tensor&,
                        const Tensor& dy) { return Tensors{dy * growth(in) * rate}; }});
   const auto total = [&](const Tensor& x) { return growth(x).sum(); };
-  for (rate = 1; rate <= 3; ++rate) {
+  for (const double value : {1, 2, 3}) {
+    rate = value;
     const Tensor x = leaf({0});
     CHECK(numbers(grad(grad(grad(total)))(x)) == Numbers{rate * rate * rate});
     CHECK(numbers(vmap(grad(total))(zeros({2, 1}, kFloat64))) == Numbers{rate, rate});
     CHECK(numbers(autograd::grad(jit(total)(x), x)[0]) == Numbers{rate});
+  }
+}
+
+TEST_CASE("the indices and shapes in a primitive's rule are fresh too") {
+  WITH_AND_WITHOUT_PLANS();
+  const Tensor basis = eye(3, kFloat64);
+  int64_t row = 0;
+  const auto add_row = autograd::register_primitive(
+      {.name = "add_row",
+       .forward = [&](TensorList in) { return in[0].square() + in[0][row].sum(); },
+       .backward =
+           [&](TensorList in, const Tensor&, const Tensor& dy) {
+             return Tensors{dy * in[0] * 2 + dy.sum() * basis.select(0, row).reshape({3})};
+           }});
+  const auto function = [&](const Tensors& in) { return Tensors{add_row(in)}; };
+  for (row = 0; row < 3; ++row) {
+    CHECK(autograd::gradcheck(function, {leaf({1, 2, 3})}));
+    CHECK(autograd::gradgradcheck(function, {leaf({1, 2, 3})}));
   }
 }
