@@ -19,7 +19,7 @@ using EigenMap = Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eig
                             Eigen::Unaligned, Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>>;
 
 /// The memory of a 2-d tensor as a matrix, or of a 1-d tensor as a column. The tensor must outlive the
-/// result, and autograd does not see writes through it.
+/// result, which takes its address as `data_ptr` does.
 template <Element T>
 EigenMap<T> to_eigen(const Tensor& tensor) {
   if (tensor.dim() != 1 && tensor.dim() != 2) {

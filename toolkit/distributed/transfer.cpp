@@ -37,7 +37,7 @@ MPI_Datatype type_of_width(size_t bytes) {
 }
 
 void* address_of(const Tensor& tensor, int64_t element) {
-  return static_cast<char*>(tensor.data_ptr()) + element * tensor.element_size();
+  return static_cast<char*>(tensor.transient_data()) + element * tensor.element_size();
 }
 
 int piece_length(const Tensor& tensor, int64_t first) {
@@ -89,9 +89,9 @@ Transfer Transfer::all_gather(std::string_view op, const Tensor& source, IntArra
   memory.result = empty({total}, source.dtype());
   if (total == 0) return transfer;
   MPI_Datatype type = type_of_width(source.element_size());
-  check_mpi(op, MPI_Iallgatherv(source.data_ptr(), static_cast<int>(source.numel()), type,
-                                memory.result.data_ptr(), memory.counts.data(), memory.offsets.data(), type,
-                                transfer.job_->calls, transfer.new_request()));
+  check_mpi(op, MPI_Iallgatherv(source.transient_data(), static_cast<int>(source.numel()), type,
+                                memory.result.transient_data(), memory.counts.data(), memory.offsets.data(),
+                                type, transfer.job_->calls, transfer.new_request()));
   return transfer;
 }
 
@@ -153,7 +153,7 @@ int64_t broadcast_together(std::string_view op, TensorList tensors, int root) {
   if (!is_root) {
     // A constant is not written to, because a graph may have saved it, or it may be an expanded view.
     for_each_part([](const Tensor& tensor, const Tensor& part) {
-      if (std::memcmp(tensor.contiguous().data_ptr(), part.data_ptr(), part.nbytes()) != 0)
+      if (std::memcmp(tensor.contiguous().transient_data(), part.transient_data(), part.nbytes()) != 0)
         tensor.copy_(part);
     });
   }
