@@ -1,6 +1,7 @@
 #include "core/random.hpp"
 
 #include <mutex>
+#include <random>
 
 #include "core/failure.hpp"
 #include "core/thread_state.hpp"
@@ -9,37 +10,61 @@
 namespace eagre {
 namespace {
 
-struct Stream {
+uint64_t fresh_seed() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<uint64_t>(0, INT64_MAX)(entropy);
+}
+
+struct SharedStream {
   std::mutex mutex;
-  RandomState state;
+  RandomState state{.seed = fresh_seed()};
 };
 
-Stream& stream() {
-  static Stream instance;
+SharedStream& shared_stream() {
+  static SharedStream instance;
   return instance;
 }
 
 thread_local RandomState* own_stream = nullptr;
 
-RandomState advance(RandomState& state) { return {.seed = state.seed, .counter = state.counter++}; }
+// Calls `action` with the state of the stream that this thread draws from.
+template <class Action>
+RandomState with_stream(const Action& action) {
+  if (own_stream != nullptr) return action(*own_stream);
+  const std::scoped_lock lock(shared_stream().mutex);
+  return action(shared_stream().state);
+}
+
+void require_outside_jit(std::string_view op) {
+  if (core::thread_state().trace != nullptr)
+    fail(op, "would act only while it is traced, and not when the graph draws; seed outside jit");
+}
 
 }  // namespace
 
-RandomStreamGuard::RandomStreamGuard(uint64_t seed)
-    : state_{.seed = seed}, outer_(std::exchange(own_stream, &state_)) {}
+RandomStreamGuard::RandomStreamGuard(uint64_t seed) : state_{.seed = seed}, outer_(own_stream) {
+  require_outside_jit("RandomStreamGuard");
+  own_stream = &state_;
+}
 
 RandomStreamGuard::~RandomStreamGuard() { own_stream = outer_; }
 
-void manual_seed(uint64_t seed) { set_rng_state({.seed = seed}); }
+void manual_seed(uint64_t seed) {
+  require_outside_jit("manual_seed");
+  set_rng_state({.seed = seed});
+}
+
+uint64_t initial_seed() { return get_rng_state().seed; }
 
 RandomState get_rng_state() {
-  const std::scoped_lock lock(stream().mutex);
-  return stream().state;
+  return with_stream([](const RandomState& stream) { return stream; });
 }
 
 void set_rng_state(RandomState state) {
-  const std::scoped_lock lock(stream().mutex);
-  stream().state = state;
+  require_outside_jit("set_rng_state");
+  // Code that is run again draws from its tape, and has moved the stream once already.
+  if (core::RandomTape::replaying() == nullptr)
+    with_stream([&](RandomState& stream) { return stream = state; });
 }
 
 namespace core {
@@ -49,16 +74,17 @@ RandomTape::RandomTape(std::vector<RandomState>& draws, Mode mode)
 
 RandomTape::~RandomTape() { thread_state().random_tape = outer_; }
 
-RandomState next_draw() {
-  RandomTape* replay = thread_state().random_tape;
-  while (replay != nullptr && replay->mode_ == RandomTape::Mode::Record) replay = replay->outer_;
+RandomTape* RandomTape::replaying() {
+  RandomTape* tape = thread_state().random_tape;
+  while (tape != nullptr && tape->mode_ == Mode::Record) tape = tape->outer_;
+  return tape;
+}
 
+RandomState next_draw() {
+  RandomTape* const replay = RandomTape::replaying();
   RandomState draw;
-  if (replay == nullptr && own_stream != nullptr) {
-    draw = advance(*own_stream);
-  } else if (replay == nullptr) {
-    const std::scoped_lock lock(stream().mutex);
-    draw = advance(stream().state);
+  if (replay == nullptr) {
+    draw = with_stream([](RandomState& stream) { return RandomState{stream.seed, stream.counter++}; });
   } else if (replay->replayed_ < replay->draws_.size()) {
     draw = replay->draws_[replay->replayed_++];
   } else {

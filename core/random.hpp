@@ -43,6 +43,9 @@ class RandomTape {
   RandomTape& operator=(const RandomTape&) = delete;
   ~RandomTape();
 
+  /// The tape that serves this thread's draws, if one does.
+  static RandomTape* replaying();
+
  private:
   friend RandomState next_draw();
 

@@ -122,6 +122,7 @@ int main(int argc, char** argv) {
     return 2;
   }
 
+  manual_seed(0);
   const Net model;
   optim::AdamW optimizer(model.parameters());
   const auto start = std::chrono::steady_clock::now();

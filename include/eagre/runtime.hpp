@@ -17,8 +17,11 @@ struct RandomState {
   bool operator==(const RandomState&) const = default;
 };
 
-/// Restarts the random stream.
+/// These act on the stream that the calling code draws from: that of the innermost `RandomStreamGuard`, or
+/// else the shared one, which starts from another seed in each process. `manual_seed` restarts the stream,
+/// and `initial_seed` tells the seed that would repeat it.
 void manual_seed(uint64_t seed);
+uint64_t initial_seed();
 RandomState get_rng_state();
 void set_rng_state(RandomState state);
 

@@ -65,18 +65,28 @@ HWY_INLINE std::array<Word, kRandomGroup> random_words(RandomState draw, int64_t
   return std::bit_cast<std::array<Word, kRandomGroup>>(halves);
 }
 
-// Numbers in [0, 1), with as many random bits as `T` has digits.
+// How a random word of the size of `T` is divided: as many bits as `T` has digits, and the spare ones.
+template <class T>
+struct Bits {
+  using Word = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  static constexpr unsigned kSpare = 8 * sizeof(T) - std::numeric_limits<T>::digits;
+  static constexpr T kStep = std::numeric_limits<T>::epsilon() / 2;
+
+  // Only signed integers have a vector conversion on every CPU.
+  static HWY_INLINE T real(Word word) { return static_cast<T>(static_cast<std::make_signed_t<Word>>(word)); }
+  // A multiple of `kStep` in [0, 1).
+  static HWY_INLINE T unit(Word word) { return real(word >> kSpare) * kStep; }
+  // A number in (0, kStep) from the bits of two words that `unit` leaves.
+  static HWY_INLINE T fraction_of_step(Word first, Word second) {
+    constexpr Word kValues = Word{1} << kSpare;
+    return (real(first % kValues * kValues + second % kValues) + T{0.5}) * (kStep / (kValues * kValues));
+  }
+};
+
 template <class T>
 HWY_INLINE void fill_units(T* units, RandomState draw, int64_t group) {
-  using Word = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
-  constexpr unsigned kDigits = std::numeric_limits<T>::digits;
-  constexpr T kStep = T{1} / static_cast<T>(Word{1} << kDigits);
-  const auto words = random_words<Word>(draw, group);
-  for (size_t i = 0; i < words.size(); ++i) {
-    // Only signed integers have a vector conversion on every CPU.
-    units[i] =
-        static_cast<T>(static_cast<std::make_signed_t<Word>>(words[i] >> (8 * sizeof(T) - kDigits))) * kStep;
-  }
+  const auto words = random_words<typename Bits<T>::Word>(draw, group);
+  for (size_t i = 0; i < words.size(); ++i) units[i] = Bits<T>::unit(words[i]);
 }
 
 template <class T>
@@ -89,25 +99,51 @@ void uniform_group(T* values, RandomState draw, int64_t group, T low, T high) {
   }
 }
 
-// Box and Muller's transform, with the radii from one half of the group and the angles from the other.
+// Box and Muller's transform, with the radii from one half of the group and the angles from the other. The
+// spare bits of both refine the radius, which in float32 would otherwise end at 5.8 deviations.
 template <class T>
 void normal_group(T* values, RandomState draw, int64_t group, T mean, T deviation) {
   using V = Vec<T>;
+  using B = Bits<T>;
   constexpr typename V::Tag kTag;
   constexpr int64_t kHalf = kRandomGroup / 2;
-  fill_units(values, draw, group);
+  const auto words = random_words<typename B::Word>(draw, group);
+  for (int64_t i = 0; i < kHalf; ++i) {
+    values[i] = 1 - B::unit(words[i]) - B::fraction_of_step(words[i], words[kHalf + i]);
+    values[kHalf + i] = B::unit(words[kHalf + i]) - T{0.5} + B::kStep / 2;
+  }
   for (int64_t i = 0; i < kHalf; i += V::kLanes) {
-    const V radius = sqrt(-2 * V{hn::Log(kTag, (1 - V::load(values + i)).raw)}) * deviation;
-    const V angle = (V::load(values + kHalf + i) - 0.5) * (2 * std::numbers::pi);
-    (radius * V{hn::Cos(kTag, angle.raw)} + mean).store(values + i);
-    (radius * V{hn::Sin(kTag, angle.raw)} + mean).store(values + kHalf + i);
+    const V radius = sqrt(-2 * V{hn::Log(kTag, smaller(V::load(values + i), V::splat(1 - B::kStep)).raw)});
+    const V angle = V::load(values + kHalf + i) * (2 * std::numbers::pi);
+    (radius * V{hn::Cos(kTag, angle.raw)} * deviation + mean).store(values + i);
+    (radius * V{hn::Sin(kTag, angle.raw)} * deviation + mean).store(values + kHalf + i);
   }
 }
 
+// In float64 whatever `T` is, since both ends of the distribution need the digits.
 template <class T>
-void bernoulli_group(T* values, RandomState draw, int64_t group, T probability, T value) {
-  fill_units(values, draw, group);
-  for (int64_t i = 0; i < kRandomGroup; ++i) values[i] = values[i] < probability ? value : 0;
+void exponential_group(T* values, RandomState draw, int64_t group, double rate, double /*unused*/) {
+  using V = Vec<double>;
+  std::array<double, kRandomGroup> times;
+  fill_units(times.data(), draw, group);
+  for (size_t i = 0; i < times.size(); i += V::kLanes) {
+    const V survival = 1 - larger(V::load(&times[i]), V::splat(Bits<double>::kStep));
+    const V time = V{hn::Log(V::Tag(), survival.raw)} / -rate;
+    limited(time, std::numeric_limits<T>::denorm_min(), std::numeric_limits<T>::max()).store(&times[i]);
+  }
+  for (size_t i = 0; i < times.size(); ++i) values[i] = static_cast<T>(times[i]);
+}
+
+template <class T, class Unit = T>
+void bernoulli_group(T* values, RandomState draw, int64_t group, Unit probability, Unit value) {
+  std::array<Unit, kRandomGroup> units;
+  fill_units(units.data(), draw, group);
+  for (size_t i = 0; i < units.size(); ++i) values[i] = units[i] < probability ? static_cast<T>(value) : 0;
+}
+
+template <class T>
+void rare_bernoulli_group(T* values, RandomState draw, int64_t group, double probability, double value) {
+  bernoulli_group<T, double>(values, draw, group, probability, value);
 }
 
 // `low + floor(unit * (high - low))` for a unit of 128 bits, which leaves no bias even in the widest range.
@@ -130,11 +166,14 @@ namespace {
 // A random number costs about as much as this many elements of a simple pass.
 constexpr int64_t kCostOfNumber = 4;
 
-template <class T>
-void fill_groups(void (*fill)(T*, RandomState, int64_t, T, T), const Tensor& output, RandomState draw,
-                 Scalar first, Scalar second) {
+// The 24 bits of a float32 get a chance of this size right to five digits. A smaller one is drawn with 53.
+constexpr double kRareChance = 0.01;
+
+template <class T, class Parameter>
+void fill_groups(void (*fill)(T*, RandomState, int64_t, Parameter, Parameter), const Tensor& output,
+                 RandomState draw, Scalar first, Scalar second) {
   T* const values = core::data<T>(output);
-  const auto parameters = std::pair(first.to<T>(), second.to<T>());
+  const auto parameters = std::pair(first.to<Parameter>(), second.to<Parameter>());
   const auto fill_group = [&](T* place, int64_t group) {
     fill(place, draw, group, parameters.first, parameters.second);
   };
@@ -163,8 +202,17 @@ void fill_normal(const Tensor& output, RandomState draw, Scalar mean, Scalar dev
   });
 }
 
+void fill_exponential(const Tensor& output, RandomState draw, Scalar rate, Scalar unused) {
+  core::visit_float("exponential", output.dtype(), [&]<class T>() {
+    fill_groups(EAGRE_SIMD_BEST(exponential_group<T>), output, draw, rate, unused);
+  });
+}
+
 void fill_bernoulli(const Tensor& output, RandomState draw, Scalar probability, Scalar value) {
+  const bool is_rare = std::min(probability.to<double>(), 1 - probability.to<double>()) < kRareChance;
   core::visit_float("bernoulli", output.dtype(), [&]<class T>() {
+    if (is_rare)
+      return fill_groups(EAGRE_SIMD_BEST(rare_bernoulli_group<T>), output, draw, probability, value);
     fill_groups(EAGRE_SIMD_BEST(bernoulli_group<T>), output, draw, probability, value);
   });
 }

@@ -15,6 +15,8 @@ inline constexpr int64_t kRandomGroup = 64;
 void fill_uniform(const Tensor& output, RandomState draw, Scalar low, Scalar high);
 /// float32 or float64.
 void fill_normal(const Tensor& output, RandomState draw, Scalar mean, Scalar deviation);
+/// float32 or float64, positive and finite. The second parameter is not used.
+void fill_exponential(const Tensor& output, RandomState draw, Scalar rate, Scalar unused);
 /// float32 or float64: `value` with the given probability, and otherwise zero.
 void fill_bernoulli(const Tensor& output, RandomState draw, Scalar probability, Scalar value);
 /// int64 in `[low, high)`.

@@ -1,8 +1,10 @@
 // Random whole numbers, permutations, and draws of zero or one.
 #include <limits>
 
+#include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/domain.hpp"
 #include "ops/options.hpp"
 #include "ops/random/sample.hpp"
 
@@ -73,9 +75,12 @@ Tensor randperm(int64_t n, TensorOptions options) {
 }
 
 Tensor bernoulli(const Tensor& self) {
-  const Tensor units = ops::sample("bernoulli", Distribution::Uniform, self, self.dtype(), 0, 1);
-  ops::require_within("bernoulli", "probabilities", self, 0, 1);
-  return to(units < self, self.dtype());
+  if (!self.is_floating_point()) core::fail_dtype("bernoulli", self.dtype());
+  // In float32, no chance would be smaller than 2^-24.
+  const Tensor chances = to(self.detach(), kFloat64);
+  const Tensor checked =
+      ops::within_domain("bernoulli", "probabilities in [0, 1]", chances, (chances >= 0) & (chances <= 1));
+  return to(ops::sample("bernoulli", Distribution::Uniform, self, kFloat64, 0, 1) < checked, self.dtype());
 }
 
 Tensor bernoulli(const Tensor& self, double p) { return coin_flips("bernoulli", self, p); }

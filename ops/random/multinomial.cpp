@@ -29,8 +29,7 @@ struct RowRandom {
   uint64_t first_block;
 };
 
-// Scales the largest weight to one, so that no sum overflows.
-void normalize_weights(std::vector<double>& weights, int64_t positives_needed) {
+void check_weights(const std::vector<double>& weights, int64_t positives_needed) {
   for (const double weight : weights) {
     if (!(weight >= 0) || std::isinf(weight))
       fail(kName, "expected finite weights of at least 0, got ", weight);
@@ -38,11 +37,12 @@ void normalize_weights(std::vector<double>& weights, int64_t positives_needed) {
   const auto positives = std::ranges::count_if(weights, [](double weight) { return weight > 0; });
   if (positives < positives_needed)
     fail(kName, "expected at least ", positives_needed, " positive weights in each row, got ", positives);
-  const double largest = std::ranges::max(weights);
-  for (double& weight : weights) weight /= largest;
 }
 
 void draw_independently(std::vector<double>& weights, RowRandom random, std::span<int64_t> picks) {
+  // With a largest weight of one, no sum overflows.
+  const double largest = std::ranges::max(weights);
+  for (double& weight : weights) weight /= largest;
   std::partial_sum(weights.begin(), weights.end(), weights.begin());
   for (size_t i = 0; i < picks.size(); ++i) {
     // A point in (0, total] is never first reached at a weight of zero.
@@ -51,11 +51,12 @@ void draw_independently(std::vector<double>& weights, RowRandom random, std::spa
 }
 
 // Each category arrives after an exponential time at the rate of its weight, and the first to arrive are
-// drawn.
+// drawn. The logarithms of the times stay apart whatever the range of the weights.
 void draw_distinct(const std::vector<double>& weights, RowRandom random, std::span<int64_t> picks) {
   std::vector<std::pair<double, int64_t>> arrivals;
   for (size_t i = 0; i < weights.size(); ++i) {
-    if (weights[i] > 0) arrivals.emplace_back(-std::log1p(-random.unit(i)) / weights[i], i);
+    if (weights[i] > 0)
+      arrivals.emplace_back(std::log(-std::log1p(-random.unit(i))) - std::log(weights[i]), i);
   }
   std::partial_sort(arrivals.begin(), arrivals.begin() + std::ssize(picks), arrivals.end());
   for (size_t i = 0; i < picks.size(); ++i) picks[i] = arrivals[i].second;
@@ -91,7 +92,7 @@ struct Multinomial final : Primitive {
       std::vector<double> weights(categories);
       for (int64_t row = begin; row < end; ++row) {
         std::copy_n(core::data<double>(table) + row * categories, categories, weights.begin());
-        normalize_weights(weights, independent ? 1 : samples);
+        check_weights(weights, independent ? 1 : samples);
         const RowRandom random{draw, static_cast<uint64_t>(row * numbers_per_row)};
         const std::span picks(core::data<int64_t>(outputs[0]) + row * samples, samples);
         if (independent) {

@@ -3,6 +3,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/domain.hpp"
 #include "ops/options.hpp"
 #include "ops/random/sample.hpp"
 
@@ -47,8 +48,9 @@ Tensor normal(const Tensor& mean, double std) {
 Tensor normal(double mean, const Tensor& std) { return normal(scalar_tensor(mean, std.dtype()), std); }
 
 Tensor normal(const Tensor& mean, const Tensor& std) {
-  ops::require_within("normal", "standard deviations", std, 0, std::numeric_limits<double>::infinity());
-  const Tensor deviations = broadcast_tensors({std.detach(), mean})[0];
+  const Tensor checked =
+      ops::within_domain("normal", "standard deviations of at least 0", std.detach(), std >= 0);
+  const Tensor deviations = broadcast_tensors({checked, mean})[0];
   return normal_of("normal", deviations, deviations.dtype(), 0, 1) * deviations + mean.detach();
 }
 
@@ -67,8 +69,7 @@ const Tensor& Tensor::normal_(double mean, double std) const {
 
 const Tensor& Tensor::exponential_(double lambda) const {
   if (!(lambda > 0)) fail("exponential_", "expected a positive rate, got ", lambda);
-  // Negated numbers in [0, 1) keep the logarithm finite.
-  return copy_((-standard("exponential_", Distribution::Uniform, *this, dtype())).log1p() / -lambda);
+  return copy_(ops::sample("exponential_", Distribution::Exponential, *this, dtype(), lambda, 0));
 }
 
 }  // namespace eagre

@@ -7,7 +7,6 @@
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
-#include "ops/traced.hpp"
 
 namespace eagre::ops {
 namespace {
@@ -53,9 +52,9 @@ class Sample final : public Primitive {
 
 // In the order of `Distribution`.
 constexpr std::array kSamples = {
-    Sample("uniform", kernels::fill_uniform), Sample("normal", kernels::fill_normal),
-    Sample("bernoulli", kernels::fill_bernoulli), Sample("randint", kernels::fill_integers),
-    Sample("randperm", kernels::fill_permutation)};
+    Sample("uniform", kernels::fill_uniform),         Sample("normal", kernels::fill_normal),
+    Sample("exponential", kernels::fill_exponential), Sample("bernoulli", kernels::fill_bernoulli),
+    Sample("randint", kernels::fill_integers),        Sample("randperm", kernels::fill_permutation)};
 
 }  // namespace
 
@@ -70,16 +69,6 @@ Tensor sample(std::string_view op, Distribution distribution, const Tensor& shap
 
 void require_probability(std::string_view op, double p) {
   if (!(p >= 0 && p <= 1)) fail(op, "expected a probability between 0 and 1, got ", p);
-}
-
-void require_within(std::string_view op, std::string_view what, const Tensor& values, double low,
-                    double high) {
-  if (is_traced(values) || values.numel() == 0) return;
-  const Tensor untracked = values.detach();
-  for (const auto extreme : {untracked.min().item<double>(), untracked.max().item<double>()}) {
-    if (!(extreme >= low && extreme <= high))
-      fail(op, "expected ", what, " in [", low, ", ", high, "], got ", extreme);
-  }
 }
 
 }  // namespace eagre::ops

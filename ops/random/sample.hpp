@@ -8,7 +8,7 @@
 namespace eagre::ops {
 
 /// The distributions of `kernels/loop/random.hpp`, which gives the meaning of their two parameters.
-enum class Distribution : uint8_t { Uniform, Normal, Bernoulli, Integers, Permutation };
+enum class Distribution : uint8_t { Uniform, Normal, Exponential, Bernoulli, Integers, Permutation };
 
 /// Takes one draw from the random stream. `shape` is an `ints` value, or a tensor whose shape and order in
 /// memory the result takes. `op` is the name in errors.
@@ -16,9 +16,5 @@ Tensor sample(std::string_view op, Distribution distribution, const Tensor& shap
               Scalar second);
 
 void require_probability(std::string_view op, double p);
-
-/// Refuses a tensor of parameters that are not all in `[low, high]`. A traced one has no values to check.
-void require_within(std::string_view op, std::string_view what, const Tensor& values, double low,
-                    double high);
 
 }  // namespace eagre::ops

@@ -6,6 +6,7 @@
 #include <map>
 #include <numbers>
 
+#include "core/random.hpp"
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
 
@@ -79,6 +80,30 @@ TEST_CASE("normal numbers have tails, and are uncorrelated within a draw and bet
 TEST_CASE("a uniform number never reaches its upper bound") {
   manual_seed(3);
   check_frequencies(empty(kSamples).uniform_(1, std::nextafter(1.0F, 2.0F)), {{1, 1}});
+}
+
+TEST_CASE("the rarest bits give neither an impossible value nor a short tail") {
+  constexpr RandomState kZeros{.counter = 33008474}, kOnes{.counter = 50893511};
+  static_assert(core::random_block(kZeros, 0)[0] < 0x100 && core::random_block(kOnes, 0)[0] == 0xFFFFFFF3);
+  const auto from = [](RandomState state, Tensor (*draw)()) {
+    set_rng_state(state);
+    return draw().item<double>();
+  };
+  CHECK(from(kZeros, [] { return rand(1); }) == 0);
+  CHECK(from(kZeros, []() -> Tensor { return empty(1).exponential_(); }) > 0);
+  CHECK(from(kZeros, [] { return randn(1); }) != 0);
+  CHECK(from(kZeros, [] { return bernoulli(ones(1), 1e-12); }) == 0);
+  CHECK(from(kZeros, [] { return bernoulli(full(1, 1e-12)); }) == 0);
+  CHECK(from(kOnes, [] { return bernoulli(ones(1), 1 - 1e-12); }) == 1);
+  // These two share a radius.
+  CHECK(from(kOnes, [] { return randn(64).view({2, 32}).select(1, 0).norm(); }) > 6.2);
+  CHECK(empty(100).exponential_(1e300).min().item<double>() > 0);
+}
+
+TEST_CASE("small chances come up as often as they should") {
+  check_frequencies(bernoulli(ones(kSamples), 0.005), {{0, 0.995}, {1, 0.005}});
+  const Tensor weights = tensor({1e300, 1e-310, 3e-310}, kFloat64);
+  check_frequencies(multinomial(weights.expand({4000, 3}), 2).select(1, 1), {{1, 0.25}, {2, 0.75}});
 }
 
 TEST_CASE("whole numbers are uniform, also over a range that does not divide the random bits") {

@@ -62,6 +62,35 @@ TEST_CASE("a saved state resumes the stream, and another seed gives another") {
   CHECK(one_of_each(100) != first);
 }
 
+TEST_CASE("seeds and states belong to the stream that the code draws from") {
+  manual_seed(500);
+  const Numbers expected = numbers(rand(5));
+  manual_seed(3);
+  {
+    const RandomStreamGuard stream(4);
+    CHECK(initial_seed() == 4);
+    manual_seed(500);
+    const RandomState start = get_rng_state();
+    CHECK(numbers(rand(5)) == expected);
+    set_rng_state(start);
+    CHECK(numbers(rand(5)) == expected);
+  }
+  CHECK(get_rng_state() == RandomState{.seed = 3});
+}
+
+TEST_CASE("a recomputation that seeds leaves the stream alone, and jit refuses to seed") {
+  const auto noisy = [](const Tensor& x) {
+    manual_seed(11);
+    return (x * rand(3)).exp().sum();
+  };
+  const Tensor x = ones(3, requires_grad());
+  const Tensor y = checkpoint([=] { return noisy(x); });
+  manual_seed(12);
+  y.backward();
+  CHECK(get_rng_state() == RandomState{.seed = 12});
+  CHECK_THROWS_WITH(jit(noisy)(x), ContainsSubstring("seed outside jit"));
+}
+
 TEST_CASE("the gradient of dropout uses the mask of its own call, also from a cached plan") {
   manual_seed(15);
   Numbers previous;
@@ -93,6 +122,7 @@ TEST_CASE("parameters outside a distribution's domain are refused") {
   CHECK_THROWS_WITH(randint(257, 2, kUInt8), ContainsSubstring("uint8 cannot hold"));
   CHECK_THROWS_WITH(randperm(-1), ContainsSubstring("negative"));
   CHECK_THROWS_WITH(bernoulli(x * 2), ContainsSubstring("expected probabilities in [0"));
+  CHECK_THROWS_WITH(jit([](const Tensor& p) { return bernoulli(p); })(x * 2), ContainsSubstring("got 2"));
   CHECK_THROWS_WITH(normal(x, -x), ContainsSubstring("standard deviations"));
   CHECK_THROWS_WITH(x.normal_(0, NAN), ContainsSubstring("standard deviation"));
   CHECK_THROWS_WITH(x.uniform_(1, 0), ContainsSubstring("expected from <= to"));

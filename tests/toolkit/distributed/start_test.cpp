@@ -31,7 +31,7 @@ TEST_CASE("MPI of another thread", "[.]") {
   MPI_Finalize();
 }
 
-TEST_CASE("unseeded ranks", "[.]") {
+TEST_CASE("unseeded ranks", "[.][unseeded]") {
   distributed::run([] {
     const Tensor split = randperm(20);
     CHECK(is_same_everywhere(split));
