@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/failure.hpp"
 #include "core/tensor_impl.hpp"
@@ -26,6 +27,11 @@ bool fits(Scalar value, Dtype dtype) {
 }
 
 }  // namespace
+
+bool holds_integer(Dtype dtype, int64_t value) {
+  if (dtype == kBool) return value == 0 || value == 1;
+  return dtype == kUInt8 ? std::in_range<uint8_t>(value) : dtype == kInt64 || std::in_range<int32_t>(value);
+}
 
 Tensor checked_constant(std::string_view op, Scalar value, Dtype dtype) {
   if (!fits(value, dtype)) fail(op, "the value ", value, " is out of the range of ", dtype);

@@ -7,6 +7,9 @@
 
 namespace eagre::ops {
 
+/// Whether `dtype`, which is not floating-point, has `value` among its own.
+bool holds_integer(Dtype dtype, int64_t value);
+
 /// `value` as a 0-d tensor. Refuses a number that `dtype` cannot hold even approximately.
 Tensor checked_constant(std::string_view op, Scalar value, Dtype dtype);
 

@@ -34,22 +34,30 @@ struct AddingSquares : Adding {
   }
 };
 
+// A subnormal product has lost digits that later factors could make count. As zero, it shows in the result.
 struct Multiplying {
   static constexpr double kNeutral = 1;
   template <class V>
   static V join(V a, V b) {
-    return a * b;
+    if constexpr (std::is_integral_v<V>) {
+      return a * b;
+    } else {
+      return choose(abs(a * b) < std::numeric_limits<typename V::Element>::min(), 0, a * b);
+    }
   }
   template <class V>
   static V take(V result, V term) {
-    return result * term;
+    return join(result, term);
   }
   template <class T>
   static T lanes(Vec<T> x) {
     T factors[Vec<T>::kLanes];
     x.store(factors);
     T product = 1;
-    for (const T factor : factors) product *= factor;
+    for (const T factor : factors) {
+      product *= factor;
+      if (std::abs(product) < std::numeric_limits<T>::min()) return 0;
+    }
     return product;
   }
 };

@@ -16,6 +16,10 @@ inline constexpr int64_t kNarrowestColumnSum = 8;
 /// `output`.
 void sum_middle(const Tensor& output, const Tensor& input, int64_t outer, int64_t length, int64_t inner);
 
+/// Divides the dense floating-point `sums` by `divisor`, and then perhaps takes their roots. Returns whether
+/// all results are finite, and at least `least` in magnitude.
+bool finish_sums(const Tensor& sums, double divisor, bool takes_root, double least);
+
 /// Adds `count` values, which lie at `position` of a row-major matrix, to the [blocks, columns] sums of its
 /// blocks.
 void add_to_block_sums(const Tensor& sums, const void* values, int64_t position, int64_t count);

@@ -199,6 +199,19 @@ HWY_INLINE Vec<T> log1p(Vec<T> x) {
   return log(sum) + choose(is_nan(rounded_off), 0, rounded_off);
 }
 
+/// `sqrt(a * a + b * b)`. A power of two brings squares that would overflow or underflow into range.
+template <class T>
+HWY_INLINE Vec<T> hypot(Vec<T> a, Vec<T> b) {
+  constexpr double kOrdinary = sizeof(T) == 4 ? 0x1p50 : 0x1p450;
+  constexpr double kRescue = sizeof(T) == 4 ? 0x1p90 : 0x1p700;
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const Vec<T> size = at_least(abs(a), abs(b));
+  const Vec<T> scale =
+      choose(size > kOrdinary, 1 / kRescue, choose(size < 1 / kOrdinary, kRescue, Vec<T>::splat(1)));
+  const Vec<T> length = sqrt(multiply_add(a * scale, a * scale, (b * scale) * (b * scale))) / scale;
+  return choose((abs(a) == kInfinity) | (abs(b) == kInfinity), kInfinity, length);
+}
+
 template <class T>
 HWY_INLINE Vec<T> sigmoid(Vec<T> x) {
   return 1 / (1 + exp(-x));

@@ -63,7 +63,8 @@ struct Div : Elementwise<Div> {
   }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
                          const Tensor& /*y*/) {
-    return input == 0 ? dy / b : -dy * (a / b / b);
+    // The two factors are the other gradient and the result, so they are in range if those are.
+    return input == 0 ? dy / b : -(dy / b) * (a / b);
   }
 };
 

@@ -6,11 +6,11 @@ EAGRE_SIMD_BEGIN(eagre::ops)
 
 struct Lerp : Elementwise<Lerp> {
   static constexpr std::string_view kName = "lerp";
-  // Measuring from the nearer end makes both ends exact.
+  // Measuring from the nearer end makes both ends exact, and half the distance cannot overflow.
   template <class V>
   static V compute(V start, V end, V weight) {
     const auto is_near_start = abs(weight) < 0.5;
-    return multiply_add(choose(is_near_start, weight, weight - 1), end - start,
+    return multiply_add(2 * choose(is_near_start, weight, weight - 1), 0.5 * end - 0.5 * start,
                         choose(is_near_start, start, end));
   }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& start, const Tensor& end,
@@ -46,7 +46,7 @@ struct AddQuotient : Elementwise<AddQuotient> {
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& /*base*/, const Tensor& a,
                          const Tensor& b, const Tensor& scale, const Tensor& /*y*/) {
     if (input == 0) return dy;
-    return input == 1 ? dy * (scale / b) : -dy * (scale * a / (b * b));
+    return input == 1 ? dy * scale / b : -(dy * scale / b) * (a / b);
   }
 };
 

@@ -1,4 +1,6 @@
 // Comparisons, and tests of the class of a number.
+#include "ops/fill_value.hpp"
+
 #define EAGRE_SIMD_SOURCE "ops/elementwise/comparison.cpp"
 #include "ops/elementwise/define.hpp"
 
@@ -78,18 +80,41 @@ static Tensor widened(const Tensor& x) {
   return x.dtype() == kFloat16 || x.dtype() == kBFloat16 ? to(x, kFloat32) : x;
 }
 
-Tensor eq(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Eq), {self, other}); }
-Tensor eq(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Eq), {self, other}); }
-Tensor ne(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Ne), {self, other}); }
-Tensor ne(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Ne), {self, other}); }
-Tensor lt(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Lt), {self, other}); }
-Tensor lt(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Lt), {self, other}); }
-Tensor le(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Le), {self, other}); }
-Tensor le(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Le), {self, other}); }
-Tensor gt(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Gt), {self, other}); }
-Tensor gt(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Gt), {self, other}); }
-Tensor ge(const Tensor& self, const Tensor& other) { return ops::map(EAGRE_ELEMENTWISE(Ge), {self, other}); }
-Tensor ge(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Ge), {self, other}); }
+// Promotion would wrap a 0-d tensor into the narrower integers of the other operand.
+static Tensor compare(const ir::Primitive& primitive, const Tensor& a, const Tensor& b) {
+  if (a.is_floating_point() || b.is_floating_point()) return ops::map(primitive, {a, b});
+  const Dtype dtype = promote_types(a.dtype(), b.dtype());
+  return ops::map(primitive, {to(a, dtype), to(b, dtype)});
+}
+
+// Promotion would wrap the number into the range of integers, or round those to float32.
+static Tensor compare(const ir::Primitive& primitive, const Tensor& x, Scalar number) {
+  if (x.is_floating_point() || number.dtype() == kBool) return ops::map(primitive, {x, number});
+  const auto real = number.to<double>();
+  const bool is_int64 = number.is_floating_point()
+                            ? real == std::floor(real) && real >= -0x1p63 && real < 0x1p63
+                            : (real < 0) == (number.to<int64_t>() < 0);
+  if (is_int64) {
+    const auto whole = number.to<int64_t>();
+    return ops::map(primitive, {ops::holds_integer(x.dtype(), whole) ? x : to(x, kInt64), whole});
+  }
+  // No element equals the number, so any other between the same two integers gives the same answers.
+  const double stand_in = std::abs(real) >= 0x1p63 ? 2 * real : std::floor(real) + 0.5;
+  return ops::map(primitive, {to(x, std::abs(stand_in) < 0x1p23 ? kFloat32 : kFloat64), stand_in});
+}
+
+Tensor eq(const Tensor& self, const Tensor& other) { return compare(EAGRE_ELEMENTWISE(Eq), self, other); }
+Tensor eq(const Tensor& self, Scalar other) { return compare(EAGRE_ELEMENTWISE(Eq), self, other); }
+Tensor ne(const Tensor& self, const Tensor& other) { return compare(EAGRE_ELEMENTWISE(Ne), self, other); }
+Tensor ne(const Tensor& self, Scalar other) { return compare(EAGRE_ELEMENTWISE(Ne), self, other); }
+Tensor lt(const Tensor& self, const Tensor& other) { return compare(EAGRE_ELEMENTWISE(Lt), self, other); }
+Tensor lt(const Tensor& self, Scalar other) { return compare(EAGRE_ELEMENTWISE(Lt), self, other); }
+Tensor le(const Tensor& self, const Tensor& other) { return compare(EAGRE_ELEMENTWISE(Le), self, other); }
+Tensor le(const Tensor& self, Scalar other) { return compare(EAGRE_ELEMENTWISE(Le), self, other); }
+Tensor gt(const Tensor& self, const Tensor& other) { return compare(EAGRE_ELEMENTWISE(Gt), self, other); }
+Tensor gt(const Tensor& self, Scalar other) { return compare(EAGRE_ELEMENTWISE(Gt), self, other); }
+Tensor ge(const Tensor& self, const Tensor& other) { return compare(EAGRE_ELEMENTWISE(Ge), self, other); }
+Tensor ge(const Tensor& self, Scalar other) { return compare(EAGRE_ELEMENTWISE(Ge), self, other); }
 
 Tensor isnan(const Tensor& self) {
   const Tensor x = widened(self);

@@ -1,5 +1,6 @@
 // Division with a whole quotient, and what it leaves.
 #include "ops/elementwise/arithmetic.hpp"
+#include "ops/fill_value.hpp"
 
 #define EAGRE_SIMD_SOURCE "ops/elementwise/division.cpp"
 #include "ops/elementwise/define.hpp"
@@ -99,28 +100,40 @@ static const ir::Primitive& division(std::optional<std::string_view> rounding_mo
   return EAGRE_ELEMENTWISE(DivFloor);
 }
 
+// A sum or a product is the same whether the number wraps around or the result does, but a quotient is not.
+static Tensor divide_by_number(const ir::Primitive& primitive, const Tensor& x, Scalar divisor) {
+  const Dtype dtype = ops::common_dtype({x, divisor});
+  if (!is_floating_point(dtype) && &primitive != &ops::div_primitive() &&
+      !ops::holds_integer(dtype, divisor.to<int64_t>()))
+    fail(primitive.name(), "the divisor ", divisor, " is out of the range of ", dtype,
+         "; convert with to(kInt64)");
+  return ops::map(primitive, {x, divisor});
+}
+
 Tensor div(const Tensor& self, const Tensor& other, std::optional<std::string_view> rounding_mode) {
   return ops::map(division(rounding_mode), {self, other});
 }
 Tensor div(const Tensor& self, Scalar other, std::optional<std::string_view> rounding_mode) {
-  return ops::map(division(rounding_mode), {self, other});
+  return divide_by_number(division(rounding_mode), self, other);
 }
 Tensor floor_divide(const Tensor& self, const Tensor& other) {
   return ops::map(EAGRE_ELEMENTWISE(DivFloor), {self, other});
 }
 Tensor floor_divide(const Tensor& self, Scalar other) {
-  return ops::map(EAGRE_ELEMENTWISE(DivFloor), {self, other});
+  return divide_by_number(EAGRE_ELEMENTWISE(DivFloor), self, other);
 }
 Tensor remainder(const Tensor& self, const Tensor& other) {
   return ops::map(EAGRE_ELEMENTWISE(Remainder), {self, other});
 }
 Tensor remainder(const Tensor& self, Scalar other) {
-  return ops::map(EAGRE_ELEMENTWISE(Remainder), {self, other});
+  return divide_by_number(EAGRE_ELEMENTWISE(Remainder), self, other);
 }
 Tensor fmod(const Tensor& self, const Tensor& other) {
   return ops::map(EAGRE_ELEMENTWISE(Fmod), {self, other});
 }
-Tensor fmod(const Tensor& self, Scalar other) { return ops::map(EAGRE_ELEMENTWISE(Fmod), {self, other}); }
+Tensor fmod(const Tensor& self, Scalar other) {
+  return divide_by_number(EAGRE_ELEMENTWISE(Fmod), self, other);
+}
 
 Tensor Tensor::div(const Tensor& other, std::optional<std::string_view> rounding_mode) const {
   return eagre::div(*this, other, rounding_mode);

@@ -30,7 +30,7 @@ struct Expm1 : Elementwise<Expm1> {
   static V compute(V x) {
     return expm1(x);
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return dy * (y + 1); }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy * exp(x); }
 };
 
 struct Log : Elementwise<Log> {
@@ -49,7 +49,7 @@ struct Log2 : Elementwise<Log2> {
     return log2(x);
   }
   static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
-    return dy / (x * std::numbers::ln2);
+    return dy / x * std::numbers::log2e;
   }
 };
 
@@ -60,7 +60,7 @@ struct Log10 : Elementwise<Log10> {
     return log10(x);
   }
   static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
-    return dy / (x * std::numbers::ln10);
+    return dy * std::numbers::log10e / x;
   }
 };
 
@@ -94,7 +94,7 @@ struct XLogY : Elementwise<XLogY> {
   }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
                          const Tensor& /*y*/) {
-    return input == 0 ? where((a == 0) & (b <= 0), 0, of({dy, b})) : dy * a / b;
+    return input == 0 ? where((a == 0) & (b <= 0), 0, of({dy, b})) : dy * (a / b);
   }
 };
 

@@ -81,6 +81,9 @@ struct GeluTanh : Activation<GeluTanh> {
   }
   template <class V>
   static V slope(V dy, V x) {
+    // Long before this the slope is zero or one, and a larger square would overflow.
+    constexpr double kFlat = 100;
+    x = limited(x, -kFlat, kFlat);
     const V t = tanh(x * polynomial(x * x, kLinear, kCubic));
     return 0.5 * dy * multiply_add(x * (1 - t * t), polynomial(x * x, kLinear, 3 * kCubic), 1 + t);
   }

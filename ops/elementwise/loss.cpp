@@ -1,5 +1,5 @@
 // Losses that compare element with element.
-#include "ops/elementwise/power.hpp"
+#include "ops/reduction/total.hpp"
 
 #define EAGRE_SIMD_SOURCE "ops/elementwise/loss.cpp"
 #include "ops/elementwise/define.hpp"
@@ -19,22 +19,81 @@ struct Huber : Elementwise<Huber> {
   }
 };
 
+// `Huber` over its `delta`, without the product that could leave the range on the way.
+struct SmoothL1 : Elementwise<SmoothL1> {
+  static constexpr std::string_view kName = "smooth_l1_loss";
+  template <class V>
+  static V compute(V a, V b, V beta) {
+    const V size = abs(a - b);
+    return choose(size < beta, 0.5 * size * (size / beta), size - 0.5 * beta);
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b, const Tensor& beta,
+                         const Tensor& /*y*/) {
+    return dy * (clamp(input == 0 ? a - b : b - a, -beta, beta) / beta);
+  }
+};
+
+// In both divergences, what the target rules out costs nothing, even where `x` rules it out too.
+struct KlDiv : Elementwise<KlDiv> {
+  static constexpr std::string_view kName = "kl_div";
+  template <class V>
+  static V compute(V x, V target) {
+    return choose((target == 0) & !is_nan(x), 0, target * (log(target) - x));
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& x, const Tensor& target,
+                         const Tensor& /*y*/) {
+    // As in PyTorch, a target of zero has no gradient: the quotient makes it NaN.
+    return input == 0 ? -dy * target : dy * (log(target) - x + target / target);
+  }
+};
+
+struct KlDivOfLogs : Elementwise<KlDivOfLogs> {
+  static constexpr std::string_view kName = "kl_div_of_logs";
+  template <class V>
+  static V compute(V x, V target) {
+    return choose((target == -std::numeric_limits<double>::infinity()) & !is_nan(x), 0,
+                  exp(target) * (target - x));
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& x, const Tensor& target,
+                         const Tensor& /*y*/) {
+    return input == 0 ? -dy * exp(target) : dy * (of({x, target}) + exp(target));
+  }
+};
+
 struct BinaryCrossEntropy : Elementwise<BinaryCrossEntropy> {
   static constexpr std::string_view kName = "binary_cross_entropy";
-  // PyTorch's floors, which keep the loss and its gradient finite at probabilities of zero and one.
-  static constexpr double kLeastLogarithm = -100;
-  static constexpr double kLeastVariance = 1e-12F;
+  // PyTorch's stand-ins, which keep the loss and its gradient finite at probabilities of zero and one.
+  static constexpr double kLogOfZero = -100;
+  static constexpr double kVarianceOfCertainty = 1e-12F;
 
   template <class V>
   static V compute(V p, V target) {
     if (any_lane(!((p >= 0) & (p <= 1) & (target >= 0) & (target <= 1))))
       fail(kName, "probabilities and targets must lie in [0, 1]");
-    const V floor = V::splat(kLeastLogarithm);
-    return (target - 1) * at_least(log1p(-p), floor) - target * at_least(log(p), floor);
+    return (target - 1) * choose(p == 1, kLogOfZero, log1p(-p)) - target * choose(p == 0, kLogOfZero, log(p));
   }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& p, const Tensor& target,
                          const Tensor& /*y*/) {
-    return input == 0 ? dy * (p - target) / clamp_min((1 - p) * p, kLeastVariance) : -dy * logit(p);
+    if (input == 1) return -dy * logit(p);
+    // An infinite gradient would become NaN in the sigmoid that made so small a probability.
+    const double most =
+        p.dtype() == kFloat64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+    const Tensor variance = (1 - p) * p;
+    return clamp(dy * (p - target) / where(variance == 0, kVarianceOfCertainty, variance), -most, most);
+  }
+};
+
+// `sigmoid(x) - target`, measured from the nearer of zero and one, which a confident sigmoid rounds to.
+struct SigmoidError : Elementwise<SigmoidError> {
+  static constexpr std::string_view kName = "sigmoid_error";
+  template <class V>
+  static V compute(V x, V target) {
+    const V doubt = sigmoid(-abs(x));
+    return choose(x > 0, (1 - target) - doubt, doubt - target);
+  }
+  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& x, const Tensor& /*target*/,
+                         const Tensor& /*y*/) {
+    return input == 0 ? dy * sigmoid(x) * sigmoid(-x) : -dy;
   }
 };
 
@@ -42,11 +101,12 @@ struct LogitCrossEntropy : Elementwise<LogitCrossEntropy> {
   static constexpr std::string_view kName = "binary_cross_entropy_with_logits";
   template <class V>
   static V compute(V x, V target) {
-    return (1 - target) * x - at_most(x, V::splat(0)) + log1p(exp(-abs(x)));
+    const V missed = choose(x > 0, 1 - target, target);
+    return choose(missed == 0, 0, missed * abs(x)) + log1p(exp(-abs(x)));
   }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& x, const Tensor& target,
                          const Tensor& /*y*/) {
-    return input == 0 ? dy * (sigmoid(x) - target) : -dy * x;
+    return input == 0 ? dy * SigmoidError::of({x, target}) : -dy * x;
   }
 };
 
@@ -63,7 +123,19 @@ Tensor reduced(const Tensor& losses, Reduction reduction) {
 }
 
 void require_broadcast(std::string_view op, const Tensor& self, const Tensor& target) {
-  if (self.sizes() != target.sizes()) core::broadcast_shapes(op, self.sizes(), target.sizes());
+  if (self.sizes() == target.sizes()) return;
+  const core::Shape both = core::broadcast_shapes(op, self.sizes(), target.sizes());
+  if (core::product(both) > std::max(self.numel(), target.numel())) {
+    fail(op, "an input of shape ", self.sizes(), " and a target of shape ", target.sizes(),
+         " would be compared in every pair, as ", both,
+         "; give them one shape with squeeze or unsqueeze, or expand both");
+  }
+}
+
+// The difference of bytes would wrap around.
+Tensor error_of(const Tensor& self, const Tensor& target) {
+  return ops::common_dtype({self, target}) == kUInt8 ? maximum(self, target) - minimum(self, target)
+                                                     : self - target;
 }
 
 void require_same_shape(std::string_view op, const Tensor& self, const Tensor& target) {
@@ -85,29 +157,36 @@ Tensor weighted(Tensor losses, const Tensor& weight) {
 
 Tensor mse_loss(const Tensor& self, const Tensor& target, Reduction reduction) {
   require_broadcast("mse_loss", self, target);
-  return reduced(ops::squared_difference(self, target), reduction);
+  const Dtype common = ops::common_dtype({self, target});
+  const Dtype dtype = is_floating_point(common) ? common : kFloat32;
+  const Tensor errors = to(self, dtype) - to(target, dtype);
+  if (reduction == Reduction::None) return square(errors);
+  const double count = reduction == Reduction::Mean ? static_cast<double>(errors.numel()) : 1;
+  return ops::total(ops::Total::MeanSquare, errors, core::first_dims(errors.dim()), false, count);
 }
 
 Tensor l1_loss(const Tensor& self, const Tensor& target, Reduction reduction) {
   require_broadcast("l1_loss", self, target);
-  return reduced(abs(self - target), reduction);
+  return reduced(abs(error_of(self, target)), reduction);
 }
 
 Tensor huber_loss(const Tensor& self, const Tensor& target, Reduction reduction, double delta) {
   if (delta <= 0) fail("huber_loss", "delta must be positive, got ", delta);
+  require_broadcast("huber_loss", self, target);
   return reduced(ops::map(EAGRE_ELEMENTWISE(Huber), {self, target, delta}), reduction);
 }
 
 Tensor smooth_l1_loss(const Tensor& self, const Tensor& target, Reduction reduction, double beta) {
   if (beta < 0) fail("smooth_l1_loss", "beta cannot be negative, got ", beta);
   require_broadcast("smooth_l1_loss", self, target);
-  return beta == 0 ? l1_loss(self, target, reduction) : huber_loss(self, target, reduction, beta) / beta;
+  if (beta == 0) return l1_loss(self, target, reduction);
+  return reduced(ops::map(EAGRE_ELEMENTWISE(SmoothL1), {self, target, beta}), reduction);
 }
 
 Tensor kl_div(const Tensor& self, const Tensor& target, Reduction reduction, bool log_target) {
   require_broadcast("kl_div", self, target);
-  return reduced(log_target ? exp(target) * (target - self) : xlogy(target, target) - target * self,
-                 reduction);
+  const ir::Primitive& divergence = log_target ? EAGRE_ELEMENTWISE(KlDivOfLogs) : EAGRE_ELEMENTWISE(KlDiv);
+  return reduced(ops::map(divergence, {self, target}), reduction);
 }
 
 Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, const Tensor& weight,
@@ -125,7 +204,7 @@ Tensor binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target
   require_weight(kOp, self, weight);
   require_weight(kOp, self, pos_weight);
   Tensor losses = pos_weight.defined()
-                      ? (1 - target) * self - ((pos_weight - 1) * target + 1) * log_sigmoid(self)
+                      ? (target - 1) * log_sigmoid(-self) - pos_weight * target * log_sigmoid(self)
                       : ops::map(EAGRE_ELEMENTWISE(LogitCrossEntropy), {self, target});
   return reduced(weighted(std::move(losses), weight), reduction);
 }

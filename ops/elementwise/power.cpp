@@ -1,6 +1,4 @@
 // Powers and roots.
-#include "ops/elementwise/power.hpp"
-
 #include <algorithm>
 
 #define EAGRE_SIMD_SOURCE "ops/elementwise/power.cpp"
@@ -17,19 +15,6 @@ struct Sqrt : Elementwise<Sqrt> {
   static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return dy / (2 * y); }
 };
 
-struct NormRoot : Elementwise<NormRoot> {
-  static constexpr std::string_view kName = "norm_root";
-  template <class V>
-  static V compute(V x) {
-    return sqrt(x);
-  }
-  // The divisor is masked too, so that higher orders meet no division by zero.
-  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) {
-    const Tensor is_zero = y == 0;
-    return where(is_zero, 0, dy / where(is_zero, 1, 2 * y));
-  }
-};
-
 struct Rsqrt : Elementwise<Rsqrt> {
   static constexpr std::string_view kName = "rsqrt";
   template <class V>
@@ -37,7 +22,7 @@ struct Rsqrt : Elementwise<Rsqrt> {
     return 1 / sqrt(x);
   }
   static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) {
-    return -0.5 * dy * (y * y * y);
+    return -0.5 * dy * y * y * y;
   }
 };
 
@@ -47,29 +32,17 @@ struct Reciprocal : Elementwise<Reciprocal> {
   static V compute(V x) {
     return 1 / x;
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return -dy * (y * y); }
-};
-
-struct SquaredDifference : Elementwise<SquaredDifference> {
-  static constexpr std::string_view kName = "squared_difference";
-  template <class V>
-  static V compute(V a, V b) {
-    return (a - b) * (a - b);
-  }
-  static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
-                         const Tensor& /*y*/) {
-    return dy * (2 * (input == 0 ? a - b : b - a));
-  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return -dy * y * y; }
 };
 
 struct Hypot : Elementwise<Hypot> {
   static constexpr std::string_view kName = "hypot";
-  template <std::floating_point T>
-  static T element(T a, T b) {
-    return std::hypot(a, b);
+  template <class V>
+  static V compute(V a, V b) {
+    return hypot(a, b);
   }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b, const Tensor& y) {
-    return dy * (input == 0 ? a : b) / y;
+    return dy * ((input == 0 ? a : b) / y);
   }
 };
 
@@ -149,6 +122,8 @@ struct FixedPower : Elementwise<FixedPower<Halves>> {
     }
   }
   static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    // A lower negative power would leave the range long before the gradient does.
+    if (kExponent < 0) return dy * kExponent * pow(x, kExponent) / x;
     return dy * (kExponent * (kExponent == 2 ? x : pow(x, kExponent - 1)));
   }
 };
@@ -168,11 +143,6 @@ static const Primitive* fixed_power(double exponent) {
   if (exponent == -0.5) return &EAGRE_ELEMENTWISE(FixedPower<-1>);
   if (exponent == -1) return &EAGRE_ELEMENTWISE(FixedPower<-2>);
   return exponent == -2 ? &EAGRE_ELEMENTWISE(FixedPower<-4>) : nullptr;
-}
-
-Tensor norm_root(const Tensor& x) { return map(EAGRE_ELEMENTWISE(NormRoot), {x}); }
-Tensor squared_difference(const Tensor& a, const Tensor& b) {
-  return map(EAGRE_ELEMENTWISE(SquaredDifference), {a, b});
 }
 
 }  // namespace ops

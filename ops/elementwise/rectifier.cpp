@@ -99,7 +99,7 @@ struct HardSwish : Activation<HardSwish> {
   static constexpr std::string_view kGradientName = "hardswish_gradient";
   template <class V>
   static V compute(V x) {
-    return x * limited(x + 3, 0, 6) / 6;
+    return x * (limited(x + 3, 0, 6) / 6);
   }
   template <class V>
   static V slope(V dy, V x) {

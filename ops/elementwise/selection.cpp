@@ -116,6 +116,12 @@ Tensor select_by(std::string_view op, const Tensor& condition, const ops::Operan
                  const ops::Operand& no) {
   if (condition.dtype() != kBool && condition.dtype() != kUInt8)
     fail(op, "expected a bool condition, got ", condition.dtype());
+  for (const ops::Operand* operand : {&yes, &no}) {
+    if (operand->tensor != nullptr || operand->number.dtype() != kInt64) continue;
+    const Dtype dtype = ops::common_dtype({yes, no});
+    if (!is_floating_point(dtype) && !ops::holds_integer(dtype, operand->number.to<int64_t>()))
+      fail(op, "the value ", operand->number, " is out of the range of ", dtype, "; convert with to(kInt64)");
+  }
   return ops::map(EAGRE_ELEMENTWISE(Where), {yes, no}, to(condition, kBool));
 }
 

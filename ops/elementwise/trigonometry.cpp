@@ -6,6 +6,9 @@
 
 EAGRE_SIMD_BEGIN(eagre::ops)
 
+// `sqrt(x * x + 1)`, where the square may overflow.
+inline Tensor radius(const Tensor& x) { return hypot(x, core::constant(1, x.dtype())); }
+
 struct Sin : Elementwise<Sin> {
   static constexpr std::string_view kName = "sin";
   template <class V>
@@ -40,7 +43,7 @@ struct Asin : Elementwise<Asin> {
     return asin(x);
   }
   static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
-    return dy * rsqrt(1 - x * x);
+    return dy * rsqrt((1 - x) * (1 + x));
   }
 };
 
@@ -51,7 +54,7 @@ struct Acos : Elementwise<Acos> {
     return acos(x);
   }
   static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
-    return dy * -rsqrt(1 - x * x);
+    return dy * -rsqrt((1 - x) * (1 + x));
   }
 };
 
@@ -61,7 +64,10 @@ struct Atan : Elementwise<Atan> {
   static V compute(V x) {
     return atan(x);
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy / (x * x + 1); }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    const Tensor length = radius(x);
+    return dy / length / length;
+  }
 };
 
 struct Atan2 : Elementwise<Atan2> {
@@ -72,8 +78,10 @@ struct Atan2 : Elementwise<Atan2> {
   }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
                          const Tensor& /*y*/) {
-    const Tensor squared_radius = a * a + b * b;
-    return dy * (input == 0 ? b : -a) * where(squared_radius == 0, 0, reciprocal(squared_radius));
+    // The origin has no gradient.
+    const Tensor length = hypot(a, b);
+    const Tensor divisor = where(length == 0, std::numeric_limits<double>::infinity(), length);
+    return dy * ((input == 0 ? b : -a) / divisor) / divisor;
   }
 };
 
@@ -101,9 +109,7 @@ struct Asinh : Elementwise<Asinh> {
   static V compute(V x) {
     return asinh(x);
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
-    return dy * rsqrt(x * x + 1);
-  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy / radius(x); }
 };
 
 struct Acosh : Elementwise<Acosh> {
@@ -113,7 +119,7 @@ struct Acosh : Elementwise<Acosh> {
     return acosh(x);
   }
   static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
-    return dy * rsqrt(x * x - 1);
+    return dy / (sqrt(x - 1) * sqrt(x + 1));
   }
 };
 
@@ -123,7 +129,9 @@ struct Atanh : Elementwise<Atanh> {
   static V compute(V x) {
     return atanh(x);
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy / (1 - x * x); }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    return dy / ((1 - x) * (1 + x));
+  }
 };
 
 EAGRE_SIMD_END

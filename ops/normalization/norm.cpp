@@ -1,8 +1,11 @@
 #include "ops/normalization/norm.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <span>
 
 #include "eagre/ops.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
@@ -37,6 +40,20 @@ kernels::Norm kernel_arguments(const Call& call, const Tensor& mean, const Tenso
           .mean = row_major(mean),
           .variance = row_major(variance)};
 }
+
+// Whether the float32 kernels, which take up to the third power of a deviation, have left their range.
+bool needs_float64(const kernels::Norm& norm) {
+  constexpr double kWidestVariance = 0x1p64;
+  if (norm.x.dtype() != kFloat32) return false;
+  return !std::ranges::all_of(
+      std::span(core::data<float>(norm.variance), norm.variance.numel()), [&](double variance) {
+        return variance < kWidestVariance && variance + norm.epsilon > 1 / kWidestVariance;
+      });
+}
+
+Tensor in_float64(const Tensor& tensor) { return tensor.defined() ? to(tensor, kFloat64) : tensor; }
+
+std::array<Tensor, 3> normalize_in_float64(const Call& call, const Tensor& bias);
 
 // Normalisation in ordinary ops, on tensors viewed as a `NormShape`.
 class Composed {
@@ -112,6 +129,17 @@ struct NormGradient final : Primitive {
     const kernels::Norm norm = kernel_arguments(call, call.inputs[kMean], call.inputs[kVariance]);
     const Tensor* model = core::impl(norm.x).contiguous ? nullptr : &norm.x;
     const Tensor& dy = call.inputs[kDy];
+    if (needs_float64(norm)) {
+      const auto [y, mean, variance] = normalize_in_float64(call, {});
+      const auto wide =
+          apply<NormGradient>(call.attributes, in_float64(norm.x), in_float64(norm.weight),
+                              call.inputs[kShape], call.inputs[kEpsilon], in_float64(dy), mean, variance);
+      for (size_t i = 0; i < wide.size(); ++i) {
+        allocate_like(outputs[i], i == 0 ? model : nullptr);
+        kernels::copy(outputs[i], to(wide[i], kFloat32));
+      }
+      return;
+    }
     if (!core::contains(call.spare, kDy) || !try_take_memory(outputs[0], dy, model))
       allocate_like(outputs[0], model);
     for (size_t i : {1, 2}) core::allocate(outputs[i]);
@@ -182,6 +210,9 @@ struct Norm final : Primitive {
     const auto kernel =
         has_kind(call.attributes, NormKind::Channels) ? kernels::channel_norm : kernels::row_norm;
     kernel(outputs[0], norm, optional_row_major(call.inputs[kBias]));
+    if (!needs_float64(norm)) return;
+    const auto wide = normalize_in_float64(call, call.inputs[kBias]);
+    for (size_t i = 0; i < wide.size(); ++i) kernels::copy(outputs[i], to(wide[i], kFloat32));
   }
 
   void gradient(const Backward& backward) const override {
@@ -204,6 +235,11 @@ struct Norm final : Primitive {
     return batching.finish({inputs[kBias].defined() ? y + stack.parameter(kBias) : y, mean, variance});
   }
 };
+
+std::array<Tensor, 3> normalize_in_float64(const Call& call, const Tensor& bias) {
+  return apply<Norm>(call.attributes, in_float64(call.inputs[kX]), in_float64(call.inputs[kWeight]),
+                     call.inputs[kShape], call.inputs[kEpsilon], in_float64(bias));
+}
 
 std::array<Tensor, 3> StackedSets::normalize(const Tensor& weight, const Tensor& bias) const {
   return apply<Norm>(batching_.call.attributes, x_, weight, shape(), batching_.call.inputs[kEpsilon], bias);

@@ -2,21 +2,33 @@
 #include "core/failure.hpp"
 #include "core/shape.hpp"
 #include "eagre/ops.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre {
 namespace {
 
+// The vectors of `x` and their lengths. Those that are too long for their dtype are shrunk first.
+std::pair<Tensor, Tensor> measured(const Tensor& x, double p, int64_t dim) {
+  constexpr double kShrink = 0x1p-64;
+  const Tensor length = linalg_vector_norm(x, p, dim, true);
+  const Tensor is_too_long = isinf(length);
+  if (!ops::is_traced(is_too_long) && !any(is_too_long).item<bool>()) return {x, length};
+  const Tensor shrunk = x * where(is_too_long, kShrink, 1);
+  return {shrunk, linalg_vector_norm(shrunk, p, dim, true)};
+}
+
 // As in PyTorch, the floor changes a short vector's length but not the gradient of that length.
 Tensor unit_vectors(const Tensor& x, int64_t dim, double shortest) {
-  const Tensor length = linalg_vector_norm(x, 2, dim, true);
-  return x / (length + clamp_min(shortest - length.detach(), 0));
+  const auto [vectors, length] = measured(x, 2, dim);
+  return vectors / (length + clamp_min(shortest - length.detach(), 0));
 }
 
 }  // namespace
 
 Tensor normalize(const Tensor& input, double p, int64_t dim, double eps) {
   core::wrap_dim("normalize", dim, input.dim());
-  return input / clamp_min(linalg_vector_norm(input, p, dim, true), eps);
+  const auto [vectors, length] = measured(input, p, dim);
+  return vectors / clamp_min(length, eps);
 }
 
 Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim, double eps) {

@@ -3,40 +3,20 @@
 
 #include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
-#include "kernels/loop/copy.hpp"
-#include "ops/apply.hpp"
-#include "ops/elementwise/power.hpp"
 #include "ops/reduction/reduce.hpp"
+#include "ops/reduction/total.hpp"
 
 namespace eagre {
 namespace ops {
 namespace {
 
-struct SumOfSquares final : Reducer {
-  constexpr SumOfSquares() : Reducer("sum_of_squares") {}
-
-  void compute(const Call& call, Outputs outputs) const override {
-    const Tensor& x = call.inputs[0];
-    if (reduced_count(x.sizes(), call.attributes[0]) != 1)
-      return compute_fold(call, outputs[0], kernels::Fold::SumOfSquares, 0);
-    // Single elements pass through a fold untouched.
-    core::allocate(outputs[0]);
-    kernels::copy(core::alias(outputs[0], x.sizes(), core::contiguous_strides(x.sizes())), x * x);
-  }
-  void gradient(const Backward& backward) const override {
-    backward.set(0, backward.inputs[0] * (2 * kept(backward.dy(), backward)));
-  }
-};
-
-Tensor sum_of_squares(const Tensor& x, core::DimSet dims, bool keepdim) {
-  return apply<SumOfSquares>({dims, keepdim ? 0 : dims}, x);
-}
-
 void require_floats(std::string_view op, const Tensor& x) {
   if (x.dtype() != kFloat32 && x.dtype() != kFloat64) core::fail_dtype(op, x.dtype());
 }
 
-Tensor variance(std::string_view op, const Tensor& x, IntArrayRef dim, Scalar correction, bool keepdim) {
+// The variance or, as `RootOfSquares`, the standard deviation.
+Tensor spread_of(std::string_view op, Total kind, const Tensor& x, IntArrayRef dim, Scalar correction,
+                 bool keepdim) {
   require_floats(op, x);
   const core::DimSet dims = core::dim_set(op, dim, x.dim());
   const int64_t count = reduced_count(x.sizes(), dims);
@@ -46,39 +26,52 @@ Tensor variance(std::string_view op, const Tensor& x, IntArrayRef dim, Scalar co
   for (int64_t d = 0; d < x.dim() && count > 0; ++d) {
     if (core::contains(dims, d)) origin = narrow(origin, d, 0, 1);
   }
-  Tensor shifted = x - origin;
-  const Tensor centre = mean(shifted, dim, true);
+  // Halves of differences cannot overflow.
+  Tensor halves = add(origin * -0.5, x, 0.5);
+  const Tensor centre = mean(halves, dim, true);
   const double freedom = static_cast<double>(count) - correction.to<double>();
-  return sum_of_squares(std::move(shifted) - centre, dims, keepdim) / (freedom > 0 ? freedom : 0);
+  return total(kind, std::move(halves) - centre, dims, keepdim, freedom > 0 ? freedom / 4 : 0);
 }
 
 // Zeros get no gradient, where the power or the root would give an infinite one.
-Tensor general_norm(const Tensor& x, double order, IntArrayRef dim, bool keepdim) {
+Tensor root_of_powers(const Tensor& x, double order, IntArrayRef dim, bool keepdim) {
   const double power_of_zero = std::pow(0.0, order);
   const Tensor is_zero = x == 0;
-  const Tensor total =
+  const Tensor powers =
       sum(where(is_zero, power_of_zero, pow(where(is_zero, 1, abs(x)), order)), dim, keepdim);
-  const Tensor vanishes = total == power_of_zero;
-  return where(vanishes, 0, pow(where(vanishes, 1, total), 1 / order));
+  const Tensor vanishes = powers == power_of_zero;
+  return where(vanishes, 0, pow(where(vanishes, 1, powers), 1 / order));
+}
+
+// In units of the element that counts most, no power overflows and none that matters underflows. The result
+// does not depend on the unit, so no gradient goes through it.
+Tensor general_norm(const Tensor& x, double order, IntArrayRef dim, bool keepdim) {
+  if (x.numel() == 0 || (order > 0 && order < 1)) return root_of_powers(x, order, dim, keepdim);
+  const Tensor sizes = abs(x.detach());
+  const Tensor extreme = order > 0 ? amax(sizes, dim, true) : amin(sizes, dim, true);
+  const Tensor unit = where((extreme > 0) & isfinite(extreme), extreme, 1);
+  const Tensor norm = root_of_powers(x / unit, order, dim, keepdim);
+  return norm * reshape(unit, norm.sizes());
 }
 
 }  // namespace
 }  // namespace ops
 
 Tensor var(const Tensor& self, IntArrayRef dim, Scalar correction, bool keepdim) {
-  return ops::variance("var", self, dim, correction, keepdim);
+  return ops::spread_of("var", ops::Total::MeanSquare, self, dim, correction, keepdim);
 }
 
 Tensor std(const Tensor& self, IntArrayRef dim, Scalar correction, bool keepdim) {
-  return ops::norm_root(ops::variance("std", self, dim, correction, keepdim));
+  return ops::spread_of("std", ops::Total::RootOfSquares, self, dim, correction, keepdim);
 }
 
 std::tuple<Tensor, Tensor> var_mean(const Tensor& self, IntArrayRef dim, Scalar correction, bool keepdim) {
-  return {ops::variance("var_mean", self, dim, correction, keepdim), mean(self, dim, keepdim)};
+  return {ops::spread_of("var_mean", ops::Total::MeanSquare, self, dim, correction, keepdim),
+          mean(self, dim, keepdim)};
 }
 
 std::tuple<Tensor, Tensor> std_mean(const Tensor& self, IntArrayRef dim, Scalar correction, bool keepdim) {
-  return {ops::norm_root(ops::variance("std_mean", self, dim, correction, keepdim)),
+  return {ops::spread_of("std_mean", ops::Total::RootOfSquares, self, dim, correction, keepdim),
           mean(self, dim, keepdim)};
 }
 
@@ -87,7 +80,7 @@ Tensor linalg_vector_norm(const Tensor& self, Scalar ord, IntArrayRef dim, bool 
   ops::require_floats(kOp, self);
   const core::DimSet dims = core::dim_set(kOp, dim, self.dim());
   const auto order = ord.to<double>();
-  if (order == 2) return ops::norm_root(ops::sum_of_squares(self, dims, keepdim));
+  if (order == 2) return ops::total(ops::Total::RootOfSquares, self, dims, keepdim);
   if (order == 1) return sum(abs(self), dim, keepdim);
   if (order == 0) return sum(where(isnan(self), 1, abs(sign(self))), dim, keepdim);
   if ((order < 0 || std::isinf(order)) && ops::reduced_count(self.sizes(), dims) == 0) {

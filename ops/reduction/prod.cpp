@@ -1,8 +1,13 @@
+#include <algorithm>
 #include <bit>
+#include <cmath>
 
+#include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
+#include "kernels/loop/lanes.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
+#include "ops/layout.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "ops/traced.hpp"
 
@@ -15,8 +20,59 @@ Tensor product_before(const Tensor& x, int64_t dim) {
   return cumprod(cat({ones_like(narrow(x, dim, 0, 1)), slice(x, dim, 0, -1)}, dim), dim);
 }
 
+// In float64, since the two parts can leave the range of float32 where their product does not.
 Tensor product_of_others(const Tensor& x, int64_t dim) {
-  return product_before(x, dim) * flip(product_before(flip(x, dim), dim), dim);
+  const Tensor wide = to(x, kFloat64);
+  return to(product_before(wide, dim) * flip(product_before(flip(wide, dim), dim), dim), x.dtype());
+}
+
+// A product whose exponent has no bounds.
+class LongProduct {
+ public:
+  void multiply(double factor) { fraction_ = moderated(fraction_ * moderated(factor)); }
+  double value() const {
+    return std::ldexp(fraction_, static_cast<int>(std::clamp<int64_t>(exponent_, INT16_MIN, INT16_MAX)));
+  }
+
+ private:
+  // Moves the exponent of a number whose square would be out of range to `exponent_`.
+  double moderated(double number) {
+    constexpr double kModerate = 0x1p500;
+    const double size = std::abs(number);
+    if ((size < kModerate && size > 1 / kModerate) || size == 0 || !std::isfinite(size)) return number;
+    int exponent = 0;
+    const double fraction = std::frexp(number, &exponent);
+    exponent_ += exponent;
+    return fraction;
+  }
+
+  double fraction_ = 1;
+  int64_t exponent_ = 0;
+};
+
+// Computes again each product that is zero or not finite, which it may have become only on the way.
+template <class T>
+void mend_products(const Tensor& result, const Tensor& x, core::DimSet dims) {
+  const std::span products(core::data<T>(result), result.numel());
+  const auto is_sound = [](T product) { return std::isnormal(product); };
+  if (std::ranges::all_of(products, is_sound)) return;
+  const Tensor factors = row_major(x);
+  const kernels::Lanes lanes = std::has_single_bit(dims)
+                                   ? kernels::Lanes::along(x.sizes(), std::countr_zero(dims))
+                                   : kernels::Lanes{1, x.numel(), 1};
+  for (int64_t lane = 0; lane < lanes.count(); ++lane) {
+    if (is_sound(products[lane])) continue;
+    const T* const first = core::data<T>(factors) + lanes.start(lane);
+    LongProduct product;
+    for (int64_t i = 0; i < lanes.length; ++i) product.multiply(first[i * lanes.inner]);
+    products[lane] = static_cast<T>(product.value());
+  }
+}
+
+bool is_normal(const Tensor& x) {
+  const double least =
+      x.dtype() == kFloat64 ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
+  return all(isfinite(x) & (abs(x.detach()) >= least)).item<bool>();
 }
 
 // Over one dimension or over all.
@@ -25,12 +81,16 @@ struct Prod final : Reducer {
 
   void compute(const Call& call, Outputs outputs) const override {
     compute_fold(call, outputs[0], kernels::Fold::Product, 1);
+    if (!outputs[0].is_floating_point()) return;
+    core::visit_float(name(), outputs[0].dtype(),
+                      [&]<class T>() { mend_products<T>(outputs[0], call.inputs[0], call.attributes[0]); });
   }
   void gradient(const Backward& backward) const override {
     const Tensor& x = backward.inputs[0];
     const Tensor dy = kept(backward.dy(), backward);
-    // Dividing is faster, but fails at zeros, which a tracer cannot look for.
-    if (x.numel() == 0 || (!is_traced(x) && all(x).item<bool>())) {
+    // Dividing is faster, but fails for a product that is zero or out of range, which a tracer cannot look
+    // for.
+    if (x.numel() == 0 || (!is_traced(x) && is_normal(backward.y()))) {
       return backward.set(0, dy * (kept(backward.y(), backward) / x));
     }
     const auto dims = static_cast<core::DimSet>(backward.attributes[0]);

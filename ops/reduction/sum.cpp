@@ -3,12 +3,14 @@
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/reduction/reduce.hpp"
+#include "ops/reduction/total.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre {
 namespace ops {
 namespace {
 
+// Plans fuse this plain sum into the loop that makes its terms, which are then gone if it overflows.
 struct Sum final : Reducer {
   constexpr Sum() : Reducer("sum") {}
 
@@ -21,7 +23,10 @@ struct Sum final : Reducer {
 };
 
 Tensor sum_as(const Tensor& self, core::DimSet dims, bool keepdim, Dtype dtype) {
-  return to(apply<Sum>({dims, keepdim ? 0 : dims}, to(to(self, dtype), accumulator_for(dtype))), dtype);
+  const Tensor terms = to(to(self, dtype), accumulator_for(dtype));
+  return to(is_floating_point(dtype) ? total(Total::Sum, terms, dims, keepdim)
+                                     : apply<Sum>({dims, keepdim ? 0 : dims}, terms),
+            dtype);
 }
 
 }  // namespace
@@ -52,8 +57,9 @@ Tensor mean(const Tensor& self, IntArrayRef dim, bool keepdim, std::optional<Dty
   if (!is_floating_point(result))
     fail("mean", "expected a floating-point dtype, got ", result, "; pass one or convert the input");
   const core::DimSet dims = core::dim_set("mean", dim, self.dim());
-  const int64_t count = ops::reduced_count(self.sizes(), dims);
-  return to(ops::sum_as(self, dims, keepdim, promote_types(result, kFloat32)) / count, result);
+  const auto count = static_cast<double>(ops::reduced_count(self.sizes(), dims));
+  return to(ops::total(ops::Total::Mean, to(self, ops::accumulator_for(result)), dims, keepdim, count),
+            result);
 }
 
 Tensor nansum(const Tensor& self, IntArrayRef dim, bool keepdim, std::optional<Dtype> dtype) {

@@ -62,6 +62,8 @@ struct Stretch {
   T step() const {
     return factor > 0 ? static_cast<T>(1 / factor) : static_cast<T>(from) / static_cast<T>(to);
   }
+  // Then it changes nothing, whatever factor rounded to that size.
+  bool keeps_size() const { return from == to; }
 
   int64_t from, to;
   double factor;  // As the user gave it, or 0.
@@ -73,7 +75,7 @@ Tensor nearest_sources(Stretch stretch, bool is_exact) {
   const auto step = stretch.step<float>();
   for (int64_t i = 0; i < stretch.to; ++i) {
     const auto source = static_cast<int64_t>((static_cast<float>(i) + (is_exact ? 0.5F : 0)) * step);
-    core::data<int64_t>(sources)[i] = std::min(source, stretch.from - 1);
+    core::data<int64_t>(sources)[i] = stretch.keeps_size() ? i : std::min(source, stretch.from - 1);
   }
   return sources;
 }
@@ -118,10 +120,13 @@ Tensor blend_along(const Tensor& x, int64_t dim, Stretch stretch, int64_t tap_co
 
 // Bytes are images, which are rounded and kept in range.
 Tensor blend_all(const Tensor& input, ArrayRef<Stretch> stretches, int64_t tap_count, bool align_corners) {
+  if (std::ranges::all_of(stretches, &Stretch::keeps_size)) return clone(input);
   const bool is_image = input.dtype() == kUInt8;
   Tensor result = is_image ? to(input, kFloat32) : input;
-  for (int64_t i = std::ssize(stretches) - 1; i >= 0; --i)
-    result = blend_along(result, kFirstSpatialDim + i, stretches[i], tap_count, align_corners);
+  for (int64_t i = std::ssize(stretches) - 1; i >= 0; --i) {
+    if (!stretches[i].keeps_size())
+      result = blend_along(result, kFirstSpatialDim + i, stretches[i], tap_count, align_corners);
+  }
   return is_image ? to(clamp(round(result), 0, UINT8_MAX), kUInt8) : result;
 }
 

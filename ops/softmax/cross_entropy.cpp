@@ -61,15 +61,17 @@ Tensor cross_entropy_of_probabilities(const Tensor& logits, const Tensor& target
                                       Reduction reduction, double smoothing) {
   const int64_t dim = class_dim(logits);
   const auto classes = static_cast<double>(class_count(logits));
-  Tensor terms =
-      log_softmax(logits, dim) * (smoothing > 0 ? target * (1 - smoothing) + smoothing / classes : target);
+  const Tensor shares = smoothing > 0 ? target * (1 - smoothing) + smoothing / classes : target;
+  const Tensor logs = log_softmax(logits, dim);
+  // A class that both rule out costs nothing.
+  Tensor terms = masked_fill(logs, (shares == 0) & isinf(logs), 0) * shares;
   if (weight.defined()) {
     core::Shape sizes(static_cast<size_t>(logits.dim() - dim), 1);
     sizes[0] = weight.numel();
     terms = std::move(terms) * reshape(weight, sizes);
   }
-  if (reduction == Reduction::None) return -sum(terms, dim);
-  return sum(terms) / (reduction == Reduction::Mean ? -static_cast<double>(logits.numel()) / classes : -1.0);
+  if (reduction == Reduction::Sum) return -sum(terms);
+  return reduction == Reduction::Mean ? -mean(sum(terms, dim)) : -sum(terms, dim);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 namespace eagre {
 
-/// Elementwise comparisons, as bool tensors.
+/// Elementwise comparisons, as bool tensors. Integers compare exactly with a number of any size.
 Tensor eq(const Tensor& self, const Tensor& other);
 Tensor eq(const Tensor& self, Scalar other);
 Tensor ne(const Tensor& self, const Tensor& other);

@@ -32,7 +32,9 @@ Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, const Tens
 Tensor binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target, const Tensor& weight = {},
                                         const Tensor& pos_weight = {}, Reduction reduction = Reduction::Mean);
 
-/// Squared and absolute errors, and blends that are squared below `beta` or `delta`.
+/// Squared and absolute errors, and blends that are squared below `beta` or `delta`. Here and in `kl_div`,
+/// one operand may be broadcast to the other. Shapes that would both grow, as `[n, 1]` and `[n]`, are
+/// refused.
 Tensor mse_loss(const Tensor& self, const Tensor& target, Reduction reduction = Reduction::Mean);
 Tensor l1_loss(const Tensor& self, const Tensor& target, Reduction reduction = Reduction::Mean);
 Tensor smooth_l1_loss(const Tensor& self, const Tensor& target, Reduction reduction = Reduction::Mean,

@@ -12,7 +12,8 @@ Tensor pad(const Tensor& self, IntArrayRef pad, std::string_view mode = "constan
 Tensor constant_pad_nd(const Tensor& self, IntArrayRef pad, Scalar value = 0);
 
 /// Resizes `[batch, channels, ...]` to `size` or by `scale_factor`, whichever is not empty. `mode` is
-/// "nearest", "nearest-exact", "linear", "bilinear", "bicubic", "trilinear" or "area".
+/// "nearest", "nearest-exact", "linear", "bilinear", "bicubic", "trilinear" or "area". A dim whose size
+/// stays the same is left as it is.
 Tensor interpolate(const Tensor& input, IntArrayRef size, ArrayRef<double> scale_factor = {},
                    std::string_view mode = "nearest", std::optional<bool> align_corners = {});
 inline Tensor upsample_nearest2d(const Tensor& self, IntArrayRef output_size) {

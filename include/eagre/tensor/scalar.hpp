@@ -30,7 +30,9 @@ class Scalar {
   /// The value, converted as by `static_cast`.
   template <class T>
   constexpr T to() const {
-    return is_floating_point() ? static_cast<T>(real_) : static_cast<T>(integer_);
+    // Only `real_` is right for an unsigned number that int64 cannot hold.
+    return is_floating_point() || std::is_same_v<T, double> ? static_cast<T>(real_)
+                                                            : static_cast<T>(integer_);
   }
 
  private:

@@ -121,6 +121,37 @@ TEST_CASE("bounds and fill values do not wrap around") {
   CHECK_THROWS_AS(masked_fill(bytes, bytes > 1, 300), Error);
 }
 
+TEST_CASE("integers compare exactly with any number") {
+  const Tensor bytes = tensor({0, 156, 255}, kUInt8), largest = tensor(INT64_MAX);
+  for (const Tensor& truth :
+       {bytes != -100, bytes<256, bytes> tensor(-1), tensor(412) != bytes, bytes != 156.000001,
+        bytes<1e30, bytes> - 0.5, bytes != NAN, tensor(INT32_MAX, kInt32) < 0x1p31,
+        tensor(1, kInt32) != (int64_t{1} << 32U) + 1, tensor(16777217) > 16777216.0,
+        tensor(16777217) > 16777216.5, largest < 0x1p63, largest < UINT64_MAX, tensor(INT64_MIN) == -0x1p63,
+        tensor(true) < 2})
+    CHECK(truth.all().item<bool>());
+  CHECK_THROWS_WITH(floor_divide(bytes, 300), ContainsSubstring("out of the range of uint8"));
+  CHECK_THROWS_WITH(bytes % -7, ContainsSubstring("out of the range of uint8"));
+  CHECK_THROWS_WITH(where(bytes > 0, bytes, -100), ContainsSubstring("out of the range of uint8"));
+}
+
+TEST_CASE("losses refuse to compare every pair, and broadcast one operand to the other") {
+  using Loss = Tensor (*)(const Tensor&, const Tensor&);
+  for (const Loss loss :
+       std::initializer_list<Loss>{[](const Tensor&x, const Tensor&y) { return mse_loss(x, y); },
+                                   [](const Tensor&x, const Tensor&y) { return l1_loss(x, y); },
+                                   [](const Tensor&x, const Tensor&y) { return smooth_l1_loss(x, y); },
+                                   [](const Tensor&x, const Tensor&y) { return huber_loss(x, y); },
+                                   [](const Tensor&x, const Tensor&y) { return kl_div(x, y); }}) {
+    const Tensor x = rand({4, 3}), y = rand(3);
+    CHECK_THROWS_WITH(loss(y.unsqueeze(1), y), ContainsSubstring("every pair"));
+    CHECK_THROWS_WITH(loss(x, x.unsqueeze(1)), ContainsSubstring("every pair"));
+    CHECK(equal(loss(x, y), loss(x, y.expand_as(x))));
+    CHECK(equal(loss(y, x), loss(y.expand_as(x), x)));
+  }
+  CHECK(l1_loss(tensor({1, 9}, kUInt8), tensor({3, 4}, kUInt8), Reduction::Sum).item<int>() == 7);
+}
+
 TEST_CASE("binary_cross_entropy refuses what is no probability") {
   CHECK_THROWS_WITH(binary_cross_entropy(full({100'000}, 1.5), ones({100'000})), ContainsSubstring("[0, 1]"));
 }

@@ -49,3 +49,10 @@ TEST_CASE("the gradient of a resize follows its values when the scaled size is r
     CHECK(autograd::gradcheck(resized, x));
   }
 }
+
+TEST_CASE("a dimension that keeps its size is left as it is") {
+  const Tensor column = tensor({10.0, 20.0, INFINITY, 40.0}).view({1, 1, 4, 1});
+  for (const char* mode : {"nearest", "nearest-exact", "bilinear", "bicubic", "area"})
+    CHECK(equal(interpolate(column, {}, {1.2, 1.0}, mode), column));
+  CHECK(equal(interpolate(column, {}, {1.2, 2.0}), column.expand({1, 1, 4, 2})));
+}
