@@ -48,6 +48,7 @@ TOOLKIT_INTERNALS = {
     "core/failure.hpp": ("toolkit/",),
     "core/plain_text.hpp": ("toolkit/io/",),
     "kernels/loop/parameter_update.hpp": ("toolkit/optim/",),
+    "ops/domain.hpp": ("toolkit/nn/",),
     "ops/in_place.hpp": ("toolkit/optim/",),
 }
 

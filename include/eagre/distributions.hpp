@@ -1,6 +1,6 @@
 // Probability distributions, with PyTorch's names and results. Parameters broadcast to a batch of
 // distributions, and a sample has the shape `sample_shape + batch shape`. Gradients flow through all but
-// `sample`.
+// `sample`. Constructors refuse parameters outside their domain, and `log_prob` values outside the support.
 #pragma once
 
 #include "eagre/tensor.hpp"
@@ -54,7 +54,6 @@ class Uniform {
 
   Tensor sample(IntArrayRef sample_shape = {}) const;
   Tensor rsample(IntArrayRef sample_shape = {}) const;
-  /// Minus infinity outside the interval.
   Tensor log_prob(const Tensor& value) const;
   Tensor entropy() const;
   Tensor mean() const;
@@ -99,6 +98,12 @@ class Bernoulli {
   const Tensor& logits() const { return logits_; }
 
  private:
+  friend Tensor kl_divergence(const Bernoulli& p, const Bernoulli& q);
+
+  /// The probability of an outcome, and its logarithm. Both are accurate however near to certainty.
+  Tensor chance_of(bool outcome) const;
+  Tensor log_chance_of(bool outcome) const;
+
   Tensor probs_, logits_;
 };
 

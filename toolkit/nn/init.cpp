@@ -49,6 +49,35 @@ Tensor fill_from(const Tensor& tensor, const Tensor& values) {
   return tensor.copy_(values);
 }
 
+void require_floats(std::string_view op, const Tensor& tensor) {
+  if (!tensor.is_floating_point()) fail(op, "expected a floating-point tensor, got ", tensor.dtype());
+}
+
+// Standard normal numbers between two bounds, by inverting the distribution function.
+Tensor normal_between(IntArrayRef sizes, double low, double high) {
+  const auto level = [](double bound) {
+    const double most = std::nextafter(1.0, 0.0);
+    return std::clamp(std::erf(bound / std::numbers::sqrt2), -most, most);
+  };
+  return empty(sizes, kFloat64).uniform_(level(low), level(high)).erfinv() * std::numbers::sqrt2;
+}
+
+// From this many deviations on, `erf` is too near to one to invert, and `excess_in_tail` rejects few draws.
+constexpr double kTail = 3;
+
+// How far standard normal numbers in `[start, start + width]` lie beyond `start`. Each is proposed with a
+// density of `x * exp(-x^2 / 2)`, and kept with a chance of `start / x` (Marsaglia, 1964).
+Tensor excess_in_tail(IntArrayRef sizes, double start, double width) {
+  Tensor excess = zeros(sizes, kFloat64);
+  for (Tensor is_open = ones(sizes, kBool); is_open.any().item<bool>();) {
+    const Tensor depth = -(rand(sizes, kFloat64) * std::expm1(-width * (start + width / 2))).log1p() / start;
+    const Tensor proposed = 2 * depth / (1 + (1 + 2 * depth / start).sqrt());
+    excess = where(is_open, proposed, excess);
+    is_open = is_open & (rand(sizes, kFloat64) * (1 + proposed / start) > 1);
+  }
+  return excess;
+}
+
 }  // namespace
 
 double calculate_gain(std::string_view nonlinearity, double negative_slope) {
@@ -58,7 +87,7 @@ double calculate_gain(std::string_view nonlinearity, double negative_slope) {
   }
   if (nonlinearity == "tanh") return 5.0 / 3;
   if (nonlinearity == "relu") return std::numbers::sqrt2;
-  if (nonlinearity == "leaky_relu") return std::sqrt(2 / (1 + negative_slope * negative_slope));
+  if (nonlinearity == "leaky_relu") return std::numbers::sqrt2 / std::hypot(1, negative_slope);
   if (nonlinearity == "selu") return 0.75;
   fail("calculate_gain", "no gain is known for \"", nonlinearity, "\"");
 }
@@ -95,14 +124,16 @@ Tensor normal_(const Tensor& tensor, double mean, double std) {
   return tensor.normal_(mean, std);
 }
 
-// Inverts the distribution function, in float64 so that bounds in a tail keep their precision.
 Tensor trunc_normal_(const Tensor& tensor, double mean, double std, double a, double b) {
+  require_floats("trunc_normal_", tensor);
   if (!(std > 0 && a <= b))
     fail("trunc_normal_", "expected std > 0 and a <= b, got std ", std, ", a ", a, " and b ", b);
-  const double scale = std * std::numbers::sqrt2;
-  const Tensor levels =
-      empty(tensor.sizes(), kFloat64).uniform_(std::erf((a - mean) / scale), std::erf((b - mean) / scale));
-  return fill_from(tensor, (levels.erfinv() * scale + mean).clamp(a, b));
+  if (a == b) return constant_(tensor, a);
+  const double low = (a - mean) / std, high = (b - mean) / std, width = (b - a) / std;
+  const Tensor values = low > kTail     ? a + std * excess_in_tail(tensor.sizes(), low, width)
+                        : high < -kTail ? b - std * excess_in_tail(tensor.sizes(), -high, width)
+                                        : mean + std * normal_between(tensor.sizes(), low, high);
+  return fill_from(tensor, values.clamp(a, b));
 }
 
 Tensor xavier_uniform_(const Tensor& tensor, double gain) {
@@ -123,6 +154,7 @@ Tensor kaiming_normal_(const Tensor& tensor, KaimingOptions options) {
 
 Tensor orthogonal_(const Tensor& tensor, double gain) {
   require_matrix("orthogonal_", tensor);
+  require_floats("orthogonal_", tensor);
   if (tensor.numel() == 0) return tensor;
   const int64_t rows = tensor.size(0), columns = tensor.numel() / rows;
   const auto [q, r] = linalg_qr(randn({std::max(rows, columns), std::min(rows, columns)}, kFloat64));
