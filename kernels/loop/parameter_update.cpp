@@ -10,6 +10,8 @@
 
 #define EAGRE_SIMD_SOURCE "kernels/loop/parameter_update.cpp"
 #include "kernels/simd/simd.hpp"
+// This follows `simd.hpp`, which chooses the instruction set.
+#include "kernels/simd/vector_math.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
@@ -39,6 +41,27 @@ struct Lanes {
     return set(buffer, choose(abs(value) < std::numeric_limits<T>::min(), 0.0, value));
   }
 
+  HWY_INLINE V root_of(size_t buffer) const {
+    return choose(get(buffer) < 0, -get(buffer), sqrt(get(buffer)));
+  }
+
+  // Sets a buffer of squares to `kept` times itself plus `share * term^2`, and returns its root, to which the
+  // caller adds `eps`.
+  HWY_INLINE V add_square(size_t buffer, double kept, double share, V term, double eps) const {
+    using Limits = std::numeric_limits<T>;
+    const V square = kept * get(buffer) + share * term * term;
+    // A square that underflows is not missed beside any ordinary `eps`.
+    const double least = eps * eps * Limits::epsilon() > Limits::min() ? 0 : Limits::min();
+    const auto is_beyond = [least](V value)
+                               EAGRE_SIMD_LAMBDA { return (value < least) | (value > Limits::max()); };
+    const Mask<T> needs_root = (get(buffer) < 0) | is_beyond(square);
+    if (!any_lane(needs_root)) [[likely]]
+      return sqrt(set(buffer, square));
+    const V root = hypot(std::sqrt(kept) * root_of(buffer), std::sqrt(share) * term);
+    set(buffer, choose(needs_root, choose(is_beyond(root * root), -root, root * root), square));
+    return choose(needs_root, root, sqrt(square));
+  }
+
   const UpdateArrays& arrays;
   int64_t offset;
 };
@@ -57,25 +80,31 @@ HWY_INLINE V updated(const SgdRule& rule, V p, V g, const At& at) {
 template <class V, class At>
 HWY_INLINE V updated(const AdamRule& rule, V p, V g, const At& at) {
   const V mean = at.set_decaying(0, rule.beta1 * at.get(0) + (1 - rule.beta1) * g);
-  V square = at.set(1, rule.beta2 * at.get(1) + (1 - rule.beta2) * g * g);
-  if (at.has(2)) square = at.set(2, choose(at.get(2) > square, at.get(2), square));
-  return rule.shrink * p - rule.step_size * mean / (sqrt(square) * rule.root_correction + rule.eps);
+  V root = at.add_square(1, rule.beta2, 1 - rule.beta2, g, rule.eps);
+  if (at.has(2)) {
+    const V peak = at.root_of(2);
+    at.set(2, choose(peak > root, at.get(2), at.get(1)));
+    root = at_least(root, peak);
+  }
+  return rule.shrink * p - rule.step_size * (mean / (root * rule.root_correction + rule.eps));
 }
 
 template <class V, class At>
 HWY_INLINE V updated(const RmspropRule& rule, V p, V g, const At& at) {
-  V variance = at.set(0, rule.alpha * at.get(0) + (1 - rule.alpha) * g * g);
+  V root = at.add_square(0, rule.alpha, 1 - rule.alpha, g, rule.eps);
   if (at.has(1)) {
-    const V mean = at.set_decaying(1, at.get(1) + (1 - rule.alpha) * (g - at.get(1)));
-    variance = variance - mean * mean;
+    // The mean square less the squared mean would cancel for a steady gradient, and go negative.
+    const V surprise = g - at.get(1);
+    at.set_decaying(1, at.get(1) + (1 - rule.alpha) * surprise);
+    root = at.add_square(3, rule.alpha, rule.alpha * (1 - rule.alpha), surprise, rule.eps);
   }
-  const V scaled = g / (sqrt(variance) + rule.eps);
+  const V scaled = g / (root + rule.eps);
   return p - rule.lr * (at.has(2) ? at.set_decaying(2, rule.momentum * at.get(2) + scaled) : scaled);
 }
 
 template <class V, class At>
 HWY_INLINE V updated(const AdagradRule& rule, V p, V g, const At& at) {
-  return p - rule.lr * g / (sqrt(at.set(0, at.get(0) + g * g)) + rule.eps);
+  return p - rule.lr * (g / (at.add_square(0, 1, 1, g, rule.eps) + rule.eps));
 }
 
 template <class Rule, class At>
@@ -159,7 +188,7 @@ void ParameterUpdates<Rule>::add(const Rule& rule, const Tensor& parameter, cons
   for (size_t i = 0; i < kMostUpdateBuffers; ++i) {
     if (buffers[i] != nullptr) arrays.buffers[i] = prepare_buffer(op_, *buffers[i], *target);
   }
-  jobs_.push_back({rule, arrays});
+  jobs_.push_back({rule, arrays, elements_});
   elements_ += arrays.count;
 }
 
@@ -167,7 +196,7 @@ template <class Rule>
 bool ParameterUpdates<Rule>::are_disjoint() const {
   std::vector<std::pair<uintptr_t, uintptr_t>> spans;
   spans.reserve(jobs_.size());
-  for (const auto& [rule, arrays] : jobs_) {
+  for (const auto& [rule, arrays, start] : jobs_) {
     const auto first = reinterpret_cast<uintptr_t>(arrays.parameter);
     spans.emplace_back(first, first + static_cast<size_t>(arrays.count) * element_size(arrays.dtype));
   }
@@ -180,12 +209,11 @@ bool ParameterUpdates<Rule>::are_disjoint() const {
 template <class Rule>
 void ParameterUpdates<Rule>::run_range(int64_t begin, int64_t end) const {
   const auto update = EAGRE_SIMD_BEST(update_part<Rule>);
-  for (const auto& [rule, arrays] : jobs_) {
-    if (begin < arrays.count && end > 0)
-      update(rule, arrays, std::max<int64_t>(begin, 0), std::min(end, arrays.count));
-    begin -= arrays.count;
-    end -= arrays.count;
-  }
+  const auto is_before = [begin](const Job& job) { return job.start + job.arrays.count <= begin; };
+  for (auto job = std::partition_point(jobs_.begin(), jobs_.end(), is_before);
+       job != jobs_.end() && job->start < end; ++job)
+    update(job->rule, job->arrays, std::max<int64_t>(begin - job->start, 0),
+           std::min(end - job->start, job->arrays.count));
 }
 
 template <class Rule>

@@ -1,4 +1,7 @@
 // The optimisers' steps: each reads and writes every element of a parameter and its buffers once.
+//
+// Gradients that a dtype holds can have squares that it does not. A buffer of squares then holds the root,
+// negated to tell it apart.
 #pragma once
 
 #include <array>
@@ -34,7 +37,7 @@ struct AdamRule {
   double root_correction = 1;  ///< Undoes the bias of the root mean square.
 };
 
-/// Its buffers are the mean square and, optionally, the mean and the velocity.
+/// Its buffers are the mean square and, optionally, the mean, the velocity and, with the mean, the variance.
 struct RmspropRule {
   GradientTerms gradient;
   double lr = 0;
@@ -50,7 +53,7 @@ struct AdagradRule {
   double eps = 0;
 };
 
-inline constexpr size_t kMostUpdateBuffers = 3;
+inline constexpr size_t kMostUpdateBuffers = 4;
 
 /// Runs of `count` elements that correspond one to one. A buffer that is not in use is null.
 struct UpdateArrays {
@@ -78,6 +81,7 @@ class ParameterUpdates {
   struct Job {
     Rule rule;
     UpdateArrays arrays;
+    int64_t start;  ///< How many elements the jobs before it have.
   };
 
   bool are_disjoint() const;

@@ -1,10 +1,12 @@
 #include "eagre/optim/clip.hpp"
 
-#include <algorithm>
 #include <cmath>
+#include <limits>
+#include <unordered_set>
 
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
+#include "eagre/jit.hpp"
 #include "eagre/ops.hpp"
 
 namespace eagre::optim {
@@ -12,18 +14,30 @@ namespace {
 
 // Keeps a norm of zero from dividing by zero. The value is PyTorch's.
 constexpr double kNormFloor = 1e-6;
+// Finite gradients can have a norm that is too large for their dtype, and need a factor that is too small for
+// it. Times this, neither is.
+constexpr double kShrink = 0x1p-64;
 
 std::vector<Tensor> gradients_of(TensorList parameters) {
   std::vector<Tensor> gradients;
   gradients.reserve(parameters.size());
+  std::unordered_set<uint64_t> seen(parameters.size());
   for (const Tensor& parameter : parameters) {
     Tensor gradient = parameter.grad();
-    const auto is_repeat = [&](const Tensor& earlier) { return earlier.is_same(gradient); };
     if (gradient.defined() && gradient.numel() > 0 &&
-        std::none_of(gradients.begin(), gradients.end(), is_repeat))
+        seen.insert(eagre::detail::identity_of(gradient)).second)
       gradients.push_back(std::move(gradient));
   }
   return gradients;
+}
+
+// The norm of all `gradients` as one vector, each of them first multiplied by `scale`.
+Tensor total_norm(TensorList gradients, double order, double scale = 1) {
+  std::vector<Tensor> norms;
+  norms.reserve(gradients.size());
+  for (const Tensor& gradient : gradients)
+    norms.push_back(linalg_vector_norm(scale == 1 ? gradient : gradient * scale, order));
+  return linalg_vector_norm(stack(norms), order);
 }
 
 }  // namespace
@@ -34,16 +48,18 @@ Tensor clip_grad_norm_(TensorList parameters, double max_norm, double norm_type,
   const std::vector<Tensor> gradients = gradients_of(parameters);
   if (gradients.empty()) return zeros({});
 
-  std::vector<Tensor> norms;
-  norms.reserve(gradients.size());
-  for (const Tensor& gradient : gradients) norms.push_back(linalg_vector_norm(gradient, norm_type));
-  Tensor total = linalg_vector_norm(stack(norms), norm_type);
+  Tensor total = total_norm(gradients, norm_type);
   const auto norm = total.item<double>();
   if (error_if_nonfinite && !std::isfinite(norm))
     fail("clip_grad_norm_", "the norm of the gradients is ", norm, ", so they cannot be clipped");
 
-  const double scale = max_norm / (norm + kNormFloor);
-  if (scale >= 1) return total;
+  double scale = max_norm / (norm + kNormFloor);
+  if (scale >= 1 || std::isinf(max_norm)) return total;
+  if (std::isinf(norm)) scale = max_norm * kShrink / total_norm(gradients, norm_type, kShrink).item<double>();
+  if (scale < std::numeric_limits<float>::min()) {
+    for (const Tensor& gradient : gradients) gradient.mul_(kShrink);
+    scale /= kShrink;
+  }
   for (const Tensor& gradient : gradients) gradient.mul_(scale);
   return total;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/failure.hpp"
+#include "eagre/ops.hpp"
 #include "kernels/loop/parameter_update.hpp"
 #include "ops/in_place.hpp"
 
@@ -114,7 +115,7 @@ void AdamW::update(const AdamWOptions& options, ArrayRef<Update> updates) {
 
 std::vector<Setting> RMSpropOptions::settings() {
   return {{"lr", lr},
-          {"alpha", alpha},
+          {"alpha", alpha, 1},
           {"eps", eps},
           {"weight_decay", weight_decay},
           {"momentum", momentum},
@@ -123,7 +124,9 @@ std::vector<Setting> RMSpropOptions::settings() {
 }
 
 RMSprop::RMSprop(const std::vector<ParamGroup<RMSpropOptions>>& groups)
-    : BasicOptimizer("RMSprop", groups, {{"square_avg"}, {"grad_avg", false}, {"momentum_buffer", false}}) {}
+    : BasicOptimizer("RMSprop", groups,
+                     {{"square_avg"}, {"grad_avg", false}, {"momentum_buffer", false}, {"variance", false}}) {
+}
 
 void RMSprop::update(const RMSpropOptions& options, ArrayRef<Update> updates) {
   const kernels::RmspropRule rule{.gradient = gradient_terms(options),
@@ -134,9 +137,15 @@ void RMSprop::update(const RMSpropOptions& options, ArrayRef<Update> updates) {
   auto pass = begin_updates<kernels::RmspropRule>(name(), updates);
   for (const auto& [parameter, gradient, state] : updates) {
     Tensor* const buffers = state.buffers.data();
-    pass.add(
-        rule, parameter, gradient,
-        {buffers, options.centered ? buffers + 1 : nullptr, options.momentum > 0 ? buffers + 2 : nullptr});
+    Tensor &square = buffers[0], &mean = buffers[1], &velocity = buffers[2], &variance = buffers[3];
+    if (!options.centered) {
+      variance = {};
+    } else if (square.defined() && !variance.defined()) {
+      variance = mean.defined() ? (square - mean * mean).clamp_min(0) : square.clone();
+    }
+    pass.add(rule, parameter, gradient,
+             {&square, options.centered ? &mean : nullptr, options.momentum > 0 ? &velocity : nullptr,
+              options.centered ? &variance : nullptr});
   }
   pass.run();
 }

@@ -15,7 +15,11 @@ namespace {
 constexpr double kLeastCurvature = 1e-10;
 constexpr int64_t kMostSearchEvaluations = 25;
 
-double inner(const Tensor& a, const Tensor& b) { return a.dot(b).item<double>(); }
+double inner(const Tensor& a, const Tensor& b) {
+  const auto product = a.dot(b).item<double>();
+  return std::isfinite(product) ? product : a.to(kFloat64).dot(b.to(kFloat64)).item<double>();
+}
+
 double largest_magnitude(const Tensor& values) { return values.abs().max().item<double>(); }
 
 // The loss as a function of all parameters laid end to end.
@@ -153,7 +157,7 @@ Tensor LBFGS::step(const Closure& closure) {
     if (here.slope > -limits.tolerance_change) break;
 
     const double distance =
-        limits.lr * (is_first ? std::min(1.0, 1 / here.gradient.abs().sum().item<double>()) : 1);
+        limits.lr * (is_first ? std::min(1.0, 1 / here.gradient.abs().sum(kFloat64).item<double>()) : 1);
     LinePoint next = advance(objective, here, direction, distance, limits, iteration == limits.max_iter);
     last_move_ = direction * next.distance;
     if (objective.evaluations() >= most_evaluations ||

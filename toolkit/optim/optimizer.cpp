@@ -1,7 +1,5 @@
 #include "eagre/optim/optimizer.hpp"
 
-#include <algorithm>
-
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/jit.hpp"
@@ -15,17 +13,21 @@ void require_eager(std::string_view optimizer, std::string_view method) {
     fail(optimizer, method, "() would run only while it is traced; call it outside jit");
 }
 
-std::string setting_key(size_t group, const Setting& setting) {
-  return core::text("param_groups.", group, ".", setting.name());
+std::string group_key(size_t group, std::string_view name) {
+  return core::text("param_groups.", group, ".", name);
 }
 
 std::string state_key(size_t parameter, std::string_view name) {
   return core::text("state.", parameter, ".", name);
 }
 
-bool holds(const std::vector<Tensor>& tensors, const Tensor& wanted) {
-  return std::any_of(tensors.begin(), tensors.end(),
-                     [&](const Tensor& held) { return held.is_same(wanted); });
+constexpr std::string_view kInitialLr = "initial_lr";
+
+void check_setting(StateCheck& check, size_t group, const Setting& setting) {
+  const std::string key = group_key(group, setting.name());
+  const Tensor value = check.expect(key, {}, kFloat64);
+  const std::string fault = value.defined() ? setting.fault(value.item<double>()) : "";
+  if (!fault.empty()) check.reject(key, fault);
 }
 
 void check_update(std::string_view op, const Tensor& parameter, const Tensor& gradient) {
@@ -65,20 +67,21 @@ void Optimizer::add_group(const std::vector<Tensor>& parameters, const std::vect
     if (const std::string fault = setting.fault(setting.get()); !fault.empty()) fail(name_, fault);
   }
   Group added;
+  std::unordered_map<uint64_t, size_t> members;
   for (size_t i = 0; i < parameters.size(); ++i) {
     const Tensor& parameter = parameters[i];
     if (!parameter.defined()) fail(name_, "parameter ", i, " is an undefined tensor");
     if (!parameter.is_leaf())
       fail(name_, "parameter ", i, " is the result of an op; optimise a leaf, such as its detach()");
-    for (size_t group = 0; group < groups_.size(); ++group) {
-      if (holds(groups_[group].parameters, parameter))
-        fail(name_, "parameter ", i, " is in group ", group, " already");
-    }
-    if (holds(added.parameters, parameter)) continue;
+    const uint64_t identity = eagre::detail::identity_of(parameter);
+    if (const auto held = group_of_parameter_.find(identity); held != group_of_parameter_.end())
+      fail(name_, "parameter ", i, " is in group ", held->second, " already");
+    if (!members.emplace(identity, groups_.size()).second) continue;
     added.parameters.push_back(parameter);
     added.states.push_back({.buffers = std::vector<Tensor>(buffer_names_.size())});
   }
   groups_.push_back(std::move(added));
+  group_of_parameter_.merge(members);
 }
 
 void Optimizer::step() {
@@ -132,6 +135,19 @@ void Optimizer::set_lr(double lr, size_t group) {
   const Setting setting("lr", lr_of(checked(group)));
   if (const std::string fault = setting.fault(lr); !fault.empty()) fail(name_, fault);
   setting.set(lr);
+  groups_[group].scheduled.reset();
+}
+
+double Optimizer::initial_lr(size_t group) const {
+  const std::optional<Scheduled>& scheduled = groups_[checked(group)].scheduled;
+  // The rate may have been written through the group's options since.
+  return scheduled && scheduled->lr == lr(group) ? scheduled->initial_lr : lr(group);
+}
+
+void Optimizer::schedule_lr(double lr, size_t group) {
+  const Scheduled scheduled{.lr = lr, .initial_lr = initial_lr(group)};
+  set_lr(lr, group);
+  groups_[group].scheduled = scheduled;
 }
 
 StateDict Optimizer::state_view() const {
@@ -139,7 +155,9 @@ StateDict Optimizer::state_view() const {
   size_t index = 0;
   for (size_t group = 0; group < groups_.size(); ++group) {
     for (const Setting& setting : settings_of(group))
-      state[setting_key(group, setting)] = scalar_tensor(setting.get(), kFloat64);
+      state[group_key(group, setting.name())] = scalar_tensor(setting.get(), kFloat64);
+    if (initial_lr(group) != lr(group))
+      state[group_key(group, kInitialLr)] = scalar_tensor(initial_lr(group), kFloat64);
     for (const auto& [step, buffers] : groups_[group].states) {
       state[state_key(index, "step")] = scalar_tensor(step, kInt64);
       for (size_t i = 0; i < buffers.size(); ++i) {
@@ -163,11 +181,8 @@ void Optimizer::check_parameter_state(StateCheck& check, size_t index, const Ten
 void Optimizer::check_state(StateCheck& check) const {
   size_t index = 0;
   for (size_t group = 0; group < groups_.size(); ++group) {
-    for (const Setting& setting : settings_of(group)) {
-      const Tensor value = check.expect(setting_key(group, setting), {}, kFloat64);
-      const std::string fault = value.defined() ? setting.fault(value.item<double>()) : "";
-      if (!fault.empty()) check.reject(setting_key(group, setting), fault);
-    }
+    for (const Setting& setting : settings_of(group)) check_setting(check, group, setting);
+    if (check.has(group_key(group, kInitialLr))) check_setting(check, group, {kInitialLr, lr_of(group)});
     for (const Tensor& parameter : groups_[group].parameters)
       check_parameter_state(check, index++, parameter);
   }
@@ -177,7 +192,11 @@ void Optimizer::restore_state(const StateDict& state) {
   // Everything that allocates comes before the first change.
   std::vector<Group> restored = groups_;
   size_t index = 0;
-  for (auto& [parameters, states] : restored) {
+  for (size_t group = 0; group < restored.size(); ++group) {
+    auto& [parameters, states, scheduled] = restored[group];
+    scheduled.reset();
+    if (const auto initial = state.find(group_key(group, kInitialLr)); initial != state.end())
+      scheduled = {state.at(group_key(group, "lr")).item<double>(), initial->second.item<double>()};
     for (size_t i = 0; i < parameters.size(); ++i, ++index) {
       states[i].step = state.at(state_key(index, "step")).item<int64_t>();
       for (size_t k = 0; k < buffer_names_.size(); ++k) {
@@ -189,8 +208,9 @@ void Optimizer::restore_state(const StateDict& state) {
   }
   for (size_t group = 0; group < groups_.size(); ++group) {
     groups_[group].states = std::move(restored[group].states);
+    groups_[group].scheduled = restored[group].scheduled;
     for (const Setting& setting : settings_of(group))
-      setting.set(state.at(setting_key(group, setting)).item<double>());
+      setting.set(state.at(group_key(group, setting.name())).item<double>());
   }
 }
 

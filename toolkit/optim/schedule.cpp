@@ -23,6 +23,14 @@ double half_cosine(int64_t step, int64_t length) {
   return (1 + std::cos(std::numbers::pi * ratio(step, length))) / 2;
 }
 
+// A rule that follows from the initial rate alone. Its first step scales what the schedules that start with
+// it have left, as theirs do, so that the order in which they are made does not matter.
+Rule outright(std::function<double(int64_t step, double initial)> rate) {
+  return [rate = std::move(rate)](int64_t step, double lr, double initial) {
+    return rate(step, step == 0 ? lr : initial);
+  };
+}
+
 Rule step_rule(int64_t step_size, double gamma) {
   require_positive("StepLR", "step_size", step_size);
   return [=](int64_t step, double lr, double /*initial*/) {
@@ -59,10 +67,10 @@ Rule linear_rule(LinearLROptions options) {
 Rule warmup_cosine_rule(int64_t warmup, int64_t total, double floor) {
   if (warmup < 0 || warmup >= total)
     fail("WarmupCosineLR", "expected 0 <= warmup_steps < total_steps, got ", warmup, " and ", total);
-  return [=](int64_t step, double /*lr*/, double initial) {
+  return outright([=](int64_t step, double initial) {
     if (step < warmup) return initial * ratio(step + 1, warmup);
     return floor + (initial - floor) * half_cosine(std::min(step, total) - warmup, total - warmup);
-  };
+  });
 }
 
 std::vector<double> rates_of(const Optimizer& optimizer) {
@@ -71,46 +79,71 @@ std::vector<double> rates_of(const Optimizer& optimizer) {
   return rates;
 }
 
+void check_rates(StateCheck& check, const std::string& key, size_t groups) {
+  const Tensor rates = check.expect(key, -1, kFloat64);
+  if (!rates.defined()) return;
+  if (std::cmp_greater(rates.numel(), groups))
+    return check.reject(key, core::text("it has ", rates.numel(), " rates for ", groups, " groups"));
+  for (double rate : rates.to_vector<double>()) {
+    if (const std::string fault = Setting("lr", rate).fault(rate); !fault.empty())
+      return check.reject(key, fault);
+  }
+}
+
 }  // namespace
 
-LRScheduler::LRScheduler(Optimizer& optimizer, Rule rule) : optimizer_(&optimizer), rule_(std::move(rule)) {
+LRScheduler::LRScheduler(Optimizer& optimizer, Rule rule)
+    : optimizer_(&optimizer), rule_(std::move(rule)), start_(optimizer.starting_schedules_.lock()) {
+  if (start_ == nullptr) {
+    optimizer.starting_schedules_ = start_ = std::make_shared<bool>();
+    for (size_t group = 0; group < optimizer.group_count(); ++group)
+      optimizer.set_lr(optimizer.initial_lr(group), group);
+  }
   apply(0);
 }
 
 void LRScheduler::apply(int64_t step) {
-  // A group that was added since the last step starts from the rate that it has now.
+  // Groups may have been added since the last step.
   while (initial_lrs_.size() < optimizer_->group_count())
-    initial_lrs_.push_back(optimizer_->lr(initial_lrs_.size()));
+    initial_lrs_.push_back(optimizer_->initial_lr(initial_lrs_.size()));
   for (size_t group = 0; group < optimizer_->group_count(); ++group)
-    optimizer_->set_lr(rule_(step, optimizer_->lr(group), initial_lrs_[group]), group);
+    optimizer_->schedule_lr(rule_(step, optimizer_->lr(group), initial_lrs_[group]), group);
   step_ = step;
 }
 
-void LRScheduler::step() { apply(step_ + 1); }
+void LRScheduler::step() {
+  apply(step_ + 1);
+  optimizer_->starting_schedules_.reset();
+}
 
 std::vector<double> LRScheduler::get_last_lr() const { return rates_of(*optimizer_); }
 
 StateDict LRScheduler::state_view() const {
-  return {{"last_epoch", scalar_tensor(step_, kInt64)}, {"base_lrs", tensor(initial_lrs_)}};
+  return {{"last_epoch", scalar_tensor(step_, kInt64)},
+          {"base_lrs", tensor(initial_lrs_)},
+          {"last_lrs", tensor(get_last_lr())}};
 }
 
 void LRScheduler::check_state(StateCheck& check) const {
   check.expect_count("last_epoch");
-  const Tensor rates = check.expect("base_lrs", -1, kFloat64);
-  if (rates.defined() && std::cmp_greater(rates.numel(), optimizer_->group_count()))
-    check.reject("base_lrs",
-                 core::text("it has ", rates.numel(), " rates for ", optimizer_->group_count(), " groups"));
+  check_rates(check, "base_lrs", optimizer_->group_count());
+  // Checkpoints of format 1 hold the rates in the optimiser's part alone.
+  if (check.has("last_lrs")) check_rates(check, "last_lrs", optimizer_->group_count());
 }
 
 void LRScheduler::restore_state(const StateDict& state) {
+  const std::vector<double> rates =
+      state.contains("last_lrs") ? state.at("last_lrs").to_vector<double>() : get_last_lr();
   initial_lrs_ = state.at("base_lrs").to_vector<double>();
   step_ = state.at("last_epoch").item<int64_t>();
+  for (size_t group = 0; group < rates.size(); ++group) optimizer_->schedule_lr(rates[group], group);
+  if (step_ > 0) optimizer_->starting_schedules_.reset();
 }
 
 LambdaLR::LambdaLR(Optimizer& optimizer, std::function<double(int64_t)> factor)
-    : LRScheduler(optimizer, [factor = std::move(factor)](int64_t step, double /*lr*/, double initial) {
-        return initial * factor(step);
-      }) {}
+    : LRScheduler(optimizer, outright([factor = std::move(factor)](int64_t step, double initial) {
+                    return initial * factor(step);
+                  })) {}
 
 StepLR::StepLR(Optimizer& optimizer, int64_t step_size, double gamma)
     : LRScheduler(optimizer, step_rule(step_size, gamma)) {}
@@ -148,9 +181,9 @@ ReduceLROnPlateau::ReduceLROnPlateau(Optimizer& optimizer, PlateauOptions option
 }
 
 bool ReduceLROnPlateau::improves(double metric) const {
-  const double change = options_.mode == "min" ? -options_.threshold : options_.threshold;
-  const double mark = options_.threshold_mode == "rel" ? best_ * (1 + change) : best_ + change;
-  return options_.mode == "min" ? metric < mark : metric > mark;
+  const bool is_relative = options_.threshold_mode == "rel" && std::isfinite(best_);
+  const double margin = options_.threshold * (is_relative ? std::abs(best_) : 1);
+  return options_.mode == "min" ? metric < best_ - margin : metric > best_ + margin;
 }
 
 void ReduceLROnPlateau::step(double metric) {
@@ -166,8 +199,9 @@ void ReduceLROnPlateau::step(double metric) {
   if (bad_steps_ <= options_.patience) return;
   for (size_t group = 0; group < optimizer_->group_count(); ++group) {
     const double reduced = std::max(optimizer_->lr(group) * options_.factor, options_.min_lr);
-    if (optimizer_->lr(group) - reduced > options_.eps) optimizer_->set_lr(reduced, group);
+    if (optimizer_->lr(group) - reduced > options_.eps) optimizer_->schedule_lr(reduced, group);
   }
+  optimizer_->starting_schedules_.reset();
   cooldown_left_ = options_.cooldown;
   bad_steps_ = 0;
 }

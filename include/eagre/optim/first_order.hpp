@@ -25,6 +25,8 @@ class SGD : public BasicOptimizer<SGDOptions> {
  public:
   explicit SGD(const std::vector<Tensor>& parameters, SGDOptions options = {})
       : SGD(std::vector{ParamGroup<SGDOptions>{parameters, options}}) {}
+  SGD(const std::vector<Tensor>& parameters, LearningRate auto lr)
+      : SGD(parameters, SGDOptions{.lr = static_cast<double>(lr)}) {}
   explicit SGD(const std::vector<ParamGroup<SGDOptions>>& groups);
 
  private:
@@ -48,6 +50,8 @@ class Adam : public BasicOptimizer<AdamOptions> {
  public:
   explicit Adam(const std::vector<Tensor>& parameters, AdamOptions options = {})
       : Adam(std::vector{ParamGroup<AdamOptions>{parameters, options}}) {}
+  Adam(const std::vector<Tensor>& parameters, LearningRate auto lr)
+      : Adam(parameters, AdamOptions{.lr = static_cast<double>(lr)}) {}
   explicit Adam(const std::vector<ParamGroup<AdamOptions>>& groups);
 
  private:
@@ -71,6 +75,8 @@ class AdamW : public BasicOptimizer<AdamWOptions> {
  public:
   explicit AdamW(const std::vector<Tensor>& parameters, AdamWOptions options = {})
       : AdamW(std::vector{ParamGroup<AdamWOptions>{parameters, options}}) {}
+  AdamW(const std::vector<Tensor>& parameters, LearningRate auto lr)
+      : AdamW(parameters, AdamWOptions{.lr = static_cast<double>(lr)}) {}
   explicit AdamW(const std::vector<ParamGroup<AdamWOptions>>& groups);
 
  private:
@@ -95,6 +101,8 @@ class RMSprop : public BasicOptimizer<RMSpropOptions> {
  public:
   explicit RMSprop(const std::vector<Tensor>& parameters, RMSpropOptions options = {})
       : RMSprop(std::vector{ParamGroup<RMSpropOptions>{parameters, options}}) {}
+  RMSprop(const std::vector<Tensor>& parameters, LearningRate auto lr)
+      : RMSprop(parameters, RMSpropOptions{.lr = static_cast<double>(lr)}) {}
   explicit RMSprop(const std::vector<ParamGroup<RMSpropOptions>>& groups);
 
  private:
@@ -118,6 +126,8 @@ class Adagrad : public BasicOptimizer<AdagradOptions> {
  public:
   explicit Adagrad(const std::vector<Tensor>& parameters, AdagradOptions options = {})
       : Adagrad(std::vector{ParamGroup<AdagradOptions>{parameters, options}}) {}
+  Adagrad(const std::vector<Tensor>& parameters, LearningRate auto lr)
+      : Adagrad(parameters, AdagradOptions{.lr = static_cast<double>(lr)}) {}
   explicit Adagrad(const std::vector<ParamGroup<AdagradOptions>>& groups);
 
  private:

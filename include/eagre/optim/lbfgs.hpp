@@ -22,6 +22,8 @@ struct LBFGSOptions {
 class LBFGS : public BasicOptimizer<LBFGSOptions> {
  public:
   explicit LBFGS(const std::vector<Tensor>& parameters, LBFGSOptions options = {});
+  LBFGS(const std::vector<Tensor>& parameters, LearningRate auto lr)
+      : LBFGS(parameters, LBFGSOptions{.lr = static_cast<double>(lr)}) {}
 
   /// Iterates until a limit or a tolerance is reached, and returns the loss from before.
   Tensor step(const Closure& closure) override;

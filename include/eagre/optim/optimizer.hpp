@@ -2,13 +2,20 @@
 #pragma once
 
 #include <limits>
+#include <memory>
+#include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "eagre/state_dict.hpp"
 
 namespace eagre::optim {
+
+/// A number in the place of an optimiser's options. It is deduced, so that `{}` never means a rate of zero.
+template <class T>
+concept LearningRate = std::is_arithmetic_v<T>;
 
 /// Names one member of an options struct, so that it is checked and saved. It must lie in `[0, limit)`.
 class Setting {
@@ -81,6 +88,8 @@ class Optimizer : public Stateful {
   /// Sets the learning rate of every group, or of one.
   void set_lr(double lr);
   void set_lr(double lr, size_t group);
+  /// The rate that a new schedule starts from: the last that the group was given other than by a schedule.
+  double initial_lr(size_t group = 0) const;
 
   StateDict state_view() const override;
   void check_state(StateCheck& check) const override;
@@ -96,10 +105,22 @@ class Optimizer : public Stateful {
   void add_group(const std::vector<Tensor>& parameters, const std::vector<Setting>& settings);
 
  private:
+  friend class LRScheduler;
+  friend class ReduceLROnPlateau;
+
+  /// The rate that a schedule has left a group with, and the one that it had before any did.
+  struct Scheduled {
+    double lr, initial_lr;
+  };
+
   struct Group {
     std::vector<Tensor> parameters;
     std::vector<ParameterState> states;
+    std::optional<Scheduled> scheduled;
   };
+
+  /// Sets the rate of a group, and keeps its initial rate.
+  void schedule_lr(double lr, size_t group);
 
   virtual void update_group(size_t group, ArrayRef<Update> updates) = 0;
   virtual double& lr_of(size_t group) const = 0;
@@ -110,6 +131,10 @@ class Optimizer : public Stateful {
   std::string_view name_;
   std::vector<BufferName> buffer_names_;
   std::vector<Group> groups_;
+  std::unordered_map<uint64_t, size_t> group_of_parameter_;
+  /// Shared by the schedules that have been made since any took a step. A new one joins them, if there are
+  /// any.
+  std::weak_ptr<void> starting_schedules_;
 };
 
 /// Parameters that share their options.
@@ -126,7 +151,8 @@ class BasicOptimizer : public Optimizer {
  public:
   /// Adds parameters with options of their own. A tensor that is listed twice counts once.
   void add_param_group(const std::vector<Tensor>& parameters, Options options = {}) {
-    options_.reserve(options_.size() + 1);
+    // With room for the options, nothing can fail once the group is added.
+    if (options_.size() == options_.capacity()) options_.reserve(2 * options_.size() + 1);
     add_group(parameters, settings_in(options));
     options_.push_back(std::move(options));
   }

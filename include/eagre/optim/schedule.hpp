@@ -7,7 +7,8 @@ namespace eagre::optim {
 
 /// Changes the learning rate at each `step()`, which may come once an epoch or once a batch.
 ///
-/// As in PyTorch, most schedules scale the rate that they find, so several can act on one optimiser.
+/// It starts from each group's `initial_lr`. As in PyTorch, most schedules scale the rate that they find, so
+/// several that are made before any takes a step act together.
 class LRScheduler : public Stateful {
  public:
   /// The rate for `step`, counted from 0, given the rate so far and the rate at the start.
@@ -24,7 +25,7 @@ class LRScheduler : public Stateful {
 
   StateDict state_view() const override;
   void check_state(StateCheck& check) const override;
-  /// The rates themselves belong to the optimiser's state, so load that too.
+  /// Also gives the groups the rates that they had, so the order of making and loading does not matter.
   void restore_state(const StateDict& state) override;
 
  private:
@@ -32,6 +33,7 @@ class LRScheduler : public Stateful {
 
   Optimizer* optimizer_;
   Rule rule_;
+  std::shared_ptr<void> start_;
   std::vector<double> initial_lrs_;
   int64_t step_ = 0;
 };
@@ -85,7 +87,7 @@ struct PlateauOptions {
   double factor = 0.1;
   int64_t patience = 10;
   double threshold = 1e-4;
-  std::string threshold_mode = "rel";  ///< Or "abs".
+  std::string threshold_mode = "rel";  ///< A share of the best metric's magnitude; or "abs".
   int64_t cooldown = 0;
   double min_lr = 0;
   double eps = 1e-8;  ///< A smaller change of the rate is not made.

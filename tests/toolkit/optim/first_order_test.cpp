@@ -213,3 +213,61 @@ TEST_CASE("clipping limits the norm or the values of the gradients") {
   CHECK_THROWS_WITH(optim::clip_grad_norm_({a, b}, 1, 2, true), ContainsSubstring("nan"));
   CHECK(numbers(b.grad())[0] == -1.75);
 }
+
+TEST_CASE("a number in the place of the options is the learning rate") {
+  using namespace optim;
+  const std::vector<Tensor> weights{one()};
+  CHECK(testing::Numbers{SGD(weights, 2).lr(), Adam(weights, 2.0).lr(), AdamW(weights, 2.0F).lr(),
+                         RMSprop(weights, 2.0).lr(), Adagrad(weights, 2.0).lr(),
+                         LBFGS(weights, 2.0).lr()} == testing::Numbers(6, 2));
+  CHECK(Adam(weights, {}).lr() == AdamOptions().lr);
+}
+
+TEST_CASE("adaptive steps do not depend on the scale of the gradients, whatever that of their squares") {
+  using namespace optim;
+  const Dtype type = GENERATE(kFloat32, kFloat64);
+  const double far = type == kFloat32 ? 0x1p100 : 0x1p900;
+  const Tensor scales = tensor({{1.0}, {far}, {1 / far}}, type);
+  for (const Make& make : {maker<Adam>(AdamOptions{.eps = 0}),
+                           maker<AdamW>(AdamWOptions{.betas = {0.5, 0.5}, .eps = 0, .amsgrad = true}),
+                           maker<RMSprop>(RMSpropOptions{.eps = 0, .centered = true}),
+                           maker<Adagrad>(AdagradOptions{.eps = 0})}) {
+    const Tensor w = zeros({3, 5}, type);
+    StateDict state = make({w})->state_dict();
+    for (int step = 0; step < 6; ++step) {
+      const auto optimizer = make({w});
+      optimizer->load_state_dict(state);
+      w.mutable_grad() = scales * randn(5, type);
+      optimizer->step();
+      state = optimizer->state_dict();
+    }
+    CHECK(w.count_nonzero().item<int>() == 15);
+    CHECK(allclose(w, w[0].expand_as(w), 1e-4, 1e-7));
+  }
+}
+
+TEST_CASE("centred RMSprop follows a steady gradient, also from a state without its variance") {
+  constexpr double kAlpha = 0.9;
+  const Tensor w = zeros(64);
+  w.mutable_grad() = linspace(0.1, 6.4, 64);
+  optim::RMSprop optimizer({w}, {.lr = 1, .alpha = kAlpha, .centered = true});
+  double expected = 0;
+  for (int step = 1; step <= 300; ++step) {
+    optimizer.step();
+    expected -= 1 / std::sqrt(std::pow(kAlpha, step) * (1 - std::pow(kAlpha, step)));
+    if (step == 60) CHECK(allclose(w, full_like(w, expected), 1e-3));
+    if (step != 3) continue;
+    StateDict state = optimizer.state_dict();
+    CHECK(state.erase("state.0.variance") == 1);
+    optimizer.load_state_dict(state);
+  }
+  CHECK(w.isfinite().all().item<bool>());
+}
+
+TEST_CASE("gradients are clipped however large their norm") {
+  const double size = GENERATE(1e25, 3e38);
+  const std::vector<Tensor> weights{zeros(8), zeros(8)};
+  for (const Tensor& w : weights) w.mutable_grad() = full(8, size);
+  optim::clip_grad_norm_({weights[0], weights[1], weights[0]}, 1e-6);
+  for (const Tensor& w : weights) CHECK(allclose(w.grad(), full(8, 0.25e-6), 1e-5, 0));
+}

@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <array>
+#include <optional>
+
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
 
@@ -79,6 +83,78 @@ TEST_CASE("a plateau lowers the rate after its patience, and then cools down") {
     CHECK(schedule.get_last_lr() == Numbers{optimizer.lr()});
   }
   CHECK(rates == Numbers{1, 1, 1, 0.5, 0.5, 0.5, 0.3});
+}
+
+TEST_CASE("a plateau is found whatever the sign of the metric") {
+  SGD optimizer = unit_rate();
+  ReduceLROnPlateau schedule(optimizer, {.mode = GENERATE("min", "max"), .factor = 0.5, .patience = 1});
+  const double metric = GENERATE(-3, 0, 3);
+  for (int epoch = 0; epoch < 7; ++epoch) schedule.step(metric);
+  CHECK(optimizer.lr() == 0.125);
+}
+
+TEST_CASE("a later schedule starts from the rate that the group was last given") {
+  SGD first = unit_rate();
+  CosineAnnealingLR decay(first, 2);
+  decay.step();
+  decay.step();
+  SGD optimizer({zeros(1)}, {.lr = 7});
+  optimizer.load_state_dict(first.state_dict());
+  CHECK(CosineAnnealingLR(first, 2).get_last_lr() == Numbers{1});
+
+  const auto halved = [&] { return LinearLR(optimizer, {.start_factor = 0.5}).get_last_lr(); };
+  CHECK(halved() == Numbers{0.5});
+  CHECK(halved() == Numbers{0.5});
+  optimizer.set_lr(4);
+  CHECK(halved() == Numbers{2});
+  optimizer.options().lr = 8;
+  CHECK(halved() == Numbers{4});
+}
+
+TEST_CASE("the rates do not depend on the order of making and loading") {
+  struct Run {
+    SGD optimizer = unit_rate();
+    std::array<std::optional<LRScheduler>, 2> schedules;
+
+    void make(size_t which) {
+      if (which == 0) schedules[0] = WarmupCosineLR(optimizer, 4, 9);
+      if (which == 1) schedules[1] = LinearLR(optimizer, {.start_factor = 0.5});
+    }
+    Numbers next_rates() {
+      Numbers rates;
+      for (int step = 0; step < 2; ++step) {
+        rates.push_back(optimizer.lr());
+        for (auto& schedule : schedules) schedule.value().step();
+      }
+      return rates;
+    }
+  };
+  Run unbroken, reversed;
+  for (const size_t which : {0, 1}) {
+    unbroken.make(which);
+    reversed.make(1 - which);
+  }
+  CHECK(unbroken.next_rates() == reversed.next_rates());
+
+  const std::array states{unbroken.schedules[0].value().state_dict(),
+                          unbroken.schedules[1].value().state_dict(), unbroken.optimizer.state_dict()};
+  const Numbers expected = unbroken.next_rates();
+  // A schedule is made at its first turn and loaded at its second.
+  std::array<size_t, 5> turns{0, 0, 1, 1, 2};
+  for (bool has_more = true; has_more; has_more = std::next_permutation(turns.begin(), turns.end())) {
+    Run run;
+    for (const size_t which : turns) {
+      if (which == 2) {
+        run.optimizer.load_state_dict(states[2]);
+      } else if (auto& schedule = run.schedules[which]) {
+        schedule->load_state_dict(states[which]);
+      } else {
+        run.make(which);
+      }
+    }
+    CHECK(run.next_rates() == expected);
+    CHECK(run.optimizer.initial_lr() == 1);
+  }
 }
 
 TEST_CASE("schedules refuse bad settings") {
