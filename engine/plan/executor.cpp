@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "eagre/ops.hpp"
+#include "engine/plan/accumulation.hpp"
 #include "engine/plan/fused_loop.hpp"
 #include "engine/plan/plan.hpp"
 #include "engine/plan/step_span.hpp"
@@ -49,15 +50,6 @@ class Activation {
            });
   }
 
-  static void run_accumulation(const Step& step, ir::Inputs inputs, Tensor& result) {
-    const core::TensorImpl& sum = core::impl(inputs[0]);
-    const bool is_ours = (step.spare & 1U) != 0 && core::is_sole_owner(inputs[0]) &&
-                         (sum.contiguous || core::is_dense(sum.sizes, sum.strides));
-    result = is_ours ? inputs[0] : clone(inputs[0]);
-    core::impl(result).storage->forget_derived();
-    step.primitive->accumulate({*step.primitive, step.attributes, inputs.from(1)}, result);
-  }
-
   // Where the shapes or layouts are not what the loop was made for, its nodes run one by one.
   void run_fused(const Step& step, ir::Inputs inputs, ir::Outputs results) const {
     if (!lacks_operand(step) && step.loop->try_run(inputs, step.spare, results)) return;
@@ -100,7 +92,7 @@ class Activation {
     }
     switch (step.kind) {
       case NodeKind::Call: return run_fused(step, inputs, results);
-      case NodeKind::Accumulate: return run_accumulation(step, inputs, results[0]);
+      case NodeKind::Accumulate: results[0] = accumulate(step, inputs, plan_.execution); return;
       case NodeKind::Get: results[0] = item_of(inputs[0], step.index); return;
       case NodeKind::Switch: results[0] = choose(step, inputs); return;
       case NodeKind::Unstack:

@@ -8,7 +8,9 @@ namespace eagre::autodiff {
 
 void optimise(ir::FuncGraph& root, Execution execution) {
   if (execution == Execution::Recorded)
-    return ir::run_passes(root, {{"inline", &inline_calls}, {"resolve_sums", &resolve_sums}});
+    return ir::run_passes(root, {{"inline", &inline_calls},
+                                 {"accumulate_in_place", &accumulate_in_place},
+                                 {"resolve_sums", &resolve_sums}});
   ir::run_passes(root, {{"inline", &inline_calls},
                         {"accumulate_in_place", &accumulate_in_place},
                         {"resolve_sums", &resolve_sums},

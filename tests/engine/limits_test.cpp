@@ -169,3 +169,20 @@ TEST_CASE("an exception from a hook, a kernel or an allocation reaches the calle
   }
   CHECK_THROWS_WITH(x.backward(), !ContainsSubstring("Net"));
 }
+
+TEST_CASE("a recorded gradient of many slices touches memory in proportion to their number") {
+  const auto bytes_for = [](int64_t length) {
+    const Tensor x = ones({length, 8}, requires_grad());
+    Tensor h = zeros({8});
+    for (int64_t t = 0; t < length; ++t) h = h + x[t].square();
+    const Profiler profiler;
+    const Tensor slope = autograd::grad(h.sum(), x, {}, true, true)[0];
+    CHECK(equal(autograd::grad(slope.square().sum(), x)[0], 8 * x));
+    int64_t bytes = 0;
+    // An accumulation reports the whole sum as its result, although it adds to one slice.
+    for (const ProfileRow& row : profiler.by_op())
+      bytes += row.name.ends_with("select_gradient") ? 0 : row.bytes;
+    return bytes;
+  };
+  CHECK(bytes_for(400) < 12 * bytes_for(40));
+}
