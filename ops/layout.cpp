@@ -21,7 +21,7 @@ bool has_strides(const Tensor& tensor, IntArrayRef strides) {
 // How libtorch reads the strides of a batch of images or volumes: they grow from the channels through the
 // spatial dimensions to the batch, with or without gaps. Where both orders would do, it takes row-major.
 bool suggests_channels_last(const core::TensorImpl& image) {
-  if (image.numel == 0 || image.strides[1] == 0) return false;
+  if (image.numel == 0 || image.strides.empty() || image.strides[1] == 0) return false;
   const core::Shape order = core::channels_last_order(image.rank());
   int64_t spanned = 0;
   for (size_t i = order.size(); i-- > 0; spanned = image.strides[order[i]] * image.sizes[order[i]]) {
@@ -45,14 +45,18 @@ bool shows_channels_last(ir::Layout layout, ir::Inputs inputs, int64_t rank) {
 
 }  // namespace
 
+std::optional<core::Shape> promised_strides(ir::Layout layout, ir::Inputs inputs, const Tensor& result) {
+  const Tensor* model = layout == ir::Layout::LikeInputs ? layout_model(inputs, result) : nullptr;
+  if (model != nullptr) return core::strides_in_order(impl(result).sizes, order_of(*model));
+  if (shows_channels_last(layout, inputs, impl(result).rank())) return channels_last_strides(result);
+  return std::nullopt;
+}
+
 void show_layout(ir::Layout layout, ir::Inputs inputs, ir::Outputs results) {
   for (const Tensor& result : results) {
     const core::TensorImpl& header = impl(result);
-    const Tensor* model = layout == ir::Layout::LikeInputs ? layout_model(inputs, result) : nullptr;
-    if (model != nullptr) {
-      kernels::conceal(result, core::strides_in_order(header.sizes, order_of(*model)));
-    } else if (shows_channels_last(layout, inputs, header.rank())) {
-      kernels::conceal(result, channels_last_strides(result));
+    if (const auto strides = promised_strides(layout, inputs, result)) {
+      kernels::conceal(result, *strides);
     } else if (!header.contiguous || header.storage->hidden_order) {
       kernels::conceal(result, core::contiguous_strides(header.sizes));
     }

@@ -4,13 +4,17 @@
 // kernel may choose another order, and `run_kernel` then conceals that: see `kernels/loop/hidden_order.hpp`.
 #pragma once
 
+#include <optional>
+
 #include "kernels/loop/hidden_order.hpp"
 
 namespace eagre::ops {
 
 using kernels::is_lent;
 
-/// Gives the `results` that a kernel has laid out the strides that `layout` promises for these inputs.
+/// The strides that `layout` gives a result of these inputs, unless they are row-major or the kernel's own.
+std::optional<core::Shape> promised_strides(ir::Layout layout, ir::Inputs inputs, const Tensor& result);
+/// Gives them to the `results` that a kernel has laid out.
 void show_layout(ir::Layout layout, ir::Inputs inputs, ir::Outputs results);
 
 void run_kernel_on_loan(const ir::Call& call, ir::Outputs outputs);

@@ -4,6 +4,7 @@
 
 #include "ir/recorder.hpp"
 #include "ops/apply.hpp"
+#include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/shape/strided.hpp"
 
@@ -12,17 +13,10 @@ namespace {
 
 using core::impl;
 
-// The `strides` of a traced view hold its geometry, and then the `history_epoch` that its base had when the
-// value was read. Every write to a traced base starts a new epoch.
-bool is_stale(const Tensor& tensor) {
-  return tensor.defined() && is_traced_view(tensor) &&
-         impl(tensor).strides.back() != impl(impl(tensor).base).history_epoch;
-}
-
 // The shape and the geometry of `source` on `origin`, a single element that a view's kernel never reads.
 Tensor ghost_of(const Tensor& source, const Tensor& origin) {
   const IntArrayRef sizes = impl(source).sizes;
-  if (!is_traced_view(source)) return core::alias(origin, sizes, core::contiguous_strides(sizes));
+  if (!is_traced_view(source)) return core::alias(origin, sizes, shown_strides(source));
   const IntArrayRef geometry = traced_geometry(source);
   return core::alias(origin, sizes, geometry.slice(0, sizes.size()), geometry.back());
 }
@@ -58,7 +52,7 @@ void apply_to_current_values(ir::Interpreter& interpreter, const Call& call, Out
   core::SmallVector<Tensor, 6> values(call.inputs.size());
   core::SmallVector<const Tensor*, 6> inputs;
   for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (is_stale(call.inputs[i])) values[i] = current_value(call.inputs[i]);
+    if (is_stale_view(call.inputs[i])) values[i] = current_value(call.inputs[i]);
     inputs.push_back(values[i].defined() ? &values[i] : &call.inputs[i]);
   }
   interpreter.apply({call.primitive, call.attributes, {inputs.data(), inputs.size()}}, outputs);
@@ -81,6 +75,10 @@ void interpret(const Call& call, Outputs outputs) {
 
   apply_to_current_values(*handler, call, outputs);
   if (traits.view) link_traced_views(call, outputs, state.grad_enabled);
+  for (const Tensor& output : outputs) {
+    if (const auto strides = promised_strides(traits.layout, call.inputs, output))
+      show_strides(output, *strides);
+  }
   if (state.grad_enabled && traits.rule != Rule::None) ir::record(call, outputs);
 }
 
@@ -94,12 +92,32 @@ bool is_traced(const Tensor& tensor) {
   return !core::has_data(tensor) || handler_of({&value, 1}) != nullptr;
 }
 
+// The `strides` of a traced view hold its geometry, and then the `history_epoch` that its base had when the
+// value was read. Every write to a traced base starts a new epoch.
+bool is_stale_view(const Tensor& tensor) {
+  return tensor.defined() && is_traced_view(tensor) &&
+         impl(tensor).strides.back() != impl(impl(tensor).base).history_epoch;
+}
+
+// A placeholder that is row-major need hold no strides.
+core::Shape shown_strides(const Tensor& tensor) {
+  const core::TensorImpl& header = impl(tensor);
+  if (header.strides.empty()) return core::contiguous_strides(header.sizes);
+  return core::Shape(IntArrayRef(header.strides).slice(0, header.sizes.size()));
+}
+
+void show_strides(const Tensor& placeholder, IntArrayRef strides) {
+  core::TensorImpl& header = impl(placeholder);
+  header.strides.assign(strides);
+  header.contiguous = core::is_contiguous(header.sizes, strides);
+}
+
 IntArrayRef traced_geometry(const Tensor& view) {
   return IntArrayRef(impl(view).strides).slice(0, impl(view).sizes.size() + 1);
 }
 
 Tensor current_value(const Tensor& tensor) {
-  if (!is_stale(tensor)) return tensor;
+  if (!is_stale_view(tensor)) return tensor;
   core::ThreadState& state = core::thread_state();
   const core::TensorImpl& view = impl(tensor);
   const core::Override recording(state.grad_enabled, !view.is_untracked_view && !state.inference);

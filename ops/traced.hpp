@@ -24,7 +24,15 @@ inline bool is_traced_view(const Tensor& tensor) {
   return !core::has_data(tensor) && core::impl(tensor).base.defined();
 }
 
-/// The strides that a traced view would have in a row-major base, followed by its offset.
+/// Whether `tensor` is a traced view whose base has been written since it was made.
+bool is_stale_view(const Tensor& tensor);
+
+/// The strides of `tensor`. A placeholder has those that eager code would give it, so that the two agree on
+/// what is a view.
+core::Shape shown_strides(const Tensor& tensor);
+void show_strides(const Tensor& placeholder, IntArrayRef strides);
+
+/// The strides of a traced view, followed by its offset in its base.
 IntArrayRef traced_geometry(const Tensor& view);
 
 /// `tensor` itself or, for a view whose base has been written since, a fresh reading of it. Whoever takes a

@@ -1,4 +1,4 @@
-// Times a training step of each workload, eagerly and with its loss under `jit`.
+// Times a training step of each workload, eagerly and with its loss under `jit`, checked and pure.
 // Usage: bench-jit [THREADS [SECONDS [NAME]]]
 #include <algorithm>
 #include <chrono>
@@ -9,7 +9,8 @@
 // What the workloads find in place of the functions of the same names in `workload.hpp`.
 namespace bench::switchable {
 
-bool uses_jit = false;
+enum class Mode : uint8_t { Eager, Checked, Pure };
+Mode mode = Mode::Eager;
 
 struct Labels {
   void draw() const {
@@ -20,11 +21,11 @@ struct Labels {
   int64_t classes;
 };
 
-// A trace captures its labels, which are drawn again before each call.
+// A pure trace captures its labels, which are drawn again before each call.
 std::vector<Labels> captured_labels;
 
 Tensor labels(const Sizes& sizes, int64_t classes) {
-  if (!ml::is_tracing()) return bench::labels(sizes, classes);
+  if (mode != Mode::Pure) return bench::labels(sizes, classes);
   captured_labels.push_back({ml::empty(sizes, ml::kInt64), classes});
   captured_labels.back().draw();
   return captured_labels.back().values;
@@ -33,10 +34,10 @@ Tensor labels(const Sizes& sizes, int64_t classes) {
 template <class Optimizer, class Loss>
 Step train(const Optimizer& optimizer, const Loss& loss) {
   captured_labels.clear();
-  return bench::train(optimizer, [loss, compiled = ml::jit(loss)] {
-    if (!uses_jit) return loss();
+  return bench::train(optimizer, [loss, checked = ml::jit(loss), pure = ml::jit(loss, {.pure = true})] {
+    if (mode != Mode::Pure) return mode == Mode::Eager ? loss() : checked();
     for (const Labels& captured : captured_labels) captured.draw();
-    return compiled();
+    return pure();
   });
 }
 
@@ -97,13 +98,15 @@ struct Model {
     const State right = (*this)(leaves - split);
     return cell("branch", [&] {
       const Tensor joined = join(ml::cat({left.h, right.h}, 1));
-      return switchable::uses_jit ? compiled(joined, left.c, right.c) : combine(joined, left.c, right.c);
+      using enum switchable::Mode;
+      if (switchable::mode == Eager) return combine(joined, left.c, right.c);
+      return (switchable::mode == Pure ? pure : checked)(joined, left.c, right.c);
     });
   }
 
   Tensor words = parameter(uniform({1000, 128}));
   Dense join{256, 640};
-  ml::Jitted<decltype(&combine)> compiled = ml::jit(&combine);
+  ml::Jitted<decltype(&combine)> checked = ml::jit(&combine), pure = ml::jit(&combine, {.pure = true});
 };
 
 Step make() {
@@ -120,12 +123,13 @@ const Register kRegistered{"tree_lstm", make};
 
 namespace {
 
-// The two modes take turns, so that a change in the machine's speed hits both.
+// The modes take turns, so that a change in the machine's speed hits both.
+constexpr int kModes = 3;
 constexpr int kRounds = 5;
 constexpr int kWarmUpSteps = 3;
 
-double mean_step_ms(const bench::Step& step, bool uses_jit, int least_steps, double seconds) {
-  bench::switchable::uses_jit = uses_jit;
+double mean_step_ms(const bench::Step& step, int mode, int least_steps, double seconds) {
+  bench::switchable::mode = static_cast<bench::switchable::Mode>(mode);
   const auto start = std::chrono::steady_clock::now();
   const auto elapsed = [start] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -139,20 +143,22 @@ double mean_step_ms(const bench::Step& step, bool uses_jit, int least_steps, dou
 
 int main(int argc, char** argv) {
   ml::set_num_threads(argc > 1 ? std::stoi(argv[1]) : 1);
-  const double seconds = (argc > 2 ? std::stod(argv[2]) : 2.0) / (2 * kRounds);
-  std::printf("%-12s %10s %10s %9s %15s\n", "workload", "eager ms", "jit ms", "speed-up", "first step ms");
+  const double seconds = (argc > 2 ? std::stod(argv[2]) : 2.0) / (kModes * kRounds);
+  std::printf("%-12s %10s %10s %10s %15s\n", "workload", "eager ms", "jit gain", "pure gain",
+              "first step ms");
   for (const auto& [name, make] : bench::workloads()) {
     if (argc > 3 && name != argv[3]) continue;
     bench::parameters().clear();
     const bench::Step step = make();
-    mean_step_ms(step, false, kWarmUpSteps, 0);
-    const double first = mean_step_ms(step, true, 1, 0);
-    std::array<std::array<double, kRounds>, 2> times{};
-    for (int turn = 0; turn < 2 * kRounds; ++turn)
-      times[turn % 2][turn / 2] = mean_step_ms(step, turn % 2 == 1, 2, seconds);
+    mean_step_ms(step, 0, kWarmUpSteps, 0);
+    const double first = mean_step_ms(step, 1, 1, 0);
+    mean_step_ms(step, 2, 1, 0);
+    std::array<std::array<double, kRounds>, kModes> times{};
+    for (int turn = 0; turn < kModes * kRounds; ++turn)
+      times[turn % kModes][turn / kModes] = mean_step_ms(step, turn % kModes, 2, seconds);
     for (auto& mode : times) std::ranges::sort(mode);
     const double eager = times[0][kRounds / 2];
-    const double compiled = times[1][kRounds / 2];
-    std::printf("%-12s %10.3f %10.3f %9.2f %15.1f\n", name.c_str(), eager, compiled, eager / compiled, first);
+    std::printf("%-12s %10.3f %10.2f %10.2f %15.1f\n", name.c_str(), eager, eager / times[1][kRounds / 2],
+                eager / times[2][kRounds / 2], first);
   }
 }

@@ -12,12 +12,20 @@ namespace eagre {
 /// Whether this thread's ops are being traced, by `jit` or by a transform, rather than run.
 bool is_tracing();
 
+/// The options of `jit`.
+struct JitOptions {
+  /// Promises that the ops of the function follow from its arguments alone: it reads no number, flag or mode
+  /// that changes, and no captured variable is assigned another tensor. Its C++ code then runs only once for
+  /// each signature, which saves the time of that code at every other call.
+  bool pure = false;
+};
+
 namespace detail {
 
-/// The traces of one function, by signature.
+/// The programs of one function.
 class JitCache {
  public:
-  JitCache();
+  explicit JitCache(JitOptions options);
   JitCache(const JitCache&) = delete;
   JitCache& operator=(const JitCache&) = delete;
   ~JitCache();
@@ -27,29 +35,27 @@ class JitCache {
     std::vector<Tensor> tensors;
   };
 
-  /// Runs the trace for `arguments`. If there is none, `body` is first called on placeholders for them.
+  /// Runs the program that `body` makes of placeholders for `arguments`.
   Results call(Leaves& arguments, const std::function<Packed(TensorList)>& body);
   int64_t traces() const;
+  bool is_pure() const { return options_.pure; }
 
  private:
-  class Entries;
+  struct Entries;
+  JitOptions options_;
   std::unique_ptr<Entries> entries_;
 };
 
-/// Tells every jitted function that a switch which its C++ code may have read, such as a module's training
-/// mode, has been flipped. Traces are kept apart by the set of switches that have been flipped an odd number
-/// of times.
-void note_flipped(const void* identity);
-
-/// Whether this thread is tracing C++ code that will not run again when the graph does.
+/// Whether this thread is tracing C++ code whose ops will run only afterwards, as a graph.
 bool is_making_graph();
 
 /// A word that is equal only for the same tensor.
 uint64_t identity_of(const Tensor& tensor);
 
-/// Lists which tensors a module holds, so that a call notices when one has been replaced.
+/// Lists the modes and the tensors of a module, so that even a pure call notices a change.
 template <class Module>
 void add_members(Module& module, Leaves& leaves) {
+  leaves.words.push_back(uint64_t{module.is_training()});
   for (const auto& member : module.members()) {
     if (member.module != nullptr) add_members(*member.module, leaves);
     if (member.tensor != nullptr) leaves.words.push_back(identity_of(*member.tensor));
@@ -87,14 +93,15 @@ inline char type_tag = 0;
 
 }  // namespace detail
 
-/// What `jit` returns. Copies share their traces, and several threads may call one at once.
+/// What `jit` returns. Copies share their graphs, and several threads may call one at once.
 template <class Callable, class Parameters = decltype(detail::declared_parameters<Callable>())>
 class Jitted;
 
 template <class Callable, class... Parameters>
 class Jitted<Callable, std::tuple<Parameters...>*> {
  public:
-  explicit Jitted(std::shared_ptr<Callable> callable) : callable_(std::move(callable)) {}
+  Jitted(std::shared_ptr<Callable> callable, JitOptions options)
+      : callable_(std::move(callable)), cache_(std::make_shared<detail::JitCache>(options)) {}
 
   /// Calls with any arguments that the callable takes, leaving out those that have defaults.
   template <class... Arguments>
@@ -107,7 +114,7 @@ class Jitted<Callable, std::tuple<Parameters...>*> {
     return call<std::decay_t<Parameters>...>(arguments...);
   }
 
-  /// How many times the callable has been traced.
+  /// How many graphs have been made of the callable.
   int64_t traces() const { return cache_->traces(); }
 
  private:
@@ -120,7 +127,9 @@ class Jitted<Callable, std::tuple<Parameters...>*> {
     leaves.words.reserve(kUsualWords);
     leaves.words.push_back(reinterpret_cast<uintptr_t>(&detail::type_tag<Arguments...>));
     (detail::add_leaves(arguments, leaves), ...);
-    if constexpr (detail::HasMembers<Callable>) detail::add_members(*callable_, leaves);
+    if constexpr (detail::HasMembers<Callable>) {
+      if (cache_->is_pure()) detail::add_members(*callable_, leaves);
+    }
     const auto trace = [&](TensorList placeholders) {
       using Held = std::tuple<Arguments...>;
       const Held traced = detail::unpack<Held>(detail::pack(Held(arguments...)), placeholders);
@@ -133,24 +142,24 @@ class Jitted<Callable, std::tuple<Parameters...>*> {
   static constexpr size_t kUsualWords = 32;
 
   std::shared_ptr<Callable> callable_;
-  std::shared_ptr<detail::JitCache> cache_ = std::make_shared<detail::JitCache>();
+  std::shared_ptr<detail::JitCache> cache_;
 };
 
-/// Returns a function that computes what `callable` does, from a graph that is traced once for each
-/// signature: the shapes and dtypes of the tensors among the arguments, which of them require gradients, the
-/// values of all other arguments, the gradient mode, and the training modes of modules.
+/// Returns a function that computes what `callable` does, from a compiled graph.
 ///
-/// Tensors that `callable` captures are read afresh at each call, and get their gradients. Its C++ code runs
-/// only while it is traced, so it cannot read the value of a tensor: see `cond` and `while_loop`.
+/// Each call runs `callable` on placeholders, which computes nothing, and so sees the present numbers, modes
+/// and captured tensors. A graph is compiled only when the ops or the shapes are new. The C++ code cannot
+/// read the value of a tensor: see `cond` and `while_loop`.
 ///
 /// A module that is passed by name is not copied, and must outlive the result. Any other callable is.
 template <class Callable>
-auto jit(Callable&& callable) {
+auto jit(Callable&& callable, JitOptions options = {}) {
   using Held = std::decay_t<Callable>;
   if constexpr (std::is_lvalue_reference_v<Callable> && detail::HasMembers<Held>) {
-    return Jitted<Held>(std::shared_ptr<Held>(std::shared_ptr<Held>(), const_cast<Held*>(&callable)));
+    return Jitted<Held>(std::shared_ptr<Held>(std::shared_ptr<Held>(), const_cast<Held*>(&callable)),
+                        options);
   } else {
-    return Jitted<Held>(std::make_shared<Held>(std::forward<Callable>(callable)));
+    return Jitted<Held>(std::make_shared<Held>(std::forward<Callable>(callable)), options);
   }
 }
 

@@ -172,7 +172,7 @@ Tensor reshape(const Tensor& self, IntArrayRef shape) { return ops::reshape_to(s
 Tensor view(const Tensor& self, IntArrayRef size) {
   const core::TensorImpl& header = core::impl(self);
   const core::Shape sizes = ops::resolve_sizes("view", self, size);
-  // The layout of a traced tensor is not known yet.
+  // Some kernels choose their own strides, which a placeholder does not know.
   if (!header.contiguous && header.storage && !ops::is_viewable(self, sizes)) {
     fail("view", "cannot view shape ", header.sizes, " with strides ", header.strides, " as ", size,
          " without a copy; use reshape");

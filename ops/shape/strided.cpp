@@ -154,8 +154,8 @@ Placement make_placement(const Tensor& base, IntArrayRef sizes, core::Shape stri
 
 Placement placement_of(const Tensor& view, const Tensor& base) {
   if (is_traced_view(view)) {
-    return {core::ints(base.sizes()), core::ints(core::contiguous_strides(base.sizes())),
-            core::ints(view.sizes()), core::ints(traced_geometry(view))};
+    return {core::ints(base.sizes()), core::ints(shown_strides(base)), core::ints(view.sizes()),
+            core::ints(traced_geometry(view))};
   }
   return make_placement(base, view.sizes(), view.strides(), view.storage_offset() - base.storage_offset());
 }

@@ -1,4 +1,5 @@
 #include "eagre/nn/recurrent.hpp"
+#include "eagre/jit.hpp"
 
 #include "eagre/ops.hpp"
 #include "toolkit/nn/layer_setup.hpp"
@@ -118,11 +119,15 @@ Tensor padding_mask(Recurrence kind, const Tensor& lengths, int64_t length, int6
   if (lengths.dim() > 1 || lengths.numel() != batch || lengths.is_floating_point())
     fail(name_of(kind), "expected ", batch, " whole lengths, one for each sequence, got ", lengths.dtype(),
          lengths.sizes(), lengths.numel() == length && length != batch ? "; check batch_first" : "");
+  const Tensor steps = arange(length).view({length, 1, 1});
+  // A trace has no values to check, but its lookup refuses those that are out of range when it runs.
+  if (is_tracing())
+    return steps >= arange(length + 1).index_select(0, lengths.flatten().to(kInt64)).view({1, batch, 1});
   for (const int64_t given : lengths.to_vector<int64_t>()) {
     if (given < 0 || given > length)
       fail(name_of(kind), "expected lengths from 0 to ", length, ", got ", given);
   }
-  return arange(length).view({length, 1, 1}) >= lengths.reshape({1, batch, 1});
+  return steps >= lengths.reshape({1, batch, 1});
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ bool is_eager() { return core::thread_state().interpreter == nullptr; }
 Packed traced(core::FunctionRef<Packed(Trace&)> construct) {
   if (Trace* trace = Trace::current()) return construct(*trace);
   Trace::Outcome outcome = Trace::of({}, [&](TensorList /*none*/) { return construct(*Trace::current()); });
-  outcome.structure.tensors = outcome.function(std::move(outcome.captured));
+  outcome.structure.tensors = outcome.function(std::move(outcome.captured), outcome.escaped);
   return std::move(outcome.structure);
 }
 

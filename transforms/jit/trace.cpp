@@ -1,15 +1,19 @@
 #include "transforms/jit/trace.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "engine/record/opaque_history.hpp"
 #include "engine/record/recorder.hpp"
 #include "ir/tracer.hpp"
+#include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
+#include "ops/layout.hpp"
 #include "ops/memory.hpp"
 #include "ops/traced.hpp"
+#include "ops/watcher.hpp"
 #include "transforms/jit/invoke.hpp"
 
 namespace eagre::engine {
@@ -25,8 +29,38 @@ using ir::Node, ir::Nodes;
 
 }  // namespace
 
+// The C++ code runs before the program does, so a pointer would see its reads and writes out of order.
+class Trace::RawAccess final : ops::Watcher {
+ public:
+  explicit RawAccess(Trace& trace) : trace_(trace) {}
+
+  void before_read(const Tensor& tensor, ops::Reading reading) override {
+    const auto shares_memory = [&](const Input& input) { return tensor.is_alias_of(input.binding->value); };
+    if (reading == ops::Reading::Raw && std::ranges::any_of(trace_.inputs_, shares_memory)) {
+      fail("data_ptr", "an op has used this tensor of shape ", tensor.sizes(),
+           ", but inside jit that op has not run yet; fill the tensor before its first use, or make a new "
+           "one");
+    }
+  }
+
+ private:
+  Trace& trace_;
+};
+
+void Trace::Input::require_unchanged() const {
+  if (!contents.defined()) return;
+  const core::Override<core::ThreadState> untraced(core::thread_state(), {.grad_enabled = false});
+  const Tensor now = ops::row_major(binding->value);
+  if (std::memcmp(core::data<void>(now), core::data<void>(contents), now.nbytes()) == 0) return;
+  fail("jit", "the memory of a tensor of shape ", now.sizes(),
+       " was written through a pointer after an op had used it, but inside jit that op has not run yet; make "
+       "a "
+       "new tensor for each value");
+}
+
 Trace::Frame::Frame(Trace& trace, std::string name)
     : builder(trace.manager_.add_graph(std::move(name))), trace_(trace) {
+  trace.stop_deferring();
   trace.frames_.push_back(this);
 }
 
@@ -43,18 +77,28 @@ Tensor Trace::Frame::parameter(const Tensor& type, const Tensor& model) {
   return value;
 }
 
-Trace::Trace() { root_.emplace(*this, "jit"); }
+Trace::Trace() {
+  root_.emplace(*this, "jit");
+  is_deferring_ = true;
+}
 
 Trace::~Trace() { restore_histories(); }
 
 // A recorded write has given a tensor from outside a history of placeholders.
 void Trace::restore_histories() {
   for (Input& input : inputs_) {
-    if (input.is_write_recorded && input.value.defined()) set_history(input.value, input.history);
+    if (input.is_write_recorded) set_history(input.binding->value, input.history);
   }
 }
 
-Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(TensorList)> body) {
+void Trace::release_tensors() {
+  root_->undo_.clear();
+  inputs_.clear();
+  bindings_ = {};
+}
+
+Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(TensorList)> body,
+                         Programs* programs) {
   Trace trace;
   detail::Packed result;
   {
@@ -62,40 +106,43 @@ Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(
     const core::Override<ir::Interpreter*> within(core::thread_state().trace, &trace);
     // A `checkpoint` around the call must not count these records, which its second run will not make.
     RecordCollector own_records;
+    const RawAccess raw_access(trace);
     std::vector<Tensor> placeholders;
     for (const Tensor& argument : arguments) {
       Tensor& placeholder = placeholders.emplace_back(core::placeholder_like(argument));
+      ops::show_strides(placeholder, ops::shown_strides(argument));
       if (argument.requires_grad()) record_opaque(placeholder);
       trace.add_input(placeholder);
       trace.inputs_.back().history = edge_of(argument);
     }
     result = body(placeholders);
-    for (Tensor& tensor : result.tensors) tensor = ops::current_value(tensor);
   }
-  return trace.finish(arguments.size(), std::move(result));
+  return trace.finish(arguments.size(), std::move(result), programs);
 }
 
 ir::Builder& Trace::builder() {
+  stop_deferring();
   ir::Builder& innermost = frames_.back()->builder;
   innermost.label.scope = core::Ref<core::Scope>::share(core::thread_state().scope);
   return innermost;
 }
 
-Trace::Binding& Trace::add_input(const Tensor& value) {
-  Input input;
-  if (core::has_data(value) && impl(value).has_one_owner() && impl(value).storage->is_borrowed()) {
-    const core::Override<ir::Interpreter*> untraced(core::thread_state().interpreter, nullptr);
-    input.contents = clone(core::alias(value));
+Binding& Trace::add_input(const Tensor& value) {
+  Tensor contents;
+  if (core::has_data(value) && impl(value).storage->is_exposed && !value.requires_grad()) {
+    contents = core::new_tensor(impl(value).sizes, value.dtype());
+    kernels::copy(contents, value);
+    has_exposed_input_ = true;
   }
-  input.value = value;
-  input.history = edge_of(value);
-  assumptions.add_input(inputs_.size(), input.history);
-  inputs_.push_back(std::move(input));
-  Node* parameter = root_->builder.parameter(core::placeholder_like(value));
+  if (is_deferring_) note_input(value);
   // A weight that is frozen now may require a gradient again by the time that the program is called.
-  const bool carries_gradient = value.requires_grad() || impl(value).gradient_slot;
-  return bindings_[&impl(value)] = {value, parameter,         &parameter->graph(), carries_gradient,
-                                    false, inputs_.size() - 1};
+  Binding& binding =
+      bindings_.add({value, is_deferring_ ? nullptr : root_->builder.parameter(core::placeholder_like(value)),
+                     &root_->builder.graph(), value.requires_grad() || impl(value).gradient_slot, false,
+                     static_cast<uint32_t>(inputs_.size())});
+  inputs_.push_back({&binding, std::move(contents), edge_of(value)});
+  assumptions.add_input(inputs_.size() - 1, inputs_.back().history);
+  return binding;
 }
 
 void Trace::before_backward(TensorList outputs, TensorList variables, uint64_t horizon) {
@@ -115,11 +162,11 @@ void Trace::before_backward(TensorList outputs, TensorList variables, uint64_t h
   require_independence(assumed, histories);
 }
 
-Trace::Binding& Trace::binding_of(const Tensor& value) {
-  const auto found = bindings_.find(&impl(value));
-  if (found == bindings_.end()) return add_input(value);
-  if (depth_of(*found->second.home) == frames_.size()) fail_escaped(value);
-  return found->second;
+Binding& Trace::binding_of(const Tensor& value) {
+  Binding* found = bindings_.find(value);
+  if (found == nullptr) return add_input(value);
+  if (!is_deferring_ && depth_of(*found->home) == frames_.size()) fail_escaped(value);
+  return *found;
 }
 
 size_t Trace::depth_of(const ir::FuncGraph& graph) const {
@@ -128,6 +175,7 @@ size_t Trace::depth_of(const ir::FuncGraph& graph) const {
 }
 
 Node* Trace::node_of(const Tensor& value) {
+  stop_deferring();
   if (!value.defined()) return nullptr;
   if (impl(value).kind != core::ValueKind::Array) return builder().constant(core::alias(value));
   const Binding& binding = binding_of(value);
@@ -139,21 +187,27 @@ Node* Trace::node_of(const Tensor& value) {
     }
     return node;
   }
-  if (!binding.carries_gradient && !value.requires_grad()) return node;
-  Node*& stopped = frames_.back()->stopped_[node];
-  if (stopped == nullptr) {
-    const Tensor* input = &value;
+  return stops_gradient(binding, value.requires_grad()) ? stopped(builder(), node, value) : node;
+}
+
+bool Trace::stops_gradient(const Binding& binding, bool requires_grad) {
+  return requires_grad ? !is_grad_enabled() : binding.carries_gradient;
+}
+
+Node* Trace::stopped(ir::Builder& builder, Node* node, const Tensor& type) {
+  Node*& known = frames_.back()->stopped_[node];
+  if (known == nullptr) {
+    const Tensor* input = &type;
     Tensor result;
-    stopped = ir::add_application(builder(), {ops::stop_gradient_primitive(), {}, {&input, 1}}, node,
-                                  {&result, 1})[0];
+    known = ir::add_application(builder, {ops::stop_gradient_primitive(), {}, {&input, 1}}, node,
+                                {&result, 1})[0];
   }
-  return stopped;
+  return known;
 }
 
 Tensor Trace::value_of(Node* node, const Tensor& type, bool is_tracked) {
-  Tensor value = core::placeholder_like(type);
-  bindings_[&impl(value)] = {value, node, &builder().graph(), is_tracked};
-  return value;
+  return bindings_.add({core::placeholder_like(type), node, &frames_.back()->builder.graph(), is_tracked})
+      .value;
 }
 
 Tensor Trace::opaque_value_of(Node* node, const Tensor& type, TensorList sources) {
@@ -166,7 +220,9 @@ Tensor Trace::opaque_value_of(Node* node, const Tensor& type, TensorList sources
 Tensor Trace::alias(const Tensor& value) {
   if (impl(value).kind != core::ValueKind::Array) return core::alias(value);
   const Binding& binding = binding_of(value);
-  return value_of(binding.node, value, binding.carries_gradient || value.requires_grad());
+  Tensor alias = value_of(binding.node, value, binding.carries_gradient || value.requires_grad());
+  bindings_[bindings_.size() - 1].number = binding.number;
+  return alias;
 }
 
 Nodes Trace::inline_program(const Program& program, ArrayRef<Node*> inputs) {
@@ -178,6 +234,13 @@ Nodes Trace::inline_program(const Program& program, ArrayRef<Node*> inputs) {
 }
 
 void Trace::apply(const ir::Call& call, ir::Outputs outputs) {
+  // A view reads nothing yet, and a loop may take very many.
+  for (size_t i = 0; has_exposed_input_ && !call.primitive.traits().view && i < call.inputs.size(); ++i) {
+    const Binding* known = call.inputs[i].defined() ? bindings_.find(call.inputs[i]) : nullptr;
+    if (known != nullptr && known->input) inputs_[*known->input].require_unchanged();
+  }
+  if (is_deferring_ && try_defer(call, outputs)) return;
+
   const Program* program = program_of(call);
   Nodes inputs;
   bool is_tracked = false;
@@ -185,15 +248,18 @@ void Trace::apply(const ir::Call& call, ir::Outputs outputs) {
     inputs.push_back(node_of(call.inputs[i]));
     is_tracked |= call.inputs[i].requires_grad();
   }
-  is_tracked = is_tracked && is_grad_enabled() && call.primitive.traits().rule != ir::Rule::None;
 
   if (program != nullptr) call.primitive.infer(call, outputs);
   const Nodes results = program != nullptr ? inline_program(*program, inputs)
                                            : ir::add_application(builder(), call, inputs, outputs);
   if (program == nullptr && call.primitive.traits().random) results[0]->has_effect = true;
-  for (size_t i = 0; i < outputs.size(); ++i)
-    bindings_[&impl(outputs[i])] = {outputs[i], results[i], &builder().graph(),
-                                    is_tracked && outputs[i].is_floating_point()};
+  for (size_t i = 0; i < outputs.size(); ++i) bind_result(call, outputs[i], results[i], is_tracked);
+}
+
+void Trace::bind_result(const ir::Call& call, const Tensor& result, Node* node, bool has_tracked_input) {
+  const bool is_tracked = has_tracked_input && is_grad_enabled() &&
+                          call.primitive.traits().rule != ir::Rule::None && result.is_floating_point();
+  bindings_.add({result, node, &frames_.back()->builder.graph(), is_tracked});
 }
 
 void Trace::assign(std::string_view op, Binding& binding, Node* node) {
@@ -220,6 +286,7 @@ void Trace::rebind(const Tensor& target, Node* node) {
 }
 
 void Trace::overwrite(std::string_view op, const Tensor& target, const Tensor& value) {
+  stop_deferring();
   Binding& binding = binding_of(target);
   const bool is_tracked = value.requires_grad();
   const bool is_recorded = is_tracked && is_grad_enabled();

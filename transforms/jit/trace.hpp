@@ -12,6 +12,8 @@
 #include "ir/builder.hpp"
 #include "ir/interpreter.hpp"
 #include "ir/recorder.hpp"
+#include "transforms/jit/bindings.hpp"
+#include "transforms/jit/recent.hpp"
 #include "transforms/jit/traced_function.hpp"
 
 namespace eagre::engine {
@@ -40,10 +42,15 @@ class Trace final : public ir::Interpreter {
     std::vector<Tensor> captured;
     /// What the body returned, without its tensors.
     detail::Packed structure;
+    /// The placeholders that the body has kept outside itself, as in `state = state + x`.
+    std::vector<Tensor> escaped;
   };
+  using Programs = Recent<Program>;
 
-  /// Traces `body` on placeholders for `arguments`.
-  static Outcome of(TensorList arguments, core::FunctionRef<detail::Packed(TensorList)> body);
+  /// Traces `body` on placeholders for `arguments`. With `programs`, an equal trace shares its program, and
+  /// the numbers and tensors that the body makes are inputs rather than constants.
+  static Outcome of(TensorList arguments, core::FunctionRef<detail::Packed(TensorList)> body,
+                    Programs* programs = nullptr);
   /// The trace that this thread's ops go to first, or null.
   static Trace* current() { return dynamic_cast<Trace*>(core::thread_state().interpreter); }
 
@@ -97,22 +104,35 @@ class Trace final : public ir::Interpreter {
   Assumptions assumptions;
 
  private:
-  struct Binding {
-    Tensor value;  // Holding it keeps its address from being reused.
-    ir::Node* node;
-    const ir::FuncGraph* home;
-    bool carries_gradient = false;
-    bool is_parameter = false;
-    std::optional<size_t> input;
-  };
+  class Closing;
+  class RawAccess;
 
   // An argument, or a tensor from outside the trace.
   struct Input {
-    Tensor value;
-    Tensor contents;  // Of borrowed memory that may not outlive the trace.
+    // The program runs after the C++ code, and so cannot see what exposed memory held earlier.
+    void require_unchanged() const;
+
+    Binding* binding;
+    Tensor contents;  // Of exposed memory when it was first read. It may not outlive the trace.
     Edge history;     // Outside the trace.
     bool is_written = false;
     bool is_write_recorded = false;
+    bool is_write_tracked = false;
+  };
+
+  // An input of an op that has no node yet: an array, or else integers or nothing.
+  struct Read {
+    Binding* binding = nullptr;
+    bool is_stopped = false;
+    Tensor other;
+  };
+
+  struct DeferredOp {
+    const ir::Primitive* primitive;
+    ir::Attributes attributes;
+    size_t inputs;
+    size_t first_output, outputs;
+    core::Ref<core::Scope> scope;
   };
 
   Trace();
@@ -120,16 +140,33 @@ class Trace final : public ir::Interpreter {
 
   Binding& binding_of(const Tensor& value);
   Binding& add_input(const Tensor& value);
+  void bind_result(const ir::Call& call, const Tensor& result, ir::Node* node, bool has_tracked_input);
+  static bool stops_gradient(const Binding& binding, bool requires_grad);
+  ir::Node* stopped(ir::Builder& builder, ir::Node* node, const Tensor& type);
   size_t depth_of(const ir::FuncGraph& graph) const;
   void assign(std::string_view op, Binding& binding, ir::Node* node);
   void restore_histories();
+  void release_tensors();
   ir::Nodes inline_program(const Program& program, ArrayRef<ir::Node*> inputs);
-  Outcome finish(size_t arguments, detail::Packed result);
+  Outcome finish(size_t arguments, detail::Packed result, Programs* programs);
+
+  void note_input(const Tensor& value);
+  bool try_defer(const ir::Call& call, ir::Outputs outputs);
+  void build_deferred();
+  // Precedes any use of nodes.
+  void stop_deferring() {
+    if (is_deferring_) build_deferred();
+  }
 
   ir::Manager manager_;
   std::vector<Frame*> frames_;
-  std::unordered_map<const core::TensorImpl*, Binding> bindings_;
+  Bindings bindings_;
   std::vector<Input> inputs_;
+  bool has_exposed_input_ = false;
+  bool is_deferring_ = false;
+  std::vector<DeferredOp> deferred_;
+  std::vector<Read> reads_;
+  TraceKey key_;  // Of the inputs and the deferred ops.
   uint64_t start_ = ir::record_mark();
   std::optional<Frame> root_;
 };

@@ -1,113 +1,210 @@
 // Closes a trace: what it has read and written becomes the inputs and outputs of a program.
-#include <numeric>
+#include <algorithm>
 
 #include "eagre/autograd.hpp"
 #include "grad/passes/inliner.hpp"
+#include "ops/traced.hpp"
 #include "transforms/jit/trace.hpp"
 
 namespace eagre::engine {
-namespace {
 
 using core::impl;
-using ir::Node, ir::Nodes;
 
-struct Output {
-  Node* node;
-  Tensor type;
-  bool is_tracked;
-};
+class Trace::Closing {
+ public:
+  Closing(Trace& trace, size_t arguments, Programs* programs)
+      : trace_(trace), arguments_(arguments), programs_(programs) {}
 
-// The `kept` outputs as a program lists them, with the differentiable ones first.
-struct Arrangement {
-  std::vector<size_t> places;
-  std::vector<Tensor> types;
-  Nodes nodes;
-  size_t differentiable = 0;
-};
-
-Arrangement arrange(ArrayRef<Output> outputs, ArrayRef<size_t> kept) {
-  Arrangement listed{.places = std::vector<size_t>(kept.size())};
-  for (const bool is_tracked : {true, false}) {
-    for (size_t i = 0; i < kept.size(); ++i) {
-      const Output& output = outputs[kept[i]];
-      if (output.is_tracked != is_tracked) continue;
-      listed.places[i] = listed.nodes.size();
-      listed.nodes.push_back(output.node);
-      listed.types.push_back(output.type);
-    }
-    if (is_tracked) listed.differentiable = listed.nodes.size();
+  Outcome run(detail::Packed result) && {
+    for (const Tensor& value : std::exchange(result.tensors, {})) exits_.push_back(&trace_.binding_of(value));
+    outcome_.structure = std::move(result);
+    const std::vector<Independence> assumed = std::exchange(trace_.assumptions, {}).of_inputs();
+    for (Input& input : trace_.inputs_)
+      input.is_write_tracked = input.is_write_recorded && input.binding->value.requires_grad();
+    trace_.restore_histories();
+    unlink_placeholders();
+    add_escaped();
+    place_inputs();
+    for (const Binding* exit : exits_) outcome_.function.results.push_back(result_for(*exit));
+    add_writes();
+    outcome_.function.assumed = renumbered(assumed);
+    outcome_.function.program = program_for(arranged_outputs());
+    return std::move(outcome_);
   }
-  return listed;
-}
 
-// An input without a position has become a constant.
-std::vector<Independence> renumbered(ArrayRef<Independence> assumed,
-                                     ArrayRef<std::optional<size_t>> positions) {
-  std::vector<Independence> kept;
-  for (const auto& [value, is_constant, variables] : assumed) {
-    const std::optional<size_t> place = positions[value];
-    if (!place) continue;
-    kept.push_back({*place, is_constant});
-    for (const size_t variable : variables) {
-      if (const std::optional<size_t> position = positions[variable])
-        kept.back().variables.push_back(*position);
-    }
-  }
-  return kept;
-}
-
-}  // namespace
-
-Trace::Outcome Trace::finish(size_t arguments, detail::Packed result) {
-  // The results, then the new value of each input that is written and that the caller can see.
-  std::vector<Output> outputs;
-  const auto add_output = [&](const Tensor& value, bool is_tracked) {
-    const AutoGradMode recording(is_tracked);
-    outputs.push_back({node_of(value), core::placeholder_like(value), is_tracked});
+ private:
+  struct Output {
+    const Binding* binding;
+    bool is_tracked;
   };
-  for (const Tensor& value : result.tensors) add_output(value, is_grad_enabled() && value.requires_grad());
-  const size_t results = outputs.size();
-  for (const Input& input : inputs_) {
-    if (input.is_written) add_output(input.value, input.is_write_recorded);
-  }
-  const std::vector<Independence> assumed = std::exchange(assumptions, {}).of_inputs();
-  restore_histories();
-  result.tensors.clear();
-  root_->undo_.clear();
-  bindings_.clear();
 
-  // A tensor that only the trace still holds was made within it, and is a constant.
-  Outcome outcome{.structure = std::move(result)};
-  ir::Builder closed(manager_.add_graph("jit"));
-  Nodes values;
-  std::vector<std::optional<size_t>> positions(inputs_.size());
-  std::vector<size_t> kept(results);
-  std::iota(kept.begin(), kept.end(), 0);
-  for (size_t i = 0, written = results; i < inputs_.size(); written += inputs_[i++].is_written ? 1 : 0) {
-    const Input& input = inputs_[i];
-    if (i >= arguments && core::has_data(input.value) && impl(input.value).has_one_owner()) {
-      values.push_back(closed.constant(core::alias(input.contents.defined() ? input.contents : input.value)));
-      continue;
+  // Histories and bases hold placeholders too, so only without them does an owner show that one has escaped.
+  void unlink_placeholders() {
+    for (Binding& binding : trace_.bindings_) {
+      if (core::has_data(binding.value) || is_outside(binding)) continue;
+      core::TensorImpl& header = impl(binding.value);
+      binding.is_tracked = is_grad_enabled() && header.history;
+      header.history = {};
+      if (!header.base.defined()) continue;
+      binding.is_stale = ops::is_stale_view(binding.value);
+      binding.base = trace_.bindings_.find(std::exchange(header.base, Tensor()));
     }
-    const size_t position = positions[i].emplace(closed.graph().parameters().size());
-    if (input.is_written) {
-      outcome.function.writes.push_back({position, kept.size(), input.is_write_recorded});
-      kept.push_back(written);
-    }
-    values.push_back(closed.parameter(core::placeholder_like(input.value)));
-    if (i >= arguments) outcome.captured.push_back(input.value);
   }
 
-  outcome.function.assumed = renumbered(assumed, positions);
+  // A placeholder of an interpreter around this trace.
+  bool is_outside(const Binding& binding) const { return binding.input && *binding.input >= arguments_; }
 
-  const auto [places, types, nodes, differentiable] = arrange(outputs, kept);
-  for (TracedFunction::Write& write : outcome.function.writes) write.output = places[write.output];
-  outcome.function.results.assign(places.begin(), places.begin() + static_cast<ptrdiff_t>(results));
+  void add_escaped() {
+    for (Binding& binding : trace_.bindings_) {
+      if (core::has_data(binding.value) || is_outside(binding) || impl(binding.value).has_one_owner() ||
+          trace_.depth_of(*binding.home) != 0)
+        continue;
+      exits_.push_back(&binding);
+      outcome_.escaped.push_back(binding.value);
+    }
+  }
 
-  root_->builder.finish(root_->builder.tuple(nodes));
-  closed.finish(autodiff::inline_body(closed, root_->builder.graph(), values));
-  outcome.function.program = std::make_shared<Program>(closed.graph(), types, differentiable);
-  return outcome;
+  // A tensor that only the trace still holds was made within it. For a program that serves one trace, it is a
+  // constant.
+  void place_inputs() {
+    for (size_t i = 0; i < trace_.inputs_.size(); ++i) {
+      const Input& input = trace_.inputs_[i];
+      const Tensor& value = input.binding->value;
+      const bool is_temporary = i >= arguments_ && core::has_data(value) && impl(value).has_one_owner();
+      if (!is_temporary) input.require_unchanged();
+      const Tensor& given = is_temporary && input.contents.defined() ? input.contents : value;
+      const bool is_constant = is_temporary && programs_ == nullptr;
+      constants_.push_back(is_constant ? core::alias(given) : Tensor());
+      positions_.push_back(is_constant ? std::nullopt : std::optional(parameters_++));
+      if (i >= arguments_ && !is_constant) outcome_.captured.push_back(given);
+    }
+  }
+
+  std::optional<size_t> position_of(const Binding& binding) const {
+    return binding.input ? positions_[*binding.input] : std::nullopt;
+  }
+
+  static const Binding& root_of(const Binding& binding) {
+    return binding.base == nullptr ? binding : *binding.base;
+  }
+
+  size_t output_for(const Binding& binding, bool is_tracked) {
+    const size_t index = std::ranges::find(outputs_, &binding, &Output::binding) - outputs_.begin();
+    if (index == outputs_.size()) outputs_.push_back({&binding, is_tracked});
+    return index;
+  }
+
+  // A view is made again from its base, unless nothing could tell it from a tensor of its own.
+  TracedFunction::Result result_for(const Binding& exit) {
+    const Binding* source = &root_of(exit);
+    const core::Shape strides = ops::shown_strides(exit.value);
+    const auto shares_base = [&](const Binding* other) {
+      return other != &exit && &root_of(*other) == source;
+    };
+    if (source != &exit && !position_of(*source) && !exit.is_stale &&
+        core::is_dense(impl(exit.value).sizes, strides) && std::ranges::none_of(exits_, shares_base))
+      source = &exit;
+
+    const std::optional<size_t> input = position_of(*source);
+    TracedFunction::Result result{input.has_value(), input ? *input : output_for(*source, source->is_tracked),
+                                  ops::shown_strides(source->value)};
+    if (source != &exit) {
+      result.view = {impl(exit.value).sizes, core::Shape(ops::traced_geometry(exit.value)),
+                     impl(exit.value).is_untracked_view};
+    }
+    return result;
+  }
+
+  // The new value of each input that is written and that the caller can see.
+  void add_writes() {
+    for (const Input& input : trace_.inputs_) {
+      const std::optional<size_t> position = position_of(*input.binding);
+      if (!input.is_written || !position) continue;
+      outcome_.function.writes.push_back(
+          {*position, output_for(*input.binding, input.is_write_tracked), input.is_write_recorded});
+    }
+  }
+
+  // An input without a position has become a constant.
+  std::vector<Independence> renumbered(ArrayRef<Independence> assumed) const {
+    std::vector<Independence> kept;
+    for (const auto& [value, is_constant, variables] : assumed) {
+      const std::optional<size_t> place = positions_[value];
+      if (!place) continue;
+      kept.push_back({*place, is_constant});
+      for (const size_t variable : variables) {
+        if (const std::optional<size_t> position = positions_[variable])
+          kept.back().variables.push_back(*position);
+      }
+    }
+    return kept;
+  }
+
+  // A program lists its differentiable outputs first.
+  std::vector<Output> arranged_outputs() {
+    std::vector<Output> arranged;
+    std::vector<size_t> places(outputs_.size());
+    for (const bool is_tracked : {true, false}) {
+      for (size_t i = 0; i < outputs_.size(); ++i) {
+        if (outputs_[i].is_tracked != is_tracked) continue;
+        places[i] = arranged.size();
+        arranged.push_back(outputs_[i]);
+      }
+    }
+    for (TracedFunction::Write& write : outcome_.function.writes) write.output = places[write.output];
+    for (TracedFunction::Result& result : outcome_.function.results) {
+      if (!result.is_input) result.index = places[result.index];
+    }
+    return arranged;
+  }
+
+  std::shared_ptr<const Program> program_for(ArrayRef<Output> outputs) {
+    const auto differentiable = static_cast<size_t>(std::ranges::count(outputs, true, &Output::is_tracked));
+    TraceKey key = trace_.is_deferring_ ? std::move(trace_.key_) : key_of_graphs(trace_.manager_);
+    for (const Output& output : outputs)
+      key.push_back(trace_.is_deferring_ ? output.binding->number : output.binding->node->id());
+    key.insert(key.end(), {outputs.size(), differentiable});
+    if (programs_ != nullptr) {
+      if (std::shared_ptr<const Program> known = programs_->find(key)) return known;
+    }
+
+    ir::Builder& root = trace_.builder();
+    ir::Nodes nodes, values;
+    std::vector<Tensor> types;
+    for (const Output& output : outputs) {
+      nodes.push_back(output.binding->node);
+      types.push_back(output.binding->value);
+    }
+    root.finish(root.tuple(nodes));
+    ir::Builder closed(trace_.manager_.add_graph("jit"));
+    for (size_t i = 0; i < constants_.size(); ++i) {
+      values.push_back(constants_[i].defined()
+                           ? closed.constant(std::move(constants_[i]))
+                           : closed.parameter(core::placeholder_like(trace_.inputs_[i].binding->value)));
+    }
+    // A constant that a pass may fold has no other owner.
+    trace_.release_tensors();
+    closed.finish(autodiff::inline_body(closed, root.graph(), values));
+    auto program = std::make_shared<const Program>(closed.graph(), types, differentiable);
+    if (programs_ != nullptr) programs_->insert(std::move(key), program);
+    return program;
+  }
+
+  Trace& trace_;
+  size_t arguments_;
+  Programs* programs_;
+  Outcome outcome_;
+  // The results, and then the placeholders that have escaped.
+  std::vector<const Binding*> exits_;
+  // For each input, its value if it is a constant, and otherwise its position among those of the program.
+  std::vector<Tensor> constants_;
+  std::vector<std::optional<size_t>> positions_;
+  size_t parameters_ = 0;
+  std::vector<Output> outputs_;
+};
+
+Trace::Outcome Trace::finish(size_t arguments, detail::Packed result, Programs* programs) {
+  return Closing(*this, arguments, programs).run(std::move(result));
 }
 
 }  // namespace eagre::engine

@@ -4,7 +4,9 @@
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "engine/record/recorder.hpp"
+#include "ops/apply.hpp"
 #include "ops/in_place.hpp"
+#include "ops/shape/strided.hpp"
 #include "transforms/jit/invoke.hpp"
 #include "transforms/jit/trace.hpp"
 
@@ -32,9 +34,38 @@ void check_assumptions(ArrayRef<Independence> assumed, TensorList inputs) {
   if (Trace* outer = Trace::innermost()) outer->assumptions.inherit(assumed, inputs);
 }
 
+// Plans keep the order of the ops' results, but a write or a branch may not.
+void give_strides(Tensor& output, IntArrayRef strides) {
+  if (!output.defined() || !core::has_data(output) ||
+      core::have_same_places(output.sizes(), output.strides(), strides))
+    return;
+  const Tensor laid_out = empty_strided(output.sizes(), strides, output.dtype());
+  output = laid_out.copy_(output);
+}
+
+Tensor view_of(const Tensor& base, const TracedFunction::Result& result) {
+  const auto& [sizes, geometry, is_untracked] = *result.view;
+  // The attribute asks for a view of the memory as it lies.
+  const ir::Attributes in_place(core::has_data(base) ? 1 : 0, 1);
+  return ops::apply(ops::strided_read_primitive(), in_place, is_untracked ? base.detach() : base,
+                    core::ints(base.sizes()), core::ints(result.strides), core::ints(sizes),
+                    core::ints(geometry));
+}
+
+// Makes a placeholder the tensor that eager code would have left in its place.
+void fill_in(const Tensor& placeholder, const Tensor& value, bool is_new) {
+  core::adopt_memory(placeholder, value);
+  core::TensorImpl& header = core::impl(placeholder);
+  const core::TensorImpl& source = core::impl(value);
+  header.base = is_new || source.base.defined() ? source.base : value;
+  header.history_epoch = header.base.defined() ? core::impl(header.base).history_epoch : 0;
+  header.is_untracked_view = source.is_untracked_view;
+  set_history(placeholder, edge_of(value));
+}
+
 }  // namespace
 
-std::vector<Tensor> TracedFunction::operator()(std::vector<Tensor> inputs) const {
+std::vector<Tensor> TracedFunction::operator()(std::vector<Tensor> inputs, TensorList escaped) const {
   if (!assumed.empty()) check_assumptions(assumed, inputs);
   for (const Write& write : writes) require_unshared(inputs, write.input);
   core::SmallVector<Tensor, 8> targets;
@@ -48,9 +79,24 @@ std::vector<Tensor> TracedFunction::operator()(std::vector<Tensor> inputs) const
     const AutoGradMode recording(writes[i].is_recorded);
     targets[i].copy_(outputs[writes[i].output]);
   }
-  std::vector<Tensor> values;
-  values.reserve(results.size());
-  for (const size_t output : results) values.push_back(std::move(outputs[output]));
+  for (size_t i = 0; i < writes.size(); ++i) inputs[writes[i].input] = std::move(targets[i]);
+
+  const size_t returned = results.size() - escaped.size();
+  // Those that have escaped come first, so that a result which is one of them has its handle.
+  std::vector<Tensor> values(returned);
+  for (size_t i = results.size(); i-- > 0;) {
+    const Result& result = results[i];
+    Tensor& source = (result.is_input ? inputs : outputs)[result.index];
+    if (!result.is_input) give_strides(source, result.strides);
+    Tensor value = result.view ? view_of(source, result) : source;
+    if (i < returned) {
+      values[i] = std::move(value);
+    } else if (core::has_data(value)) {
+      const bool is_new = !result.is_input && !result.view;
+      fill_in(escaped[i - returned], value, is_new);
+      if (is_new) source = escaped[i - returned];
+    }
+  }
   return values;
 }
 

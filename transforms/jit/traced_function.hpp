@@ -14,12 +14,27 @@ struct TracedFunction {
     bool is_recorded;
   };
 
-  /// Runs the program, makes the writes, and returns the results.
-  std::vector<Tensor> operator()(std::vector<Tensor> inputs) const;
+  /// A tensor that the function returns or keeps: an input or an output of the program, or a view of one.
+  struct Result {
+    struct View {
+      core::Shape sizes;
+      core::Shape geometry;  ///< Its strides, and then its offset.
+      bool is_untracked;
+    };
+
+    bool is_input;
+    size_t index;
+    core::Shape strides;  ///< Those that eager code gives that input or output.
+    std::optional<View> view;
+  };
+
+  /// Runs the program, makes the writes, gives the `escaped` placeholders their values, and returns the
+  /// results.
+  std::vector<Tensor> operator()(std::vector<Tensor> inputs, TensorList escaped = {}) const;
 
   std::shared_ptr<const Program> program;
-  /// For each result, the output of the program that it is.
-  std::vector<size_t> results;
+  /// The last ones are for the placeholders that have escaped.
+  std::vector<Result> results;
   std::vector<Write> writes;
   /// What the gradients that it takes need of the inputs.
   std::vector<Independence> assumed;

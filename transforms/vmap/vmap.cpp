@@ -78,6 +78,7 @@ void run_mapped(const std::vector<Slots>& arguments, const SlotFunction& body, c
     engine::BatchInterpreter level(size, options.randomness == Randomness::Same);
     for (MappedArgument& argument : mapped) {
       argument.sample = level.sample_of(argument.batch);
+      ops::show_strides(argument.sample, IntArrayRef(ops::shown_strides(argument.batch)).slice(1));
       if (ops::is_tracked(argument.batch) && argument.batch.requires_grad())
         engine::record_opaque(argument.sample, argument.batch);
       argument.first_history = engine::edge_of(argument.sample);

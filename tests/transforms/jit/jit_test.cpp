@@ -97,11 +97,13 @@ TEST_CASE("a call is one record, whose results are apart") {
   CHECK_THROWS_WITH(second.backward(seed), ContainsSubstring("retain_graph"));
 }
 
-TEST_CASE("each signature is traced once, within a bound") {
-  const auto f = jit([](const Tensors& parts, const Options& options = {}) {
-    const Tensor total = sum(stack(parts), 0) * (options.negates ? -options.scale : options.scale);
-    return options.shift.defined() ? total + options.shift : total;
-  });
+TEST_CASE("each signature of a pure function is traced once, within a bound") {
+  const auto f = jit(
+      [](const Tensors& parts, const Options& options = {}) {
+        const Tensor total = sum(stack(parts), 0) * (options.negates ? -options.scale : options.scale);
+        return options.shift.defined() ? total + options.shift : total;
+      },
+      {.pure = true});
   const Tensor x = ones(2);
   CHECK(f(Tensors{x}).sum().item<double>() == 4);
   CHECK(f(Tensors{x * 2}).sum().item<double>() == 8);
@@ -194,7 +196,10 @@ TEST_CASE("what a graph cannot do raises an error") {
   const nn::Linear layer(2, 2);
   optim::Adam optimizer(layer.parameters());
   Tensor escaped;
-  jit([&](const Tensor& x) { return escaped = x * 2; })(ones(2));
+  jit([&](const Tensor& x) {
+    return cond(
+        x[0] > 0, [&] { return escaped = x * 2; }, [&] { return x; });
+  })(ones(2));
   const std::vector<std::pair<const char*, std::function<void(const Tensor&)>>> faults = {
       {"while_loop", [](const Tensor& x) { x.sum().item<double>(); }},
       {"while_loop", [](const Tensor& x) { x.data_ptr(); }},

@@ -100,7 +100,6 @@ ModuleBase::~ModuleBase() { move_out(*this); }
 
 ModuleBase& ModuleBase::operator=(const ModuleBase& other) noexcept {
   if (this == &other) return *this;
-  if (switches_->is_training != other.switches_->is_training) eagre::detail::note_flipped(this);
   switches_ = other.switches_;
   note_new_children();
   return *this;
@@ -128,11 +127,7 @@ void ModuleBase::apply(const std::function<void(ModuleBase&)>& visit) {
 }
 
 void ModuleBase::train(bool on) {
-  for (const auto& [name, module] : named_modules()) {
-    // A trace of the module holds for the mode that it was made in.
-    if (module->switches_->is_training.exchange(on) != on)
-      eagre::detail::note_flipped(module->switches_.get());
-  }
+  for (const auto& [name, module] : named_modules()) module->switches_->is_training = on;
 }
 
 void ModuleBase::requires_grad_(bool required) const {

@@ -99,10 +99,8 @@ HookHandle add_hook(const ModuleBase& module, Moment moment, Hook hook) {
   auto& hooks = ModuleAccess::switches(module)->hooks;
   std::erase_if(hooks, [](const auto& old) { return !old->hook; });
   hooks.push_back(std::make_shared<HookEntry>(HookEntry{moment, std::make_shared<Hook>(std::move(hook))}));
-  eagre::detail::note_flipped(hooks.back().get());
   return HookHandle([added = std::weak_ptr(hooks.back())] {
-    const auto held = added.lock();
-    if (held && std::exchange(held->hook, nullptr)) eagre::detail::note_flipped(held.get());
+    if (const auto held = added.lock()) held->hook = nullptr;
   });
 }
 

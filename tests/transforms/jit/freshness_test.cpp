@@ -1,0 +1,206 @@
+// A jitted function gives what its C++ code would give now.
+#include <random>
+
+#include "eagre/eagre.hpp"
+#include "support/catch.hpp"
+#include "support/tensors.hpp"
+#include "transforms/jit/agreement.hpp"
+
+namespace {
+
+using namespace eagre;
+using namespace testing;
+
+// All that a function may read besides its arguments.
+struct World {
+  double rate = 1;
+  bool flag = false;
+  int64_t row = 0;
+  std::vector<double> buffer{1, 2, 3};
+  Tensor weight = variable(3), state = zeros(3, kFloat64);
+  std::optional<nn::Dropout> dropout{std::in_place, 0.5};
+
+  Tensor step(const Tensor& x, bool branches) {
+    Tensor y = (*dropout)(x[row] * weight) * rate + from_blob(buffer.data(), {3}, kFloat64);
+    if (flag) y = tanh(y);
+    if (branches)
+      y = cond(
+          y.sum() > rate, [&] { return y * rate; }, [&] { return y - weight; });
+    state = state * 0.5 + y.detach();
+    return y * state;
+  }
+
+  void change(unsigned choice) {
+    switch (choice % 7) {
+      case 0: rate += 0.25; break;
+      case 1: flag = !flag; break;
+      case 2: row = 1 - row; break;
+      case 3: buffer[choice % 3] += 1; break;
+      case 4: weight = (weight.detach() * -0.9).requires_grad_(); break;
+      case 5: dropout->train(!dropout->is_training()); break;
+      default: dropout.emplace(0.25);
+    }
+  }
+};
+
+}  // namespace
+
+TEST_CASE("jit follows numbers, flags, memory, tensors, modes and seeds that change between calls") {
+  const bool branches = GENERATE(false, true);
+  manual_seed(1);
+  World eager, traced;
+  traced.weight = eager.weight.detach().clone().requires_grad_();
+  const auto step = jit([&](const Tensor& x) { return traced.step(x, branches); });
+  std::minstd_rand random(2);
+  for (int call = 0; call < 120; ++call) {
+    const Tensor x = randn({2, 3}, kFloat64);
+    const auto choice = static_cast<unsigned>(random());
+    eager.change(choice);
+    traced.change(choice);
+    manual_seed(call);
+    const Tensor expected = eager.step(x, branches);
+    manual_seed(call);
+    const Tensor found = step(x);
+    CAPTURE(call);
+    REQUIRE(are_close(found, expected));
+    REQUIRE(are_close(traced.state, eager.state));
+    REQUIRE(are_close(autograd::grad(found.sum(), traced.weight)[0],
+                      autograd::grad(expected.sum(), eager.weight)[0]));
+  }
+  // The flag, the row and the mode each have two graphs. No number or tensor makes another.
+  CHECK(step.traces() <= 8);
+}
+
+TEST_CASE("state that jit assigns keeps its value and its history") {
+  const Tensor w = variable({});
+  Tensor h = ones({}, kFloat64), last;
+  const auto step = jit([&](const Tensor& x) {
+    last = x;
+    return h = h * w + x;
+  });
+  const Tensor x = zeros({}, kFloat64);
+  for (int i = 0; i < 3; ++i) CHECK(step(x).is_same(h));
+  CHECK(last.is_alias_of(x));
+  CHECK(are_close(h, w * w * w));
+  CHECK(are_close(autograd::grad(h, w)[0], 3 * w * w));
+}
+
+TEST_CASE("another module's mode makes no new graph") {
+  nn::Linear layer(2, 2);
+  const auto f = jit(layer);
+  for (int i = 0; i < 5; ++i) {
+    f(ones({1, 2}));
+    nn::Linear(2, 2).eval();
+  }
+  CHECK(f.traces() == 1);
+}
+
+TEST_CASE("a pure function runs its C++ code once for each signature") {
+  int runs = 0;
+  const Tensor w = ones(2);
+  const auto f = jit([&](const Tensor& x, double scale) { return ++runs, x * w * scale; }, {.pure = true});
+  f(ones(2), 2);
+  w.fill_(3);
+  CHECK(numbers(f(ones(2), 2)) == Numbers{6, 6});
+  CHECK(runs == 1);
+  CHECK(numbers(f(ones(2), 1)) == Numbers{3, 3});
+  w.requires_grad_();
+  CHECK(f(ones(2), 1).requires_grad());
+  CHECK(runs == 3);
+
+  nn::Dropout layer(1);
+  const auto drops = jit(layer, {.pure = true});
+  CHECK(drops(ones({})).item<double>() == 0);
+  layer.eval();
+  CHECK(drops(ones({})).item<double>() == 1);
+
+  Tensor state = ones(2);
+  CHECK_THROWS_WITH(jit([&] { state = state + 1; }, {.pure = true})(), ContainsSubstring("pure"));
+  CHECK(numbers(state) == Numbers{2, 2});
+}
+
+TEST_CASE("views, copies and strides under jit are those of eager code") {
+  using Function = std::function<Tensors(const Tensor&)>;
+  const std::vector<Function> functions{[](const Tensor& x) {
+                                          return Tensors{x, x.t(), x[1].detach()};
+                                        },
+                                        [](const Tensor& x) {
+                                          return Tensors{(x.t() * 2).contiguous(), x.t() + 1, x.clone()};
+                                        },
+                                        [](const Tensor& x) {
+                                          return Tensors{x.contiguous().add_(1), x.reshape(-1).mul_(2)};
+                                        },
+                                        [](const Tensor& x) {
+                                          return Tensors{x.t().flatten().zero_(), (x * 2).slice(1, 0, 2)};
+                                        },
+                                        [](const Tensor& x) {
+                                          const Tensor y = x * 2, row = y[0];
+                                          y.copy_(ones_like(x).contiguous());
+                                          return Tensors{y, row, y.t()};
+                                        }};
+  const auto facts = [](const Function& function, int layout) {
+    const Tensor memory = arange(24.0).view({4, 6});
+    const Tensor x = layout == 0 ? memory : layout == 1 ? memory.t() : memory.slice(1, 1, 5);
+    const Tensors results = function(x);
+    std::vector<Numbers> seen{numbers(memory)};
+    for (const Tensor& result : results) {
+      seen.push_back(numbers(result));
+      Numbers& layout_facts = seen.emplace_back(result.strides().begin(), result.strides().end());
+      for (const Tensor& other : {memory, results[0]})
+        layout_facts.push_back(result.is_alias_of(other) ? 1 : 0);
+    }
+    return seen;
+  };
+  for (size_t i = 0; i < functions.size(); ++i) {
+    for (const int layout : {0, 1, 2}) {
+      CAPTURE(i, layout);
+      const auto expected = facts(functions[i], layout);
+      CHECK(facts(jit(functions[i]), layout) == expected);
+      CHECK(facts(jit(functions[i], {.pure = true}), layout) == expected);
+    }
+  }
+}
+
+TEST_CASE("contiguous under vmap copies where it would for one sample") {
+  const Tensor x = zeros({2, 3, 4}).transpose(1, 2);
+  vmap([](const Tensor& sample) { return sample.contiguous().add_(1); })(x);
+  CHECK(x.sum().item<double>() == 0);
+}
+
+TEST_CASE("raw access inside jit is fresh before an op uses the tensor, and refused after") {
+  const Tensor scale = ones(1), x = ones(1);
+  const auto scaled = jit([&](const Tensor& y) { return y * scale.data_ptr<float>()[0]; });
+  scaled(x);
+  scale.fill_(2);
+  CHECK(scaled(x).item<double>() == 2);
+
+  const auto refills = [](const Tensor& y) {
+    const Tensor factor = empty(1);
+    Tensor sum = y * 0;
+    for (const float value : {1.0F, 2.0F}) {
+      factor.data_ptr<float>()[0] = value;
+      sum = sum + y * factor;
+    }
+    return sum;
+  };
+  CHECK_THROWS_WITH(jit(refills)(x), ContainsSubstring("has not run yet"));
+  const auto rewrites = [](const Tensor& y) {
+    float value = 1;
+    const Tensor factor = from_blob(&value, {1}), first = y * factor;
+    value = 2;
+    return first + y * factor;
+  };
+  CHECK_THROWS_WITH(jit(rewrites)(x), ContainsSubstring("through a pointer"));
+}
+
+TEST_CASE("a recurrent layer takes lengths under jit, and still refuses wrong ones") {
+  manual_seed(3);
+  const nn::GRU gru(2, 3, {.bidirectional = true});
+  const auto run = [&](const Tensor& x, const Tensor& lengths) { return std::get<0>(gru(x, {}, lengths)); };
+  const auto compiled = jit(run);
+  const Tensor x = randn({4, 2, 2});
+  for (const Tensor& lengths : {tensor({4, 2}), tensor({1, 3})})
+    CHECK(allclose(compiled(x, lengths), run(x, lengths), 1e-5, 1e-6));
+  CHECK_THROWS_AS(compiled(x, tensor({5, 1})), Error);
+  CHECK_THROWS_AS(compiled(x, tensor({-1, 1})), Error);
+}
