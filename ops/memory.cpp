@@ -5,6 +5,7 @@
 #include "core/memory/pin.hpp"
 #include "eagre/ops.hpp"
 #include "kernels/loop/copy.hpp"
+#include "kernels/loop/packings.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/fill_value.hpp"
@@ -166,7 +167,7 @@ void* Tensor::data_ptr() const {
     watcher.before_read(*this, ops::Reading::Raw);
     is_lent = is_lent || watcher.lends(*this);
   });
-  if (!is_lent) impl_->storage->expose();
+  is_lent ? kernels::never_pack(*impl_->storage) : impl_->storage->expose();
   return address;
 }
 

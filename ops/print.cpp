@@ -1,5 +1,6 @@
 // Tensors as text, laid out by the rules of PyTorch's printer.
 #include "eagre/print.hpp"
+#include "kernels/loop/hidden_order.hpp"
 
 #include <algorithm>
 #include <array>
@@ -79,7 +80,7 @@ class Printer {
  public:
   explicit Printer(const core::TensorImpl& tensor) : tensor_(tensor), format_(shown_numbers()) {}
 
-  std::string text() const { return block(0, tensor_.data); }
+  std::string text() const { return block(0, tensor_.data_as<std::byte>()); }
 
  private:
   // The indices of `dim` that are printed, with `kGap` for those left out.
@@ -113,7 +114,7 @@ class Printer {
 
   std::vector<Scalar> shown_numbers() const {
     std::vector<Scalar> numbers;
-    collect(0, tensor_.data, numbers);
+    collect(0, tensor_.data_as<std::byte>(), numbers);
     return numbers;
   }
 
@@ -165,8 +166,10 @@ std::string to_string(const Tensor& tensor) {
   if (!core::has_data(tensor))
     return core::text(kOpening, "<traced>, dim=", tensor.dim(), ", dtype=", tensor.dtype(), ")");
 
+  const Tensor* printed = &tensor;
   std::string text =
-      std::string(kOpening) + (tensor.numel() == 0 ? "[]" : Printer(core::impl(tensor)).text());
+      std::string(kOpening) +
+      (tensor.numel() == 0 ? "[]" : Printer(core::impl(kernels::Loan({&printed, 1})[0])).text());
   size_t column = text.size() - text.rfind('\n') + 1;
   for (const std::string& note : notes(tensor)) {
     const bool wraps = column + note.size() + 2 > kLineWidth;

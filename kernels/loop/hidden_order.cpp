@@ -87,6 +87,7 @@ class Permutation final : public core::HiddenOrder {
     }
     copy(moved, from);
     copy(to, moved);
+    storage.forget_derived();
     state_ = kRevealed;
     state_.notify_all();
   }

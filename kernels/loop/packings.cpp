@@ -59,6 +59,7 @@ class Packings final : public core::Derived {
 
   Ref<Storage> find(const PackingRequest& request) {
     const std::scoped_lock lock(mutex_);
+    if (is_closed_) return {};
     if (const uint32_t version = request.weight->version(); std::exchange(version_, version) != version)
       drop_all();
     const auto entry = std::ranges::find_if(
@@ -73,6 +74,12 @@ class Packings final : public core::Derived {
       registry().bytes += request.bytes;
     }
     return entry->copy;
+  }
+
+  void close() {
+    const std::scoped_lock lock(mutex_);
+    is_closed_ = true;
+    drop_all();
   }
 
   void clear() {
@@ -94,6 +101,7 @@ class Packings final : public core::Derived {
   }
 
   std::mutex mutex_;
+  bool is_closed_ = false;
   uint32_t version_ = 0;
   std::vector<Entry> entries_;
 };
@@ -101,7 +109,7 @@ class Packings final : public core::Derived {
 }  // namespace
 
 Ref<Storage> kept_packing(const PackingRequest& request) {
-  if (request.weight == nullptr || request.weight->is_borrowed() || request.weight->is_exposed) return {};
+  if (request.weight == nullptr || request.weight->is_exposed) return {};
   return Packings::of(*request.weight).find(request);
 }
 
@@ -109,6 +117,8 @@ Ref<Storage> packing(const PackingRequest& request) {
   Ref<Storage> kept = kept_packing(request);
   return kept ? kept : packed_copy(request);
 }
+
+void never_pack(Storage& storage) { Packings::of(storage).close(); }
 
 int64_t packed_bytes() { return registry().bytes; }
 

@@ -25,6 +25,9 @@ core::Ref<core::Storage> kept_packing(const PackingRequest& request);
 /// As `kept_packing`, for a kernel that cannot do without: otherwise the copy is made for this call.
 core::Ref<core::Storage> packing(const PackingRequest& request);
 
+/// For memory whose address is out, although it is not exposed.
+void never_pack(core::Storage& storage);
+
 int64_t packed_bytes();
 void clear_packings();
 

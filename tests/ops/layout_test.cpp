@@ -92,6 +92,8 @@ class RandomProgram {
 
   void note(const Tensor& x) {
     seen_.push_back(numbers(x));
+    const std::string text = x.numel() < 30 ? to_string(x) : "";
+    seen_.emplace_back(text.begin(), text.end());
     Numbers& facts = seen_.emplace_back(x.strides().begin(), x.strides().end());
     facts.push_back(static_cast<double>(x.storage_offset()));
     facts.push_back(x.is_contiguous() ? 1 : 0);

@@ -80,3 +80,24 @@ TEST_CASE("packings are made at the second use, and end with their weight or the
     CHECK(kernels::packed_bytes() == 0);
   }
 }
+
+TEST_CASE("a packing does not outlive the hidden order that it was read in", "[packing]") {
+  manual_seed(3);
+  const Tensor square = conv2d(randn({1, 3, 8, 8}), randn({64, 3, 1, 1})).view({64, 64}), x = randn({16, 64});
+  for (int use = 0; use < 2; ++use) matmul(x, square);
+  square.flatten().sum();
+  CHECK(equal(linear(x, square), linear(x, square.clone())));
+}
+
+TEST_CASE("nor a write by a custom op's own code", "[packing]") {
+  manual_seed(4);
+  const Tensor x = randn({16, 128}), weight = randn({70, 128}, requires_grad());
+  const Layer layer = [&](const Tensor& matrix) { return linear(x, matrix); };
+  const auto clip = autograd::register_primitive({.name = "clip_first", .forward = [](TensorList inputs) {
+                                                    inputs[0].data_ptr<float>()[0] = 0;
+                                                    return inputs[0].clone();
+                                                  }});
+  REQUIRE(is_fresh(layer, weight));
+  clip({weight});
+  CHECK(is_fresh(layer, weight));
+}
