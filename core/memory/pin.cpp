@@ -24,7 +24,7 @@ Registry& registry() {
 
 bool Pin::can_hold(const Tensor& tensor) {
   const TensorImpl& header = impl(tensor);
-  return !header.storage->is_borrowed() && !header.storage->is_exposed && !header.storage->hidden_order &&
+  return !header.storage->is_exposed && !header.storage->hidden_order &&
          header.storage->bytes() == tensor.nbytes() && is_dense(header.sizes, header.strides);
 }
 

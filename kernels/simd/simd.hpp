@@ -1,6 +1,6 @@
 // Compiles the including file once for each instruction set, and gives it `Vec<T>`. Include it last:
 //
-//   #define EAGRE_SIMD_SOURCE "ops/kernels/this_file.cpp"
+//   #define EAGRE_SIMD_SOURCE "kernels/loop/this_file.cpp"
 //   #include "kernels/simd/simd.hpp"
 //
 //   EAGRE_SIMD_BEGIN(eagre::kernels)

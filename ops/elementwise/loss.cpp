@@ -122,7 +122,7 @@ Tensor reduced(const Tensor& losses, Reduction reduction) {
   return reduction == Reduction::Mean ? mean(losses) : sum(losses);
 }
 
-void require_broadcast(std::string_view op, const Tensor& self, const Tensor& target) {
+void refuse_all_pairs(std::string_view op, const Tensor& self, const Tensor& target) {
   if (self.sizes() == target.sizes()) return;
   const core::Shape both = core::broadcast_shapes(op, self.sizes(), target.sizes());
   if (core::product(both) > std::max(self.numel(), target.numel())) {
@@ -156,7 +156,7 @@ Tensor weighted(Tensor losses, const Tensor& weight) {
 }  // namespace
 
 Tensor mse_loss(const Tensor& self, const Tensor& target, Reduction reduction) {
-  require_broadcast("mse_loss", self, target);
+  refuse_all_pairs("mse_loss", self, target);
   const Dtype common = ops::common_dtype({self, target});
   const Dtype dtype = is_floating_point(common) ? common : kFloat32;
   const Tensor errors = to(self, dtype) - to(target, dtype);
@@ -166,25 +166,25 @@ Tensor mse_loss(const Tensor& self, const Tensor& target, Reduction reduction) {
 }
 
 Tensor l1_loss(const Tensor& self, const Tensor& target, Reduction reduction) {
-  require_broadcast("l1_loss", self, target);
+  refuse_all_pairs("l1_loss", self, target);
   return reduced(abs(error_of(self, target)), reduction);
 }
 
 Tensor huber_loss(const Tensor& self, const Tensor& target, Reduction reduction, double delta) {
   if (delta <= 0) fail("huber_loss", "delta must be positive, got ", delta);
-  require_broadcast("huber_loss", self, target);
+  refuse_all_pairs("huber_loss", self, target);
   return reduced(ops::map(EAGRE_ELEMENTWISE(Huber), {self, target, delta}), reduction);
 }
 
 Tensor smooth_l1_loss(const Tensor& self, const Tensor& target, Reduction reduction, double beta) {
   if (beta < 0) fail("smooth_l1_loss", "beta cannot be negative, got ", beta);
-  require_broadcast("smooth_l1_loss", self, target);
+  refuse_all_pairs("smooth_l1_loss", self, target);
   if (beta == 0) return l1_loss(self, target, reduction);
   return reduced(ops::map(EAGRE_ELEMENTWISE(SmoothL1), {self, target, beta}), reduction);
 }
 
 Tensor kl_div(const Tensor& self, const Tensor& target, Reduction reduction, bool log_target) {
-  require_broadcast("kl_div", self, target);
+  refuse_all_pairs("kl_div", self, target);
   const ir::Primitive& divergence = log_target ? EAGRE_ELEMENTWISE(KlDivOfLogs) : EAGRE_ELEMENTWISE(KlDiv);
   return reduced(ops::map(divergence, {self, target}), reduction);
 }

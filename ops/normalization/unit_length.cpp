@@ -8,7 +8,7 @@ namespace eagre {
 namespace {
 
 // The vectors of `x` and their lengths. Those that are too long for their dtype are shrunk first.
-std::pair<Tensor, Tensor> measured(const Tensor& x, double p, int64_t dim) {
+std::pair<Tensor, Tensor> vectors_and_lengths(const Tensor& x, double p, int64_t dim) {
   constexpr double kShrink = 0x1p-64;
   const Tensor length = linalg_vector_norm(x, p, dim, true);
   const Tensor is_too_long = isinf(length);
@@ -19,7 +19,7 @@ std::pair<Tensor, Tensor> measured(const Tensor& x, double p, int64_t dim) {
 
 // As in PyTorch, the floor changes a short vector's length but not the gradient of that length.
 Tensor unit_vectors(const Tensor& x, int64_t dim, double shortest) {
-  const auto [vectors, length] = measured(x, 2, dim);
+  const auto [vectors, length] = vectors_and_lengths(x, 2, dim);
   return vectors / (length + clamp_min(shortest - length.detach(), 0));
 }
 
@@ -27,7 +27,7 @@ Tensor unit_vectors(const Tensor& x, int64_t dim, double shortest) {
 
 Tensor normalize(const Tensor& input, double p, int64_t dim, double eps) {
   core::wrap_dim("normalize", dim, input.dim());
-  const auto [vectors, length] = measured(input, p, dim);
+  const auto [vectors, length] = vectors_and_lengths(input, p, dim);
   return vectors / clamp_min(length, eps);
 }
 

@@ -15,8 +15,8 @@ void require_floats(std::string_view op, const Tensor& x) {
 }
 
 // The variance or, as `RootOfSquares`, the standard deviation.
-Tensor spread_of(std::string_view op, Total kind, const Tensor& x, IntArrayRef dim, Scalar correction,
-                 bool keepdim) {
+Tensor variance_or_deviation(std::string_view op, Total kind, const Tensor& x, IntArrayRef dim,
+                             Scalar correction, bool keepdim) {
   require_floats(op, x);
   const core::DimSet dims = core::dim_set(op, dim, x.dim());
   const int64_t count = reduced_count(x.sizes(), dims);
@@ -58,20 +58,20 @@ Tensor general_norm(const Tensor& x, double order, IntArrayRef dim, bool keepdim
 }  // namespace ops
 
 Tensor var(const Tensor& self, IntArrayRef dim, Scalar correction, bool keepdim) {
-  return ops::spread_of("var", ops::Total::MeanSquare, self, dim, correction, keepdim);
+  return ops::variance_or_deviation("var", ops::Total::MeanSquare, self, dim, correction, keepdim);
 }
 
 Tensor std(const Tensor& self, IntArrayRef dim, Scalar correction, bool keepdim) {
-  return ops::spread_of("std", ops::Total::RootOfSquares, self, dim, correction, keepdim);
+  return ops::variance_or_deviation("std", ops::Total::RootOfSquares, self, dim, correction, keepdim);
 }
 
 std::tuple<Tensor, Tensor> var_mean(const Tensor& self, IntArrayRef dim, Scalar correction, bool keepdim) {
-  return {ops::spread_of("var_mean", ops::Total::MeanSquare, self, dim, correction, keepdim),
+  return {ops::variance_or_deviation("var_mean", ops::Total::MeanSquare, self, dim, correction, keepdim),
           mean(self, dim, keepdim)};
 }
 
 std::tuple<Tensor, Tensor> std_mean(const Tensor& self, IntArrayRef dim, Scalar correction, bool keepdim) {
-  return {ops::spread_of("std_mean", ops::Total::RootOfSquares, self, dim, correction, keepdim),
+  return {ops::variance_or_deviation("std_mean", ops::Total::RootOfSquares, self, dim, correction, keepdim),
           mean(self, dim, keepdim)};
 }
 

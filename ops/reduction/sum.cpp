@@ -10,9 +10,10 @@ namespace eagre {
 namespace ops {
 namespace {
 
-// Plans fuse this plain sum into the loop that makes its terms, which are then gone if it overflows.
-struct Sum final : Reducer {
-  constexpr Sum() : Reducer("sum") {}
+// Plans fuse this plain sum into the loop that makes its terms, which are then gone if it overflows. The
+// public sum of floats is therefore `Total::Sum`, which can look at them again.
+struct PlainSum final : Reducer {
+  constexpr PlainSum() : Reducer("sum") {}
 
   void compute(const Call& call, Outputs outputs) const override {
     compute_fold(call, outputs[0], kernels::Fold::Sum, 0);
@@ -25,16 +26,16 @@ struct Sum final : Reducer {
 Tensor sum_as(const Tensor& self, core::DimSet dims, bool keepdim, Dtype dtype) {
   const Tensor terms = to(to(self, dtype), accumulator_for(dtype));
   return to(is_floating_point(dtype) ? total(Total::Sum, terms, dims, keepdim)
-                                     : apply<Sum>({dims, keepdim ? 0 : dims}, terms),
+                                     : apply<PlainSum>({dims, keepdim ? 0 : dims}, terms),
             dtype);
 }
 
 }  // namespace
 
-const Primitive& sum_primitive() { return kPrimitive<Sum>; }
+const Primitive& sum_primitive() { return kPrimitive<PlainSum>; }
 
 Tensor sum_dims(const Tensor& x, core::DimSet dims, core::DimSet dropped) {
-  return dims == 0 ? x : apply<Sum>({dims, dropped}, x);
+  return dims == 0 ? x : apply<PlainSum>({dims, dropped}, x);
 }
 
 Tensor unbroadcast(const Tensor& gradient, core::DimSet dims, int64_t rank) {

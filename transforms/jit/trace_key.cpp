@@ -30,7 +30,7 @@ void add_type(TraceKey& key, const Tensor& value) {
 }
 
 TraceKey key_of_graphs(const ir::Manager& manager) {
-  // No other key begins so: see `Trace::key_`.
+  // The key of a deferred trace never begins so.
   TraceKey key{UINT64_MAX};
   const std::vector<ir::FuncGraph*> graphs = manager.graphs();
   for (const ir::FuncGraph* graph : graphs) {
