@@ -29,6 +29,10 @@ eagre_require(hwy DEBIAN libhwy-dev CONDA libhwy CONFIG)
 eagre_require(ZLIB DEBIAN zlib1g-dev CONDA zlib)
 eagre_require(PNG DEBIAN libpng-dev CONDA libpng)
 eagre_require(JPEG DEBIAN libjpeg-dev CONDA libjpeg-turbo)
+eagre_require(LibZip DEBIAN libzip-dev CONDA libzip)
+eagre_require(LibExif DEBIAN libexif-dev CONDA libexif)
+eagre_require(Utf8proc DEBIAN libutf8proc-dev CONDA libutf8proc)
+find_package(GnuIconv QUIET)
 eagre_require(nlohmann_json DEBIAN nlohmann-json3-dev CONDA nlohmann_json CONFIG)
 eagre_require(FastFloat DEBIAN libfast-float-dev CONDA fast_float CONFIG)
 if(EAGRE_BUILD_PROGRAMS)
@@ -48,9 +52,14 @@ if(eagre_missing)
     "${PROJECT_SOURCE_DIR}/scripts/build installs every dependency by itself.")
 endif()
 
+set(eagre_compiled_dependencies OneDNN::dnnl TBB::tbb TBB::tbbmalloc hwy::hwy PNG::PNG JPEG::JPEG
+  LibZip::LibZip LibExif::LibExif Utf8proc::Utf8proc ZLIB::ZLIB)
+if(GnuIconv_FOUND)
+  list(APPEND eagre_compiled_dependencies GnuIconv::GnuIconv)
+endif()
+
 add_library(eagre_dependencies INTERFACE)
-target_link_libraries(eagre_dependencies INTERFACE
-  OneDNN::dnnl TBB::tbb TBB::tbbmalloc Eigen3::Eigen hwy::hwy ZLIB::ZLIB PNG::PNG JPEG::JPEG
+target_link_libraries(eagre_dependencies INTERFACE ${eagre_compiled_dependencies} Eigen3::Eigen
   nlohmann_json::nlohmann_json FastFloat::fast_float Threads::Threads ${CMAKE_DL_LIBS})
 
 if(OneDNN_CPU_RUNTIME STREQUAL "THREADPOOL")

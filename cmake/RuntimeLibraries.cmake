@@ -3,7 +3,7 @@
 #   eagre_runtime_names        what a static Eagre is linked with, as in -lNAME
 #   eagre_runtime_directories  where those are that the system does not search for by itself
 
-foreach(dependency IN ITEMS OneDNN::dnnl TBB::tbb TBB::tbbmalloc hwy::hwy PNG::PNG JPEG::JPEG ZLIB::ZLIB)
+foreach(dependency IN LISTS eagre_compiled_dependencies)
   get_target_property(library ${dependency} LOCATION)
   cmake_path(GET library PARENT_PATH directory)
   if(NOT directory IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)

@@ -1,0 +1,15 @@
+# Finds a C library that has no CMake package, or an unusable one, by one header and its name. It makes the target
+# PACKAGE::PACKAGE.
+include(FindPackageHandleStandardArgs)
+
+macro(eagre_find_plain_library package header name)
+  find_path(${package}_INCLUDE_DIR ${header})
+  find_library(${package}_LIBRARY ${name})
+  mark_as_advanced(${package}_INCLUDE_DIR ${package}_LIBRARY)
+  find_package_handle_standard_args(${package} REQUIRED_VARS ${package}_LIBRARY ${package}_INCLUDE_DIR)
+  if(${package}_FOUND AND NOT TARGET ${package}::${package})
+    add_library(${package}::${package} UNKNOWN IMPORTED)
+    set_target_properties(${package}::${package} PROPERTIES
+      IMPORTED_LOCATION ${${package}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${package}_INCLUDE_DIR})
+  endif()
+endmacro()
