@@ -1,9 +1,10 @@
 #include "core/plain_text.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cstdio>
+#include <charconv>
 #include <optional>
 
 #include "core/failure.hpp"
@@ -19,27 +20,13 @@ struct Character {
   std::optional<char32_t> code;  // None for a byte that starts no valid sequence.
 };
 
-Character first_character(std::string_view name) {
-  const Character invalid{name.substr(0, 1), std::nullopt};
-  const auto lead = static_cast<uint8_t>(name[0]);
-  const auto length = static_cast<size_t>(std::countl_one(lead));
-  if (length == 0) return {invalid.bytes, lead};
-  if (length == 1 || length > 4 || length > name.size()) return invalid;
-  char32_t code = lead & (0x7FU >> length);
-  for (const char byte : name.substr(1, length - 1)) {
-    if (std::countl_one(static_cast<uint8_t>(byte)) != 1) return invalid;
-    code = code << 6U | (static_cast<uint8_t>(byte) & 0x3FU);
-  }
-  constexpr std::array<char32_t, 5> kLeastOfLength{0, 0, 0x80, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < kLeastOfLength[length] || code > 0x10FFFF || is_surrogate) return invalid;
-  return {name.substr(0, length), code};
-}
-
 Character take_character(std::string_view& name) {
-  const Character character = first_character(name);
-  name.remove_prefix(character.bytes.size());
-  return character;
+  int32_t code = 0;
+  const auto length =
+      utf8proc_iterate(reinterpret_cast<const uint8_t*>(name.data()), std::ssize(name), &code);
+  const std::string_view bytes = name.substr(0, length > 0 ? length : 1);
+  name.remove_prefix(bytes.size());
+  return {bytes, length > 0 ? std::optional<char32_t>(code) : std::nullopt};
 }
 
 // Control characters, line separators, and the two codes that XML, and so SVG, forbids.
@@ -69,22 +56,6 @@ std::string printable(std::string_view name) {
   return shown;
 }
 
-std::string json_string(std::string_view name) {
-  std::string quoted = "\"";
-  while (!name.empty()) {
-    const auto [bytes, code] = take_character(name);
-    if (!code) {
-      quoted += "\\" + printable(bytes);
-    } else if (is_unprintable(*code) || *code == '<') {  // A trace may be pasted into a page's script.
-      quoted += "\\u" + hexadecimal(*code, 4);
-    } else {
-      if (*code == '"' || *code == '\\') quoted += '\\';
-      quoted += bytes;
-    }
-  }
-  return quoted + '"';
-}
-
 std::string dot_string(const std::vector<std::string>& lines) {
   std::string quoted = "\"";
   for (const std::string& line : lines) {
@@ -103,7 +74,7 @@ std::string dot_string(const std::vector<std::string>& lines) {
 
 std::string fixed_text(double number, int decimals) {
   std::array<char, 64> digits{};
-  std::snprintf(digits.data(), digits.size(), "%.*f", decimals, number);
+  std::to_chars(digits.data(), &digits.back(), number, std::chars_format::fixed, decimals);
   return digits.data();
 }
 

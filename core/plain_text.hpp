@@ -1,4 +1,4 @@
-// Names and figures as people, terminals, JSON and Graphviz read them. A name may hold any bytes.
+// Names and figures as people, terminals and Graphviz read them. A name may hold any bytes.
 #pragma once
 
 #include <cstdint>
@@ -10,9 +10,6 @@ namespace eagre::core {
 
 /// One line of valid UTF-8: the bytes of control characters and of invalid sequences are spelled `\x1b`.
 std::string printable(std::string_view name);
-
-/// A quoted string that reads back as `name`, except that invalid bytes are spelled as in `printable`.
-std::string json_string(std::string_view name);
 
 /// A quoted label that Graphviz shows as these lines, each made printable, and shortened if very long.
 std::string dot_string(const std::vector<std::string>& lines);

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 #include <ostream>
-
-#include "core/failure.hpp"
-#include "core/plain_text.hpp"
 
 namespace eagre::engine {
 namespace {
 
-using core::Activity, core::json_string, core::text;
+using core::Activity;
+using Json = nlohmann::json;
 
 bool is_outermost_on_its_thread(const Activity& activity) {
   for (const Activity* outer = activity.previous; outer != nullptr; outer = outer->previous) {
@@ -19,8 +18,14 @@ bool is_outermost_on_its_thread(const Activity& activity) {
   return true;
 }
 
-std::string microseconds(int64_t nanoseconds) {
-  return core::fixed_text(static_cast<double>(nanoseconds) / 1000, 3);
+double microseconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1000; }
+
+// A name may hold any bytes. Those that are not UTF-8 become U+FFFD.
+std::string text_of(const Json& value) {
+  std::string text = value.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+  // A trace may be pasted into a page's script.
+  for (size_t at = 0; (at = text.find('<', at)) != std::string::npos;) text.replace(at, 1, "\\u003c");
+  return text;
 }
 
 }  // namespace
@@ -55,23 +60,27 @@ void Timeline::extend_cells(Lane& lane, const Activity& activity,
 
 std::string Timeline::event_of(const Slice& slice) const {
   constexpr std::array<std::string_view, 3> kCategories{"op", "task", "cell"};
-  std::string event = text(R"({"ph":"X","pid":1,"tid":)", slice.lane + 1, R"(,"cat":")",
-                           kCategories[static_cast<size_t>(slice.category)], R"(","name":)",
-                           json_string(slice.row->name), R"(,"ts":)", microseconds(slice.start - start_),
-                           R"(,"dur":)", microseconds(slice.end - slice.start));
-  if (slice.category == Category::Cell) return event + "}";
-  event += R"(,"args":{"cell":)" + json_string(slice.cell == nullptr ? "" : slice.cell->name);
-  if (slice.category == Category::Op) event += text(R"(,"bytes":)", slice.bytes, R"(,"flops":)", slice.flops);
-  return event + "}}";
+  Json event{{"ph", "X"},
+             {"pid", 1},
+             {"tid", slice.lane + 1},
+             {"cat", kCategories[static_cast<size_t>(slice.category)]},
+             {"name", slice.row->name},
+             {"ts", microseconds(slice.start - start_)},
+             {"dur", microseconds(slice.end - slice.start)}};
+  if (slice.category != Category::Cell) event["args"]["cell"] = slice.cell == nullptr ? "" : slice.cell->name;
+  if (slice.category == Category::Op) event["args"].update({{"bytes", slice.bytes}, {"flops", slice.flops}});
+  return text_of(event);
 }
 
+// The events are written one at a time, since a tree of them all would be many times as large as the slices.
 void Timeline::write(std::ostream& json) const {
-  json << text(R"({"displayTimeUnit":"ns","otherData":{"cut_short":)", is_cut_short_ ? "true" : "false",
-               "},\"traceEvents\":[\n",
-               R"({"ph":"M","pid":1,"name":"process_name","args":{"name":"Eagre"}})");
+  json << R"({"displayTimeUnit":"ns","otherData":)" << text_of({{"cut_short", is_cut_short_}})
+       << ",\"traceEvents\":[\n"
+       << text_of({{"ph", "M"}, {"pid", 1}, {"name", "process_name"}, {"args", {{"name", "Eagre"}}}});
   for (int64_t lane = 1; lane <= std::ssize(lanes_); ++lane) {
-    json << text(",\n", R"({"ph":"M","pid":1,"tid":)", lane,
-                 R"(,"name":"thread_name","args":{"name":"thread )", lane, R"("}})");
+    const Json name{{"name", "thread " + std::to_string(lane)}};
+    json << ",\n"
+         << text_of({{"ph", "M"}, {"pid", 1}, {"tid", lane}, {"name", "thread_name"}, {"args", name}});
   }
   for (const Slice& slice : slices_) json << ",\n" << event_of(slice);
   json << "\n]}\n";

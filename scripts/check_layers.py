@@ -56,10 +56,11 @@ TOOLKIT_INTERNALS = {
 DEPENDENCIES = {
     ("tbb/", "oneapi/tbb"): ("core/",),
     ("dnnl", "oneapi/dnnl", "omp.h", "Eigen/", "unsupported/Eigen/", "hwy/"): ("kernels/",),
-    ("zlib.h", "png.h", "jpeglib.h", "jerror.h", "nlohmann/", "fast_float/"): (
-        "toolkit/data/",
+    ("zlib.h", "zip.h", "png.h", "jpeglib.h", "jerror.h", "libexif/", "iconv.h", "fast_float/"): (
         "toolkit/io/",
     ),
+    ("nlohmann/",): ("inspect/", "toolkit/io/"),
+    ("utf8proc.h",): ("core/plain_text", "toolkit/io/"),
     ("mpi.h",): ("toolkit/distributed/",),
 }
 
