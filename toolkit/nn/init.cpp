@@ -11,6 +11,8 @@
 namespace eagre::nn::init {
 namespace {
 
+thread_local int skip_guards = 0;
+
 struct Fans {
   double in, out;
 };
@@ -115,17 +117,20 @@ Tensor dirac_(const Tensor& tensor, int64_t groups) {
 }
 
 Tensor uniform_(const Tensor& tensor, double a, double b) {
+  if (skip_guards > 0) return constant_(tensor, NAN);
   const NoGradGuard no_grad;
   return tensor.uniform_(a, b);
 }
 
 Tensor normal_(const Tensor& tensor, double mean, double std) {
+  if (skip_guards > 0) return constant_(tensor, NAN);
   const NoGradGuard no_grad;
   return tensor.normal_(mean, std);
 }
 
 Tensor trunc_normal_(const Tensor& tensor, double mean, double std, double a, double b) {
   require_floats("trunc_normal_", tensor);
+  if (skip_guards > 0) return constant_(tensor, NAN);
   if (!(std > 0 && a <= b))
     fail("trunc_normal_", "expected std > 0 and a <= b, got std ", std, ", a ", a, " and b ", b);
   if (a == b) return constant_(tensor, a);
@@ -156,6 +161,7 @@ Tensor orthogonal_(const Tensor& tensor, double gain) {
   require_matrix("orthogonal_", tensor);
   require_floats("orthogonal_", tensor);
   if (tensor.numel() == 0) return tensor;
+  if (skip_guards > 0) return constant_(tensor, NAN);
   const int64_t rows = tensor.size(0), columns = tensor.numel() / rows;
   const auto [q, r] = linalg_qr(randn({std::max(rows, columns), std::min(rows, columns)}, kFloat64));
   // Without the signs of R's diagonal, Q is not uniformly distributed (Mezzadri, 2007).
@@ -164,3 +170,6 @@ Tensor orthogonal_(const Tensor& tensor, double gain) {
 }
 
 }  // namespace eagre::nn::init
+
+eagre::nn::SkipInitGuard::SkipInitGuard() { ++init::skip_guards; }
+eagre::nn::SkipInitGuard::~SkipInitGuard() { --init::skip_guards; }

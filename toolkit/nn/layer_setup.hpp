@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/failure.hpp"
+#include "eagre/nn/init.hpp"
 #include "eagre/nn/module_base.hpp"
 #include "eagre/ops/creation.hpp"
 
@@ -24,7 +25,7 @@ inline double dropout_probability(std::string_view layer, double p) {
 /// PyTorch's default for weights and biases: uniform within `1 / sqrt(fan_in)` of zero.
 inline Parameter default_parameter(IntArrayRef sizes, int64_t fan_in) {
   const double bound = fan_in > 0 ? 1 / std::sqrt(static_cast<double>(fan_in)) : 0;
-  return Parameter(empty(sizes).uniform_(-bound, bound));
+  return Parameter(init::uniform_(empty(sizes), -bound, bound));
 }
 
 }  // namespace eagre::nn

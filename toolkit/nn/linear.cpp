@@ -23,7 +23,7 @@ std::string Linear::extra_repr() const {
 Embedding::Embedding(int64_t num_embeddings, int64_t embedding_dim, EmbeddingOptions options) {
   at_least(0, "Embedding", "num_embeddings", num_embeddings);
   at_least(0, "Embedding", "embedding_dim", embedding_dim);
-  const Tensor table = empty({num_embeddings, embedding_dim}).normal_();
+  const Tensor table = init::normal_(empty({num_embeddings, embedding_dim}));
   if (const std::optional<int64_t> row = options.padding_idx) {
     if (*row < -num_embeddings || *row >= num_embeddings)
       fail("Embedding", "padding_idx ", *row, " is not one of the ", num_embeddings, " rows");

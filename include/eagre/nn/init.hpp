@@ -5,6 +5,20 @@
 
 #include "eagre/tensor.hpp"
 
+namespace eagre::nn {
+
+/// For building a model whose weights are about to be loaded. While it lives, this thread's layers and random
+/// initialisers draw nothing and fill in NaN, so that a weight that is never loaded shows at once.
+class SkipInitGuard {
+ public:
+  SkipInitGuard();
+  SkipInitGuard(const SkipInitGuard&) = delete;
+  SkipInitGuard& operator=(const SkipInitGuard&) = delete;
+  ~SkipInitGuard();
+};
+
+}  // namespace eagre::nn
+
 namespace eagre::nn::init {
 
 /// The factor that keeps the variance of a signal through "linear", "conv1d" to "conv_transpose3d",
