@@ -8,3 +8,4 @@
 #include "eagre/io/numpy.hpp"
 #include "eagre/io/safetensors.hpp"
 #include "eagre/io/summary_writer.hpp"
+#include "eagre/io/weights.hpp"

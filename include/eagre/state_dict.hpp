@@ -1,6 +1,7 @@
 // The state of modules, optimisers, schedules and loaders, as named tensors that files can hold.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -20,19 +21,24 @@ struct StateFaults {
   std::vector<std::string> invalid_entries;  ///< Each is a key and what is wrong with its value.
 
   bool empty() const { return missing_keys.empty() && unexpected_keys.empty() && invalid_entries.empty(); }
-  /// One indented line for each fault, with `prefix` before its key.
+  /// One indented line for each fault, with `prefix` before its key. A long list is cut short.
   std::string describe(const std::string& prefix = {}) const;
 };
 
 /// Compares a state with what its receiver expects, and collects every fault.
 class StateCheck {
  public:
-  explicit StateCheck(const StateDict& state) : state_(state) {}
+  /// With a `fetch`, the entries need only have the right shapes and dtypes, and it gives the values of a
+  /// key.
+  explicit StateCheck(const StateDict& state, std::function<Tensor(const std::string&)> fetch = {})
+      : state_(state), fetch_(std::move(fetch)) {}
 
   bool has(const std::string& key) const { return state_.contains(key); }
   /// The entry, if it has these sizes, of which -1 matches any, and holds floats just if `dtype` does.
   /// Otherwise notes the fault and returns an undefined tensor.
   Tensor expect(const std::string& key, IntArrayRef sizes, Dtype dtype);
+  /// Expects values to copy into `target` under any of `keys`. Those that are given must agree.
+  void expect_in_place(const std::vector<std::string>& keys, const Tensor& target);
   /// The entry, if it is a whole number from 0 to `largest`.
   std::optional<int64_t> expect_count(const std::string& key, int64_t largest = INT64_MAX - 1);
   /// Notes a fault in the value of an entry.
@@ -42,20 +48,25 @@ class StateCheck {
   StateFaults faults() const;
 
  private:
+  bool fits(const std::string& key, IntArrayRef sizes, Dtype dtype);
+  Tensor value_of(const std::string& key) const { return fetch_ ? fetch_(key) : state_.at(key); }
+
   const StateDict& state_;
+  std::function<Tensor(const std::string&)> fetch_;
   std::set<std::string> expected_;
   StateFaults faults_;
 };
 
-/// Anything that a checkpoint can hold. Loading checks first and writes second, so a failure changes nothing.
+/// Anything that a checkpoint can hold. Loading checks first and writes second. If writing fails, the
+/// previous state is restored, so a failure changes nothing.
 class Stateful {
  public:
   virtual ~Stateful() = default;
 
   /// A snapshot, which later training does not change.
   StateDict state_dict() const;
-  /// Copies `state` in, or throws an `Error` that lists every bad key. Unless `strict`, missing and
-  /// unexpected keys are returned instead, if the receiver can do without them.
+  /// Copies `state` in, or throws an `Error` that lists the bad keys. Unless `strict`, missing and
+  /// unexpected keys are returned instead, if the receiver can do without them and some key matches.
   StateFaults load_state_dict(const StateDict& state, bool strict = true);
 
   /// The state without a copy: its tensors may share memory with the live ones.

@@ -48,8 +48,8 @@ struct Gpt2Block : nn::Module<Gpt2Block> {
 
 class Gpt2 : public nn::Module<Gpt2> {
  public:
-  /// Loads `model.safetensors` from `folder`. The sizes are the file's, so any GPT-2 will do.
-  Gpt2(const std::string& folder, double dropout) : Gpt2(read(folder + "/model.safetensors"), dropout) {}
+  /// Loads the weights in a Hugging Face `folder`. The sizes are the file's, so any GPT-2 will do.
+  Gpt2(const std::string& folder, double dropout) : Gpt2(read(folder), dropout) {}
 
   nn::Members members() override {
     return {{"transformer.wte", tokens_},
@@ -88,7 +88,7 @@ class Gpt2 : public nn::Module<Gpt2> {
   // Published files also hold causal masks or the tied last layer, and some lack the prefix.
   static StateDict read(const std::string& path) {
     StateDict state;
-    for (const auto& [key, value] : io::read_safetensors(path).tensors) {
+    for (const auto& [key, value] : io::read_weights(path)) {
       if (key.ends_with(".attn.bias") || key.ends_with(".attn.masked_bias") || key == "lm_head.weight")
         continue;
       state[key.starts_with("transformer.") ? key : "transformer." + key] = value;

@@ -38,7 +38,8 @@ Tensor centre_square(const Tensor& image) {
 
 std::pair<Tensor, int64_t> Images::get(int64_t index) const {
   const auto& [path, label] = files[index];
-  const Tensor square = centre_square(io::read_image(path, io::ImageMode::Rgb)) / 255.0;
+  const Tensor square =
+      centre_square(io::read_image(path, io::ImageMode::Rgb, {.apply_exif_orientation = true})) / 255.0;
   // Averaging keeps a large photograph from aliasing.
   Tensor image =
       interpolate(square.unsqueeze(0), {side, side}, {}, square.size(1) > side ? "area" : "bicubic")[0];

@@ -42,7 +42,7 @@ void train(const Settings& settings) {
     std::printf("class %zu: %s\n", label, folder.classes[label].c_str());
 
   ResNet18 model;
-  io::load_weights(settings.weights + "/model.safetensors", model);
+  io::load_weights(settings.weights, model);
   model.fc = nn::Linear(ResNet18::kFeatures, std::ssize(folder.classes));
 
   std::vector<Tensor> body;

@@ -2,16 +2,18 @@
 
 #include <utility>
 
-#include "core/failure.hpp"
-#include "eagre/autograd.hpp"
+#include "core/plain_text.hpp"
 #include "eagre/io/safetensors.hpp"
 #include "eagre/ops/creation.hpp"
 #include "eagre/runtime.hpp"
+#include "toolkit/io/pending_load.hpp"
+#include "toolkit/io/saved_state.hpp"
+#include "toolkit/nn/restoration.hpp"
 
 namespace eagre::io {
 namespace {
 
-constexpr const char* kVersionKey = "eagre_checkpoint_version";
+constexpr std::string_view kLoad = "Checkpoint::load";
 
 template <class T>
 class SavedNumber final : public Stateful {
@@ -46,14 +48,9 @@ class SavedTensor final : public Stateful {
     return {{"value", tensor_.detach()}};
   }
   void check_state(StateCheck& check) const override {
-    Stateful::check_state(check);
-    for (int64_t dim = 0; dim < tensor_.dim(); ++dim) {
-      if (tensor_.stride(dim) == 0 && tensor_.size(dim) > 1)
-        return check.reject("value",
-                            "its elements share memory, so it cannot be loaded in place; clone() it first");
-    }
+    check.expect_in_place({"value"}, state_view().at("value"));
   }
-  void restore_state(const StateDict& state) override { tensor_.copy_(state.at("value")); }
+  void restore_state(const StateDict& state) override { load_in_place(tensor_, state.at("value")); }
 
  private:
   Tensor& tensor_;
@@ -72,53 +69,33 @@ class SavedRandomState final : public Stateful {
   }
 };
 
-// Moves the entries whose keys begin with `prefix` out of `all`, and drops that prefix.
-StateDict take_part(StateDict& all, const std::string& prefix) {
-  StateDict part;
-  for (auto entry = all.lower_bound(prefix); entry != all.end() && entry->first.starts_with(prefix);
-       entry = all.erase(entry))
-    part.emplace(entry->first.substr(prefix.size()), entry->second);
-  return part;
+bool loads_in_place(const Stateful* object) {
+  return dynamic_cast<const nn::ModuleBase*>(object) != nullptr ||
+         dynamic_cast<const SavedTensor*>(object) != nullptr;
 }
 
-StateFaults faults_in(const StateDict& state, const Stateful& receiver) {
-  StateCheck check(state);
-  receiver.check_state(check);
-  return check.faults();
-}
-
-void check_version(const std::string& path, const TensorFile& file) {
-  const auto version = file.metadata.find(kVersionKey);
-  if (version == file.metadata.end())
-    fail("Checkpoint::load", path, " has no checkpoint version; if it holds only weights, use load_weights");
-  if (version->second != std::to_string(Checkpoint::kFormatVersion)) {
-    fail("Checkpoint::load", path, " has format version ", version->second,
-         ", and this release reads up to version ", Checkpoint::kFormatVersion);
+Catalog list_checkpoint(const std::string& path) {
+  const auto file = std::make_shared<InputFile>(kLoad, path);
+  Catalog catalog = list_safetensors(file);
+  const auto entry = catalog.metadata.find(kVersionKey);
+  if (entry == catalog.metadata.end())
+    file->fail("it has no checkpoint version; if it holds only weights, use load_weights");
+  const std::string& version = entry->second;
+  if (version != "1" && version != "2") {
+    file->fail("it has format version ", core::printable(version), ", and this release reads up to version ",
+               Checkpoint::kFormatVersion);
   }
+  if (version != "1" && !catalog.metadata.contains(kChecksumsKey))
+    file->fail("it lacks its checksums, so it is damaged");
+  return catalog;
 }
 
 }  // namespace
 
-void save_weights(const std::string& path, const nn::ModuleBase& module) {
-  // Python's model libraries look for this note.
-  write_safetensors(path, {.tensors = module.state_view(), .metadata = {{"format", "pt"}}});
-}
-
-StateFaults load_weights(const std::string& path, nn::ModuleBase& module, const LoadOptions& options) {
-  TensorFile file = read_safetensors(path);
-  const StateDict state = take_part(file.tensors, options.prefix);
-  const StateFaults faults = faults_in(state, module);
-  if (options.strict ? !faults.empty() : !faults.invalid_entries.empty()) {
-    const bool needs_prefix = options.prefix.empty() && file.metadata.contains(kVersionKey);
-    fail("load_weights", path,
-         needs_prefix ? R"( is a checkpoint; name its part, as in {.prefix = "model."}. It)" : "",
-         " does not fit the ", module.type_name(),
-         ", and nothing was changed:", faults.describe(options.prefix));
-  }
-  return module.load_state_dict(state, options.strict);
-}
-
 Checkpoint::Part::Part(std::string name, Stateful& object) : name_(std::move(name)), object_(&object) {}
+
+Checkpoint::Part::Part(std::string name, nn::ModuleBase& module, const SaveOptions& options)
+    : name_(std::move(name)), object_(&module), options_(options) {}
 
 Checkpoint::Part::Part(std::string name, std::shared_ptr<Stateful> adapter)
     : name_(std::move(name)), adapter_(std::move(adapter)), object_(adapter_.get()) {}
@@ -131,6 +108,11 @@ Checkpoint::Part::Part(std::string name, double& number) : Part(std::move(name),
 Checkpoint::Part::Part(std::string name, Tensor& tensor)
     : Part(std::move(name), std::make_shared<SavedTensor>(tensor)) {}
 
+std::set<std::string> Checkpoint::Part::omitted_keys() const {
+  if (!options_) return {};
+  return io::omitted_keys(dynamic_cast<const nn::ModuleBase&>(*object_), *options_);
+}
+
 Checkpoint::Checkpoint(std::vector<Part> parts) : parts_(std::move(parts)) {
   parts_.push_back(Part("random", std::make_shared<SavedRandomState>()));
   std::set<std::string> names;
@@ -142,29 +124,35 @@ Checkpoint::Checkpoint(std::vector<Part> parts) : parts_(std::move(parts)) {
 }
 
 void Checkpoint::save(const std::string& path) const {
-  TensorFile file{.metadata = {{kVersionKey, std::to_string(kFormatVersion)}}};
+  TensorFile file{.metadata = {{kVersionKey, std::to_string(kFormatVersion)}, {kChecksumsKey, ""}}};
   for (const Part& part : parts_) {
-    for (const auto& [key, value] : part.object_->state_view())
-      file.tensors.emplace(core::text(part.name_, ".", key), value);
+    const std::set<std::string> omitted = part.omitted_keys();
+    for (const auto& [key, value] : part.object_->state_view()) {
+      if (!omitted.contains(key)) file.tensors.emplace(core::text(part.name_, ".", key), value);
+    }
   }
   write_safetensors(path, file);
 }
 
 void Checkpoint::load(const std::string& path) const {
-  const NoGradGuard no_grad;
-  TensorFile file = read_safetensors(path);
-  check_version(path, file);
-
-  std::vector<StateDict> states;
-  std::string faults;
-  for (const Part& part : parts_) {
-    const std::string prefix = part.name_ + ".";
-    faults += faults_in(states.emplace_back(take_part(file.tensors, prefix)), *part.object_).describe(prefix);
-  }
-  faults += StateCheck(file.tensors).faults().describe();
-  if (!faults.empty())
-    fail("Checkpoint::load", path, " does not fit this run, and nothing was changed:", faults);
-  for (size_t i = 0; i < parts_.size(); ++i) parts_[i].object_->restore_state(states[i]);
+  naming_the_file(kLoad, path, [&] {
+    StoredTensors rest = list_checkpoint(path).tensors;
+    std::vector<PendingLoad> loads;
+    std::string report;
+    for (const Part& part : parts_) {
+      const std::string prefix = part.name_ + ".";
+      StateFaults faults =
+          loads.emplace_back(*part.object_, take_part(rest, prefix), loads_in_place(part.object_)).faults();
+      const std::set<std::string> omitted = part.omitted_keys();
+      std::erase_if(faults.missing_keys, [&](const std::string& key) { return omitted.contains(key); });
+      report += faults.describe(prefix);
+    }
+    StateFaults strays;
+    for (const auto& entry : rest) strays.unexpected_keys.push_back(entry.first);
+    report += strays.describe();
+    if (!report.empty()) fail(kLoad, path, " does not fit this run, and nothing was changed:", report);
+    PendingLoad::apply(loads);
+  });
 }
 
 }  // namespace eagre::io

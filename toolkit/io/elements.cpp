@@ -11,33 +11,6 @@ namespace {
 
 using Kind = ElementType::Kind;
 
-Dtype dtype_for(ElementType type) {
-  switch (type.kind) {
-    case Kind::Bool: return kBool;
-    case Kind::Unsigned: return type.size == 1 ? kUInt8 : type.size == 2 ? kInt32 : kInt64;
-    case Kind::Signed: return type.size == 8 ? kInt64 : kInt32;
-    case Kind::Float: return type.size == 2 ? kFloat16 : type.size == 4 ? kFloat32 : kFloat64;
-    default: return kBFloat16;
-  }
-}
-
-uint64_t byte_count(const ByteStream& stream, ElementType type, IntArrayRef sizes) {
-  int64_t bytes = type.size;
-  for (const int64_t size : sizes) {
-    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes))
-      stream.fail("the shape ", sizes, " is impossible");
-  }
-  return static_cast<uint64_t>(bytes);
-}
-
-Tensor allocate(const ByteStream& stream, IntArrayRef sizes, Dtype dtype) {
-  try {
-    return empty(sizes, dtype);
-  } catch (const Error& error) {
-    stream.fail("cannot hold its tensor: ", error.what());
-  }
-}
-
 // Spreads `count` narrow integers at the front of `memory` over all of it, from the last to the first.
 template <class Narrow, class Wide>
 void widen(uint8_t* memory, int64_t count) {
@@ -49,9 +22,10 @@ void widen(uint8_t* memory, int64_t count) {
   }
 }
 
-// Turns elements as the file stores them into those of the tensor's dtype.
-void decode(const ByteStream& stream, const Tensor& tensor, ElementType type) {
-  auto* memory = static_cast<uint8_t*>(tensor.data_ptr());
+}  // namespace
+
+void decode_elements(const Tensor& tensor, ElementType type) {
+  auto* memory = static_cast<uint8_t*>(tensor.transient_data());
   const int64_t count = tensor.numel();
   for (int64_t i = 0; type.is_big_endian && type.size > 1 && i < count; ++i)
     std::reverse(memory + i * type.size, memory + (i + 1) * type.size);
@@ -63,14 +37,7 @@ void decode(const ByteStream& stream, const Tensor& tensor, ElementType type) {
   if (type.kind != Kind::Unsigned) return;
   if (type.size == 2) widen<uint16_t, int32_t>(memory, count);
   if (type.size == 4) widen<uint32_t, int64_t>(memory, count);
-  if (type.size == 8) {
-    const int64_t* values = tensor.data_ptr<int64_t>();
-    if (std::any_of(values, values + count, [](int64_t value) { return value < 0; }))
-      stream.fail("it holds a uint64 value too large for int64");
-  }
 }
-
-}  // namespace
 
 ElementType ElementType::of(Dtype dtype) {
   const auto size = static_cast<uint8_t>(element_size(dtype));
@@ -82,13 +49,36 @@ ElementType ElementType::of(Dtype dtype) {
   }
 }
 
+Dtype ElementType::dtype() const {
+  switch (kind) {
+    case Kind::Bool: return kBool;
+    case Kind::Unsigned: return size == 1 ? kUInt8 : size == 2 ? kInt32 : kInt64;
+    case Kind::Signed: return size == 8 ? kInt64 : kInt32;
+    case Kind::Float: return size == 2 ? kFloat16 : size == 4 ? kFloat32 : kFloat64;
+    default: return kBFloat16;
+  }
+}
+
+std::optional<uint64_t> byte_count(ElementType type, IntArrayRef sizes) {
+  int64_t bytes = type.size;
+  for (const int64_t size : sizes) {
+    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes)) return {};
+  }
+  return bytes;
+}
+
 Tensor read_elements(ByteStream& stream, ElementType type, IntArrayRef sizes) {
-  const uint64_t bytes = byte_count(stream, type, sizes);
-  stream.require(bytes);
-  Tensor tensor = allocate(stream, sizes, dtype_for(type));
-  stream.read(tensor.data_ptr(), bytes);
-  stream.finish();
-  decode(stream, tensor, type);
+  const std::optional<uint64_t> bytes = byte_count(type, sizes);
+  if (!bytes) stream.fail("the shape ", sizes, " is impossible");
+  stream.require(*bytes);
+  Tensor tensor = empty(sizes, type.dtype());
+  stream.read(tensor.transient_data(), *bytes);
+  decode_elements(tensor, type);
+  if (type.kind == Kind::Unsigned && type.size == 8) {
+    const auto* values = static_cast<const int64_t*>(tensor.transient_data());
+    if (std::any_of(values, values + tensor.numel(), [](int64_t value) { return value < 0; }))
+      stream.unsupported("it holds a uint64 value too large for int64");
+  }
   return tensor;
 }
 

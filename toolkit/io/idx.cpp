@@ -19,17 +19,22 @@ ElementType element_type(const ByteStream& stream, char code) {
   }
 }
 
+Tensor read_array(const InputFile& file) {
+  const std::unique_ptr<ByteStream> stream = open_stream(file);
+  if (from_big_endian(stream->read(2)) != 0)
+    file.fail("it is not an IDX file, which begins with two zero bytes");
+  const ElementType type = element_type(*stream, stream->read(1)[0]);
+  std::vector<int64_t> sizes(from_big_endian(stream->read(1)));
+  for (int64_t& size : sizes) size = static_cast<int64_t>(from_big_endian(stream->read(4)));
+  Tensor tensor = read_elements(*stream, type, sizes);
+  stream->finish();
+  return tensor;
+}
+
 }  // namespace
 
 Tensor read_idx(const std::string& path) {
-  const InputFile file("read_idx", path);
-  ByteStream stream(file);
-  if (from_big_endian(stream.read(2)) != 0)
-    file.fail("it is not an IDX file, which begins with two zero bytes");
-  const ElementType type = element_type(stream, stream.read(1)[0]);
-  std::vector<int64_t> sizes(from_big_endian(stream.read(1)));
-  for (int64_t& size : sizes) size = static_cast<int64_t>(from_big_endian(stream.read(4)));
-  return read_elements(stream, type, sizes);
+  return naming_the_file("read_idx", path, [&] { return read_array(InputFile("read_idx", path)); });
 }
 
 }  // namespace eagre::io

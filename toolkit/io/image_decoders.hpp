@@ -1,14 +1,21 @@
-// Decoders give uint8 tensors of shape [height, width, channels]: gray or RGB, then alpha if there is any.
 #pragma once
 
-#include "eagre/tensor.hpp"
+#include "eagre/io/image.hpp"
 #include "toolkit/io/input_file.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::io {
 
-Tensor decode_png(const InputFile& file);
-Tensor decode_jpeg(const InputFile& file);
+/// What EXIF data begins with in a JPEG file, and for libexif.
+inline constexpr std::string_view kExifSignature{"Exif\0\0", 6};
+
+struct DecodedImage {
+  Tensor pixels;     ///< [height, width, channels]: gray or RGB, then alpha if there is any.
+  std::string exif;  ///< Empty if there is none.
+};
+
+DecodedImage decode_png(const InputFile& file, ImageMode mode);
+DecodedImage decode_jpeg(const InputFile& file);
 
 /// Refuses an image above the limit, or with more pixels than a file of its size can hold.
 void check_pixel_count(const InputFile& file, uint64_t width, uint64_t height, uint64_t most_pixels_per_byte);

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "core/plain_text.hpp"
+
 namespace eagre::io {
 namespace {
 
@@ -72,10 +74,7 @@ bool InputFile::starts_with(std::string_view signature) const {
 
 std::string quote(std::string_view text) {
   constexpr size_t kLongest = 120;
-  std::string result = "\"";
-  for (const char letter : text.substr(0, kLongest))
-    result += static_cast<uint8_t>(letter) < ' ' || letter == '\x7F' ? '?' : letter;
-  return result + (text.size() > kLongest ? "...\"" : "\"");
+  return core::text("\"", core::printable(text.substr(0, kLongest)), text.size() > kLongest ? "...\"" : "\"");
 }
 
 }  // namespace eagre::io

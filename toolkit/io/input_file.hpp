@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <memory>
+#include <new>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,8 @@ class InputFile {
  public:
   InputFile(std::string_view op, std::string path);
 
+  std::string_view op() const { return op_; }
+  const std::string& path() const { return path_; }
   uint64_t size() const { return size_; }
 
   /// Reads `count` bytes from `offset` on. Refuses a range that reaches beyond the file.
@@ -39,7 +42,20 @@ class InputFile {
   std::optional<std::string> piped_;  // A pipe has no size and cannot seek, so it is read at once.
 };
 
-/// Text from a file, quoted and shortened for a message, with `?` for control characters.
+/// Returns `read()`. Failures that arise below the reader, such as a lack of memory, name the file too.
+template <class Read>
+auto naming_the_file(std::string_view op, const std::string& path, const Read& read) {
+  try {
+    return read();
+  } catch (const std::bad_alloc&) {
+    fail(op, path, ": out of memory");
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).starts_with(op)) throw;
+    fail(op, path, ": ", error.what());
+  }
+}
+
+/// Text from a file, quoted, shortened and made printable for a message.
 std::string quote(std::string_view text);
 
 }  // namespace eagre::io

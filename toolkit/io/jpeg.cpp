@@ -18,10 +18,16 @@ constexpr uint64_t kMostPixelsPerByte = 512;
 // Encoders write about ten. Each costs a pass over the image, however few bytes it has.
 constexpr int kMaxScans = 500;
 
-// Adobe's programs, which write nearly all CMYK files, store each ink inverted.
+// Adobe's programs, which write nearly all CMYK files, store each ink inverted. It works in place.
 Tensor inks_to_rgb(const Tensor& pixels) {
-  const Tensor inks = pixels.to(kFloat32);
-  return (inks.slice(2, 0, 3) * inks.slice(2, 3) / UINT8_MAX + 0.5).to(kUInt8);
+  auto* inks = static_cast<uint8_t*>(pixels.transient_data());
+  uint8_t* color = inks;
+  for (int64_t left = pixels.numel() / 4; left > 0; --left, inks += 4) {
+    const int black = inks[3];
+    for (int i = 0; i < 3; ++i)
+      *color++ = static_cast<uint8_t>((inks[i] * black + UINT8_MAX / 2) / UINT8_MAX);
+  }
+  return pixels.flatten().slice(0, 0, pixels.numel() / 4 * 3).view({pixels.size(0), pixels.size(1), 3});
 }
 
 class JpegDecoder {
@@ -37,30 +43,40 @@ class JpegDecoder {
   JpegDecoder& operator=(const JpegDecoder&) = delete;
   ~JpegDecoder() { jpeg_destroy_decompress(&jpeg_); }
 
-  Tensor decode() {
+  DecodedImage decode() {
     guard([&] {
       jpeg_create_decompress(&jpeg_);
       jpeg_.progress = &progress_;
       jpeg_mem_src(&jpeg_, reinterpret_cast<const uint8_t*>(bytes_.data()), bytes_.size());
+      jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, UINT16_MAX);
       jpeg_read_header(&jpeg_, TRUE);
     });
     check_pixel_count(file_, jpeg_.image_width, jpeg_.image_height,
                       jpeg_.arith_code != 0 ? UINT64_MAX : kMostPixelsPerByte);
     if (jpeg_.out_color_space == JCS_UNKNOWN)
       file_.fail("its ", jpeg_.num_components, " channels are not gray, RGB or CMYK");
+    std::string exif = find_exif();
     guard([&] { jpeg_start_decompress(&jpeg_); });
     const Tensor pixels = empty({jpeg_.output_height, jpeg_.output_width, jpeg_.output_components}, kUInt8);
-    guard([&, first = pixels.data_ptr<uint8_t>(), stride = pixels.stride(0)] {
+    guard([&, first = static_cast<uint8_t*>(pixels.transient_data()), stride = pixels.stride(0)] {
       while (jpeg_.output_scanline < jpeg_.output_height) {
         JSAMPROW row = first + jpeg_.output_scanline * stride;
         jpeg_read_scanlines(&jpeg_, &row, 1);
       }
       jpeg_finish_decompress(&jpeg_);
     });
-    return jpeg_.out_color_space == JCS_CMYK ? inks_to_rgb(pixels) : pixels;
+    return {jpeg_.out_color_space == JCS_CMYK ? inks_to_rgb(pixels) : pixels, std::move(exif)};
   }
 
  private:
+  std::string find_exif() const {
+    for (jpeg_saved_marker_ptr marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
+      const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+      if (data.starts_with(kExifSignature)) return std::string(data);
+    }
+    return {};
+  }
+
   static JpegDecoder& of(j_common_ptr jpeg) { return *static_cast<JpegDecoder*>(jpeg->client_data); }
 
   // libjpeg reports a failure by jumping back here, so `calls` must own nothing.
@@ -104,6 +120,6 @@ class JpegDecoder {
 
 }  // namespace
 
-Tensor decode_jpeg(const InputFile& file) { return JpegDecoder(file).decode(); }
+DecodedImage decode_jpeg(const InputFile& file) { return JpegDecoder(file).decode(); }
 
 }  // namespace eagre::io

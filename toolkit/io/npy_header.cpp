@@ -10,7 +10,6 @@ namespace {
 
 using Kind = ElementType::Kind;
 
-constexpr std::string_view kSignature = "\x93NUMPY";
 // NumPy's letter for each `Kind`, in order.
 constexpr std::string_view kKindLetters = "buif";
 // NumPy's own limit.
@@ -92,19 +91,20 @@ class DictionaryParser {
   }
 
   ElementType parse_type() {
-    if (accept("[")) stream_.fail("it holds a structured array; save each field as an array of its own");
+    if (accept("["))
+      stream_.unsupported("it holds a structured array; save each field as an array of its own");
     const std::string_view name = parse_string();
     const std::string_view code = name.substr(std::min(name.find_first_not_of("<>|="), name.size()));
     if (code.starts_with('O'))
-      stream_.fail("it holds pickled Python objects; save an array of numbers instead");
+      stream_.unsupported("it holds pickled Python objects; save an array of numbers instead");
     for (const std::string_view known :
          {"b1", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8"}) {
       if (code == known)
         return {static_cast<Kind>(kKindLetters.find(code[0])), static_cast<uint8_t>(code[1] - '0'),
                 name[0] == '>'};
     }
-    stream_.fail("it has the dtype ", quote(name),
-                 "; only bools, integers and floats of up to 64 bits are read");
+    stream_.unsupported("it has the dtype ", quote(name),
+                        "; only bools, integers and floats of up to 64 bits are read");
   }
 
   const ByteStream& stream_;
@@ -115,15 +115,15 @@ class DictionaryParser {
 }  // namespace
 
 NpyHeader read_npy_header(ByteStream& stream) {
-  const std::string signature = stream.read(kSignature.size());
+  const std::string signature = stream.read(kNpySignature.size());
   if (signature.starts_with("PK")) stream.fail("it is a ZIP archive; use read_npz for an .npz file");
-  if (signature != kSignature) stream.fail("it is not an .npy file, which begins with \\x93NUMPY");
+  if (signature != kNpySignature) stream.fail("it is not an .npy file, which begins with \\x93NUMPY");
   const auto version = static_cast<uint8_t>(stream.read(2)[0]);
   if (version < 1 || version > 3)
     stream.fail("it has format version ", version, "; versions 1 to 3 are read");
   const uint64_t length = from_little_endian(stream.read(version == 1 ? 2 : 4));
   if (length > kMaxHeaderBytes)
-    stream.fail("its header has ", length, " bytes; the limit is ", kMaxHeaderBytes);
+    stream.unsupported("its header has ", length, " bytes; the limit is ", kMaxHeaderBytes);
   const std::string text = stream.read(length);
   return DictionaryParser(stream, text).parse();
 }
@@ -135,7 +135,7 @@ std::string encode_npy_header(const Tensor& tensor) {
                                 "', 'fortran_order': False, 'shape': (");
   for (const int64_t size : tensor.sizes()) text += core::text(size, ",");
   text += ")}";
-  const std::string start = core::text(kSignature, to_little_endian(1, 2));
+  const std::string start = core::text(kNpySignature, to_little_endian(1, 2));
   text.append(-(start.size() + 2 + text.size() + 1) % kAlignment, ' ');
   return core::text(start, to_little_endian(text.size() + 1, 2), text, "\n");
 }

@@ -9,6 +9,8 @@
 #pragma GCC visibility push(hidden)
 namespace eagre::io {
 
+inline constexpr std::string_view kNpySignature = "\x93NUMPY";
+
 struct NpyHeader {
   ElementType type;
   bool is_column_major;

@@ -1,8 +1,10 @@
 #include "eagre/io/numpy.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 
+#include "toolkit/io/catalog.hpp"
 #include "toolkit/io/npy_header.hpp"
 #include "toolkit/io/zip.hpp"
 
@@ -20,6 +22,53 @@ Tensor read_array(ByteStream& stream) {
   return read_elements(stream, header.type, header.sizes).permute(reversed).contiguous().detach();
 }
 
+bool begins_an_array(ByteStream& stream) {
+  return stream.capacity() >= kNpySignature.size() && stream.read(kNpySignature.size()) == kNpySignature;
+}
+
+// Calling `numpy.save` again on an open file appends an array, and `numpy.load` gives the first.
+Tensor read_first_array(const InputFile& file) {
+  const std::unique_ptr<ByteStream> stream = open_stream(file);
+  Tensor tensor = read_array(*stream);
+  std::string next(kNpySignature.size(), '\0');
+  if (stream->read_up_to(next.data(), next.size()) == 0) {
+    stream->finish();
+  } else if (next != kNpySignature) {
+    file.fail("it holds more data than its header describes");
+  } else if (stream->capacity() > file.size()) {
+    stream->drain();  // The checksum of compressed data stands at its end.
+  }
+  return tensor;
+}
+
+Tensor read_member(const ZipArchive& archive, const std::string& name) {
+  const std::unique_ptr<ByteStream> stream = archive.open(name);
+  try {
+    if (!name.ends_with(kSuffix) && !begins_an_array(*archive.open(name)))
+      stream->unsupported("it is not an .npy file");
+    Tensor tensor = read_array(*stream);
+    stream->finish();
+    return tensor;
+  } catch (const Unsupported&) {
+    stream->drain();  // Damage must not pass for an unknown type.
+    throw;
+  }
+}
+
+TensorMap read_archive(const InputFile& file) {
+  if (file.starts_with(kNpySignature)) file.fail("it holds a single array; use read_npy");
+  const ZipArchive archive(file);
+  std::vector<std::string> names;
+  for (const std::string& name : archive.names()) {
+    if (!name.ends_with('/'))
+      names.push_back(name.substr(0, name.size() - (name.ends_with(kSuffix) ? kSuffix.size() : 0)));
+  }
+  return read_each(names, [&](const std::string& name) {
+    const std::string member = core::text(name, kSuffix);
+    return read_member(archive, archive.has(member) ? member : name);
+  });
+}
+
 void require_storable(std::string_view op, const std::string& subject, const Tensor& tensor) {
   if (!tensor.defined()) fail(op, subject, " is undefined");
   if (tensor.dtype() == kBFloat16)
@@ -29,24 +78,11 @@ void require_storable(std::string_view op, const std::string& subject, const Ten
 }  // namespace
 
 Tensor read_npy(const std::string& path) {
-  const InputFile file("read_npy", path);
-  ByteStream stream(file);
-  return read_array(stream);
+  return naming_the_file("read_npy", path, [&] { return read_first_array(InputFile("read_npy", path)); });
 }
 
-std::map<std::string, Tensor> read_npz(const std::string& path) {
-  const InputFile file("read_npz", path);
-  if (file.starts_with("\x93NUMPY")) file.fail("it holds a single array; use read_npy");
-  std::map<std::string, Tensor> tensors;
-  for (const ZipMember& member : list_zip(file)) {
-    ByteStream stream(file, member.offset, member.stored_size, member.compression,
-                      "member " + quote(member.name));
-    stream.expect_checksum(member.checksum);
-    const size_t stem = member.name.size() - (member.name.ends_with(kSuffix) ? kSuffix.size() : 0);
-    if (!tensors.emplace(member.name.substr(0, stem), read_array(stream)).second)
-      stream.fail("it occurs twice");
-  }
-  return tensors;
+TensorMap read_npz(const std::string& path) {
+  return naming_the_file("read_npz", path, [&] { return read_archive(InputFile("read_npz", path)); });
 }
 
 void write_npy(const std::string& path, const Tensor& tensor) {
@@ -58,15 +94,15 @@ void write_npy(const std::string& path, const Tensor& tensor) {
 }
 
 void write_npz(const std::string& path, const std::map<std::string, Tensor>& tensors) {
-  AtomicFile output("write_npz", path);
-  ZipWriter archive(output);
+  std::deque<std::pair<std::string, RowMajorBytes>> arrays;
+  std::vector<ZipContents> members;
   for (const auto& [name, tensor] : tensors) {
     require_storable("write_npz", path + ": tensor " + quote(name), tensor);
-    if (name.size() + kSuffix.size() > ZipWriter::kMaxNameBytes)
-      fail("write_npz", path, ": the name ", quote(name), " is too long for a ZIP archive");
-    archive.add(core::text(name, kSuffix), {encode_npy_header(tensor), RowMajorBytes(tensor).view()});
+    const auto& [header, elements] = arrays.emplace_back(encode_npy_header(tensor), tensor);
+    members.push_back({core::text(name, kSuffix), {header, elements.view()}});
   }
-  archive.finish();
+  AtomicFile output("write_npz", path);
+  write_zip(output, members);
   output.commit();
 }
 

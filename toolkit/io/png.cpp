@@ -6,7 +6,7 @@
 #include "eagre/io/image.hpp"
 #include "eagre/ops.hpp"
 #include "toolkit/io/atomic_file.hpp"
-#include "toolkit/io/byte_stream.hpp"
+#include "toolkit/io/elements.hpp"
 #include "toolkit/io/image_decoders.hpp"
 
 namespace eagre::io {
@@ -25,31 +25,43 @@ class PngDecoder {
   PngDecoder& operator=(const PngDecoder&) = delete;
   ~PngDecoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  Tensor decode() {
-    if (info_ == nullptr) file_.fail("there is no memory to decode it");
+  DecodedImage decode(ImageMode mode) {
+    if (info_ == nullptr) throw std::bad_alloc();
     png_set_read_fn(png_, this, supply);
     guard([&] { png_read_info(png_, info_); });
     const uint32_t width = png_get_image_width(png_, info_);
     const uint32_t height = png_get_image_height(png_, info_);
     check_pixel_count(file_, width, height, kMaxDeflateRatio * 8 / png_get_bit_depth(png_, info_));
+    const bool wants_indices = mode == ImageMode::Indices;
+    if (wants_indices && png_get_channels(png_, info_) != 1)
+      file_.fail("it has several channels, and no palette whose indices could be read");
     guard([&] {
-      png_set_expand(png_);
-      png_set_scale_16(png_);
+      (wants_indices ? png_set_packing : png_set_expand)(png_);
+      if (!wants_indices && mode != ImageMode::Unchanged) png_set_scale_16(png_);
       png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);
     });
-    Tensor pixels = empty({height, width, png_get_channels(png_, info_)}, kUInt8);
+    const bool is_wide = png_get_bit_depth(png_, info_) == 16;
+    Tensor pixels = empty({height, width, png_get_channels(png_, info_)}, is_wide ? kInt32 : kUInt8);
     std::vector<png_bytep> rows(height);
     for (uint32_t row = 0; row < height; ++row)
-      rows[row] = pixels.data_ptr<uint8_t>() + row * pixels.stride(0);
+      rows[row] = static_cast<png_bytep>(pixels.transient_data()) + row * png_get_rowbytes(png_, info_);
     guard([&] {
       png_read_image(png_, rows.data());
-      png_read_end(png_, nullptr);
+      png_read_end(png_, info_);
     });
-    return pixels;
+    decode_elements(pixels, {ElementType::Kind::Unsigned, static_cast<uint8_t>(is_wide ? 2 : 1), true});
+    return {pixels, find_exif()};
   }
 
  private:
+  std::string find_exif() const {
+    png_uint_32 size = 0;
+    png_bytep data = nullptr;
+    if (png_get_eXIf_1(png_, info_, &size, &data) == 0) return {};
+    return core::text(kExifSignature, std::string_view(reinterpret_cast<const char*>(data), size));
+  }
+
   // libpng reports a failure by jumping back here, so `calls` must own nothing.
   template <class Calls>
   void guard(const Calls& calls) {
@@ -105,14 +117,14 @@ std::vector<uint8_t> encode(std::string_view op, const Tensor& image) {
   header.format = kFormats[pixels.size(2) - 1];
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
   std::vector<uint8_t> bytes(size);
-  if (png_image_write_to_memory(&header, bytes.data(), &size, 0, pixels.data_ptr(), 0, nullptr) == 0)
+  if (png_image_write_to_memory(&header, bytes.data(), &size, 0, pixels.transient_data(), 0, nullptr) == 0)
     fail(op, "cannot encode an image of shape ", image.sizes(), ": ", std::string_view(header.message));
   return {bytes.begin(), bytes.begin() + static_cast<ptrdiff_t>(size)};
 }
 
 }  // namespace
 
-Tensor decode_png(const InputFile& file) { return PngDecoder(file).decode(); }
+DecodedImage decode_png(const InputFile& file, ImageMode mode) { return PngDecoder(file).decode(mode); }
 
 std::vector<uint8_t> encode_png(const Tensor& image) { return encode("encode_png", image); }
 

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "toolkit/io/atomic_file.hpp"
 #include "toolkit/io/byte_order.hpp"
-#include "toolkit/io/elements.hpp"
+#include "toolkit/io/catalog.hpp"
 
 namespace eagre::io {
 namespace {
@@ -46,8 +47,7 @@ constexpr std::array<NamedType, 13> kTypes{{
 }};
 
 struct Entry {
-  std::string name;
-  ElementType type;
+  std::string name, dtype;
   std::vector<int64_t> sizes;
   int64_t begin, end;
 };
@@ -55,15 +55,15 @@ struct Entry {
 std::string read_header_text(const InputFile& file) {
   if (file.starts_with("version https://git-lfs"))
     file.fail("it is a Git LFS pointer, not the weights; fetch them with git lfs pull");
-  const std::string start = file.read(0, kLengthBytes + 1);
-  const uint64_t length = from_little_endian(start.substr(0, kLengthBytes));
-  if (start.back() != '{' && start.starts_with("PK"))
-    file.fail(
-        "it is a ZIP archive, such as torch.save writes; save it with safetensors.torch.save_file instead");
-  if (start.back() != '{' || length > kMaxHeaderBytes)
+  if (is_pytorch_file(file))
+    file.fail("it is a ZIP archive or a pickle; read_weights reads what torch.save writes");
+  const uint64_t length = from_little_endian(file.read(0, kLengthBytes));
+  std::string text = length > kMaxHeaderBytes ? "" : file.read(kLengthBytes, length);
+  if (const size_t first = text.find_first_not_of(" \t\r\n");
+      first == std::string::npos || text[first] != '{')
     file.fail(
         "it is not a safetensors file, which begins with the length of a JSON header of at most 100 MB");
-  return file.read(kLengthBytes, length);
+  return text;
 }
 
 // A first pass over the header that refuses what a parsed tree would hide: repeated keys and deep nesting.
@@ -126,13 +126,10 @@ Entry parse_entry(const InputFile& file, const std::string& name, const Json& fi
   };
   const std::string dtype =
       field("dtype").is_string() ? field("dtype").get<std::string>() : field("dtype").dump();
-  const auto* known = std::ranges::find(kTypes, dtype, &NamedType::name);
-  if (known == kTypes.end())
-    file.fail("tensor ", quote(name), " has the dtype ", quote(dtype), ", which Eagre lacks");
   const std::vector<int64_t> range = counts("data_offsets");
   if (range.size() != 2 || range[0] > range[1])
     file.fail("tensor ", quote(name), " has the data_offsets ", range);
-  return {name, known->type, counts("shape"), range[0], range[1]};
+  return {name, dtype, counts("shape"), range[0], range[1]};
 }
 
 // Sorts the entries by their places, which must cover the data exactly.
@@ -149,8 +146,68 @@ void check_coverage(const InputFile& file, std::vector<Entry>& entries, uint64_t
   if (data_start + covered != file.size()) file.fail("it holds more data than its header describes");
 }
 
+// The note of checksums is a list of CRC-32s in decimal. The first is that of the names, dtypes and shapes,
+// and those of the tensors' bytes follow, all in the order of the names.
+uint32_t checksum_of_descriptions(const Json& header) {
+  uint32_t checksum = 0;
+  for (const auto& item : header.items()) {
+    if (item.key() == kMetadataKey) continue;
+    checksum =
+        checksum_of(Json{item.key(), item.value().at("dtype"), item.value().at("shape")}.dump(), checksum);
+  }
+  return checksum;
+}
+
+std::string checksums_note(const Json& header, const TensorMap& tensors) {
+  std::string note = std::to_string(checksum_of_descriptions(header));
+  for (const auto& entry : tensors) note += core::text(" ", checksum_of(RowMajorBytes(entry.second).view()));
+  return note;
+}
+
+std::map<std::string, uint32_t> parse_checksums(const InputFile& file, const Json& header,
+                                                std::string_view note) {
+  const auto take = [&] {
+    uint32_t checksum = 0;
+    const auto [end, error] = std::from_chars(note.data(), note.data() + note.size(), checksum);
+    if (error != std::errc() || (end != note.data() + note.size() && *end != ' '))
+      file.fail("its list of checksums is damaged");
+    note.remove_prefix(std::min<size_t>(end - note.data() + 1, note.size()));
+    return checksum;
+  };
+  if (take() != checksum_of_descriptions(header))
+    file.fail("the checksum of its header is wrong, so the file is damaged");
+  std::map<std::string, uint32_t> checksums;
+  for (const auto& item : header.items()) {
+    if (item.key() != kMetadataKey) checksums[item.key()] = take();
+  }
+  return checksums;
+}
+
+StoredTensor locate(const SharedFile& file, const Entry& entry, uint64_t data_start,
+                    std::optional<uint32_t> checksum) {
+  const auto* known = std::ranges::find(kTypes, entry.dtype, &NamedType::name);
+  if (known == kTypes.end())
+    return {.fault = "it has the dtype " + quote(entry.dtype) + ", which Eagre lacks"};
+  const auto open = [file, entry, data_start, checksum] {
+    auto stream =
+        open_stream(*file, data_start + entry.begin, entry.end - entry.begin, "tensor " + quote(entry.name));
+    if (checksum) stream->expect_checksum(*checksum);
+    return stream;
+  };
+  const std::unique_ptr<ByteStream> stream = open();
+  const std::optional<uint64_t> bytes = byte_count(known->type, entry.sizes);
+  if (!bytes) stream->fail("the shape ", entry.sizes, " is impossible");
+  stream->require(*bytes);
+  if (*bytes < stream->capacity()) stream->fail("it holds more data than its header describes");
+  return {.type = known->type, .sizes = entry.sizes, .open = open};
+}
+
 // Wider elements go first, which keeps every tensor aligned.
 std::vector<std::pair<std::string, Tensor>> in_file_order(const std::string& path, const TensorFile& file) {
+  if (!file.tensors.unreadable.empty()) {
+    fail("write_safetensors", path, ": ", quote(file.tensors.unreadable.begin()->first),
+         " could not be read, and would be lost; clear tensors.unreadable to write the others");
+  }
   for (const auto& [name, tensor] : file.tensors) {
     if (!tensor.defined()) fail("write_safetensors", path, ": tensor ", quote(name), " is undefined");
     if (name == kMetadataKey) fail("write_safetensors", path, ": a tensor cannot be named ", name);
@@ -161,9 +218,12 @@ std::vector<std::pair<std::string, Tensor>> in_file_order(const std::string& pat
   return tensors;
 }
 
-std::string header_text(const std::string& path, const Json& header) {
+std::string header_text(const std::string& path, Json header, const TensorFile& file) {
+  if (!file.metadata.empty()) header[kMetadataKey] = file.metadata;
   std::string text;
   try {
+    if (file.metadata.contains(kChecksumsKey))
+      header[kMetadataKey][kChecksumsKey] = checksums_note(header, file.tensors);
     text = header.dump();
   } catch (const Json::type_error&) {
     fail("write_safetensors", path, ": names and metadata must be valid UTF-8");
@@ -175,36 +235,44 @@ std::string header_text(const std::string& path, const Json& header) {
 
 }  // namespace
 
-TensorFile read_safetensors(const std::string& path) {
-  const InputFile file("read_safetensors", path);
-  const std::string text = read_header_text(file);
-  HeaderCheck check(file);
+Catalog list_safetensors(const SharedFile& file) {
+  const std::string text = read_header_text(*file);
+  HeaderCheck check(*file);
   Json::sax_parse(text, &check);
   const Json header = Json::parse(text);
 
-  TensorFile result;
+  Catalog catalog;
   std::vector<Entry> entries;
   for (const auto& item : header.items()) {
     if (item.key() == kMetadataKey) {
-      result.metadata = parse_metadata(file, item.value());
+      catalog.metadata = parse_metadata(*file, item.value());
     } else {
-      entries.push_back(parse_entry(file, item.key(), item.value()));
+      entries.push_back(parse_entry(*file, item.key(), item.value()));
     }
   }
   const uint64_t data_start = kLengthBytes + text.size();
-  check_coverage(file, entries, data_start);
+  check_coverage(*file, entries, data_start);
+  std::map<std::string, uint32_t> checksums;
+  if (const auto note = catalog.metadata.find(kChecksumsKey); note != catalog.metadata.end())
+    checksums = parse_checksums(*file, header, note->second);
   for (const Entry& entry : entries) {
-    ByteStream stream(file, data_start + entry.begin, entry.end - entry.begin, Compression::None,
-                      "tensor " + quote(entry.name));
-    result.tensors[entry.name] = read_elements(stream, entry.type, entry.sizes);
+    catalog.tensors[entry.name] = locate(
+        file, entry, data_start, checksums.empty() ? std::nullopt : std::optional(checksums[entry.name]));
   }
-  return result;
+  return catalog;
+}
+
+TensorFile read_safetensors(const std::string& path) {
+  constexpr std::string_view kOp = "read_safetensors";
+  return naming_the_file(kOp, path, [&] {
+    const Catalog catalog = list_safetensors(std::make_shared<InputFile>(kOp, path));
+    return TensorFile{read_each(kOp, path, catalog.tensors), catalog.metadata};
+  });
 }
 
 void write_safetensors(const std::string& path, const TensorFile& file) {
   const auto tensors = in_file_order(path, file);
   Json header = Json::object();
-  if (!file.metadata.empty()) header[kMetadataKey] = file.metadata;
   uint64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
     Json& entry = header[name];
@@ -213,7 +281,7 @@ void write_safetensors(const std::string& path, const TensorFile& file) {
     entry["data_offsets"] = {offset, offset + tensor.nbytes()};
     offset += tensor.nbytes();
   }
-  const std::string text = header_text(path, header);
+  const std::string text = header_text(path, std::move(header), file);
   AtomicFile output("write_safetensors", path);
   output.write(to_little_endian(text.size(), kLengthBytes) + text);
   for (const auto& [name, tensor] : tensors) output.write(RowMajorBytes(tensor).view());

@@ -146,7 +146,7 @@ void SummaryWriter::add_histogram(std::string_view tag, const Tensor& values, in
   if (!values.defined()) fail("add_histogram", tag, ": the tensor is undefined");
   if (bins < 1 || bins > kMostBins) fail("add_histogram", "expected 1 to ", kMostBins, " bins, got ", bins);
   const Tensor dense = values.detach().to(kFloat64).contiguous();
-  const std::span elements(static_cast<const double*>(dense.data_ptr()), dense.numel());
+  const std::span elements(static_cast<const double*>(dense.transient_data()), dense.numel());
   file().add("add_histogram", tag, step, Message().message(5, histogram_of(elements, bins)));
 }
 

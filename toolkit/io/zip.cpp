@@ -1,207 +1,249 @@
 #include "toolkit/io/zip.hpp"
 
-#include <algorithm>
-#include <utility>
+#include <zip.h>
 
-#include "toolkit/io/byte_order.hpp"
+#include <algorithm>
+#include <exception>
+#include <set>
+#include <utility>
 
 namespace eagre::io {
 namespace {
 
-constexpr std::string_view kMemberHeader = "PK\3\4";
-constexpr std::string_view kDirectoryEntry = "PK\1\2";
-constexpr std::string_view kEnd = "PK\5\6";
-constexpr std::string_view kEnd64 = "PK\6\6";
-constexpr std::string_view kEnd64Locator = "PK\6\7";
-constexpr uint64_t kMemberHeaderBytes = 30;
-constexpr uint64_t kEndBytes = 22;
-constexpr uint64_t kEnd64Bytes = 56;
-constexpr uint64_t kEnd64LocatorBytes = 20;
-constexpr uint64_t kMaxCommentBytes = 0xFFFF;
-
-// In a 32-bit field, it says that the value is in the ZIP64 extra field.
-constexpr uint64_t kSeeExtra = 0xFFFFFFFF;
-constexpr uint64_t kZip64Extra = 1;
-constexpr uint64_t kZip64Version = 45;
-constexpr uint64_t kEncryptedFlag = 1;
-constexpr uint64_t kUtf8Flag = 0x800;
-constexpr uint64_t kStored = 0;
-constexpr uint64_t kDeflated = 8;
 // 1 January 1980, the earliest that ZIP has. A fixed date makes equal tensors give equal files.
-constexpr uint64_t kDate = 0x21;
+constexpr uint16_t kDate = 0x21;
+constexpr size_t kMaxNameBytes = 0xFFFF;
+// libzip writes 8 KiB at a time, which are gathered to spare system calls.
+constexpr size_t kWriteBlock = 1U << 20U;
 
-// Takes little-endian fields from the front of a record.
-class FieldReader {
+using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
+
+// Shows libzip one of Eagre's files, which may be a pipe, and keeps exceptions from passing through it.
+class Source {
  public:
-  FieldReader(const InputFile& file, std::string_view bytes) : file_(file), bytes_(bytes) {}
+  explicit Source(const InputFile& input) : input_(&input) { zip_error_init(&error_); }
+  explicit Source(AtomicFile& output) : output_(&output) { zip_error_init(&error_); }
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  ~Source() { zip_error_fini(&error_); }
 
-  bool empty() const { return bytes_.empty(); }
-  std::string_view take(uint64_t count) {
-    if (count > bytes_.size()) fail();
-    return std::exchange(bytes_, bytes_.substr(count)).substr(0, count);
+  /// Null if it fails, with the cause in `error()`.
+  Archive open() {
+    zip_source_t* source = zip_source_function_create(serve_safely, this, &error_);
+    if (source == nullptr) throw std::bad_alloc();
+    Archive archive(zip_open_from_source(source, input_ != nullptr ? ZIP_RDONLY : ZIP_TRUNCATE, &error_),
+                    zip_discard);
+    if (!archive) zip_source_free(source);
+    return archive;
   }
-  uint64_t number(size_t width) { return from_little_endian(take(width)); }
-  void expect(std::string_view signature) {
-    if (take(signature.size()) != signature) fail();
+
+  zip_error_t* error() { return &error_; }
+
+  /// The cause of a failure that libzip has reported.
+  std::string explain(zip_error_t* error) {
+    if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
+    if (zip_error_code_zip(error) == ZIP_ER_MEMORY) throw std::bad_alloc();
+    return zip_error_strerror(error);
   }
 
  private:
-  [[noreturn]] void fail() const { file_.fail("its ZIP directory is damaged"); }
-
-  const InputFile& file_;
-  std::string_view bytes_;
-};
-
-struct Field {
-  uint64_t value;
-  size_t width;
-};
-
-std::string encode(std::initializer_list<Field> fields) {
-  std::string bytes;
-  for (const Field& field : fields) bytes += to_little_endian(field.value, field.width);
-  return bytes;
-}
-
-struct Directory {
-  uint64_t count, size, offset;
-};
-
-Directory find_directory(const InputFile& file) {
-  const uint64_t tail_size = std::min(file.size(), kEnd64LocatorBytes + kEndBytes + kMaxCommentBytes);
-  const std::string tail = file.read(file.size() - tail_size, tail_size);
-  const size_t end = tail_size < kEndBytes ? std::string::npos : tail.rfind(kEnd, tail_size - kEndBytes);
-  if (end == std::string::npos)
-    file.fail(file.starts_with("PK") ? "the file is cut short: its ZIP directory is missing"
-                                     : "it is not a ZIP archive, as an .npz file is");
-  const std::string_view view = tail;
-  if (end < kEnd64LocatorBytes || !view.substr(end - kEnd64LocatorBytes).starts_with(kEnd64Locator)) {
-    FieldReader fields(file, view.substr(end));
-    fields.take(10);  // The signature, and fields for archives on several disks.
-    return {fields.number(2), fields.number(4), fields.number(4)};
-  }
-  const std::string record = file.read(from_little_endian(view.substr(end - 12, 8)), kEnd64Bytes);
-  FieldReader fields(file, record);
-  fields.expect(kEnd64);
-  fields.take(28);  // The record's size, versions, and fields for archives on several disks.
-  return {fields.number(8), fields.number(8), fields.number(8)};
-}
-
-// Replaces each of `values` that did not fit its field.
-void read_extras(FieldReader extras, const InputFile& file, std::initializer_list<uint64_t*> values) {
-  while (!extras.empty()) {
-    const uint64_t kind = extras.number(2);
-    FieldReader fields(file, extras.take(extras.number(2)));
-    for (uint64_t* value : values) {
-      if (kind == kZip64Extra && *value == kSeeExtra) *value = fields.number(8);
+  static zip_int64_t serve_safely(void* self, void* data, zip_uint64_t size, zip_source_cmd_t command) {
+    auto& source = *static_cast<Source*>(self);
+    try {
+      return source.serve(data, size, command);
+    } catch (...) {
+      source.thrown_ = std::current_exception();
+      zip_error_set(&source.error_, ZIP_ER_INTERNAL, 0);
+      return -1;
     }
   }
-}
 
-// A member's own header may have other extra fields than its directory entry, so only it says where data
-// begins.
-uint64_t data_offset(const InputFile& file, uint64_t header_offset, std::string_view name) {
-  const std::string header = file.read(header_offset, kMemberHeaderBytes + name.size());
-  FieldReader fields(file, header);
-  fields.expect(kMemberHeader);
-  fields.take(22);  // What the directory says too.
-  const uint64_t name_size = fields.number(2);
-  const uint64_t extra_size = fields.number(2);
-  fields.expect(name);
-  return header_offset + kMemberHeaderBytes + name_size + extra_size;
-}
+  zip_int64_t serve(void* data, zip_uint64_t size, zip_source_cmd_t command) {
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS:
+        return input_ != nullptr ? ZIP_SOURCE_SUPPORTS_SEEKABLE : ZIP_SOURCE_SUPPORTS_WRITABLE;
+      case ZIP_SOURCE_ERROR: return zip_error_to_data(&error_, data, size);
+      case ZIP_SOURCE_STAT: return describe(*static_cast<zip_stat_t*>(data));
+      case ZIP_SOURCE_READ: return read(data, size);
+      case ZIP_SOURCE_WRITE: return write({static_cast<const char*>(data), size});
+      case ZIP_SOURCE_TELL:
+      case ZIP_SOURCE_TELL_WRITE: return static_cast<zip_int64_t>(position_ + unwritten_.size());
+      case ZIP_SOURCE_SEEK:
+      case ZIP_SOURCE_SEEK_WRITE: return seek(data, size);
+      case ZIP_SOURCE_COMMIT_WRITE: flush(); return 0;
+      default: return 0;
+    }
+  }
 
-ZipMember read_entry(const InputFile& file, FieldReader& fields) {
-  fields.expect(kDirectoryEntry);
-  fields.take(4);  // Versions.
-  const uint64_t flags = fields.number(2);
-  const uint64_t method = fields.number(2);
-  fields.take(4);  // Time and date.
-  const auto checksum = static_cast<uint32_t>(fields.number(4));
-  uint64_t stored_size = fields.number(4);
-  uint64_t size = fields.number(4);
-  const uint64_t name_size = fields.number(2);
-  const uint64_t extra_size = fields.number(2);
-  const uint64_t comment_size = fields.number(2);
-  fields.take(8);  // The disk, and the file's attributes.
-  uint64_t header_offset = fields.number(4);
-  const std::string name(fields.take(name_size));
-  read_extras({file, fields.take(extra_size)}, file, {&size, &stored_size, &header_offset});
-  fields.take(comment_size);
-  if ((flags & kEncryptedFlag) != 0) file.fail("member ", quote(name), " is encrypted");
-  if (method != kStored && method != kDeflated)
-    file.fail("member ", quote(name), " uses compression method ", method,
-              "; only stored and deflated are read");
-  return {name, data_offset(file, header_offset, name), stored_size,
-          method == kStored ? Compression::None : Compression::Deflate, checksum};
+  uint64_t length() const { return input_ != nullptr ? input_->size() : output_->size(); }
+
+  zip_int64_t describe(zip_stat_t& status) const {
+    zip_stat_init(&status);
+    status.size = length();
+    status.valid = ZIP_STAT_SIZE;
+    return sizeof(status);
+  }
+
+  zip_int64_t read(void* destination, uint64_t count) {
+    if (input_ == nullptr) return 0;
+    count = std::min(count, length() - position_);
+    input_->read(position_, destination, count);
+    position_ += count;
+    return static_cast<zip_int64_t>(count);
+  }
+
+  zip_int64_t write(std::string_view bytes) {
+    if (unwritten_.append(bytes).size() >= kWriteBlock) flush();
+    return std::ssize(bytes);
+  }
+
+  void flush() {
+    if (unwritten_.empty()) return;
+    output_->write_at(position_, unwritten_);
+    position_ += unwritten_.size();
+    unwritten_.clear();
+  }
+
+  zip_int64_t seek(void* arguments, uint64_t size) {
+    flush();
+    const zip_int64_t position =
+        zip_source_seek_compute_offset(position_, length(), arguments, size, &error_);
+    if (position < 0) return -1;
+    position_ = static_cast<uint64_t>(position);
+    return 0;
+  }
+
+  const InputFile* input_ = nullptr;
+  AtomicFile* output_ = nullptr;
+  uint64_t position_ = 0;
+  std::string unwritten_;
+  zip_error_t error_{};
+  std::exception_ptr thrown_;
+};
+
+bool add_member(zip_t* archive, const ZipContents& member) {
+  std::vector<zip_buffer_fragment_t> fragments;
+  for (const std::string_view part : member.parts) {
+    // libzip only reads them.
+    if (!part.empty())
+      fragments.push_back({reinterpret_cast<uint8_t*>(const_cast<char*>(part.data())), part.size()});
+  }
+  zip_source_t* source = zip_source_buffer_fragment(archive, fragments.data(), fragments.size(), 0);
+  if (source == nullptr) return false;
+  const zip_int64_t index = zip_file_add(archive, member.name.c_str(), source, ZIP_FL_ENC_UTF_8);
+  if (index < 0) zip_source_free(source);
+  return index >= 0 && zip_set_file_compression(archive, index, ZIP_CM_STORE, 0) == 0 &&
+         zip_file_set_dostime(archive, index, 0, kDate, 0) == 0;
 }
 
 }  // namespace
 
-std::vector<ZipMember> list_zip(const InputFile& file) {
-  const Directory directory = find_directory(file);
-  const std::string entries = file.read(directory.offset, directory.size);
-  std::vector<ZipMember> members;
+class ZipArchive::Handle {
+ public:
+  explicit Handle(const InputFile& file) : source(file), archive(source.open()) {}
+
+  Source source;
+  Archive archive;
+};
+
+class ZipArchive::Member final : public ByteStream {
+ public:
+  Member(const InputFile& file, Handle& handle, const zip_stat_t& status)
+      : ByteStream(file, std::min(status.size, status.comp_size * kMaxDeflateRatio),
+                   "member " + quote(status.name)),
+        source_(handle.source),
+        is_stored_(status.comp_method == ZIP_CM_STORE),
+        has_checksum_(status.crc != 0) {
+    if (status.encryption_method != ZIP_EM_NONE) unsupported("it is encrypted");
+    if (!is_stored_ && status.comp_method != ZIP_CM_DEFLATE)
+      unsupported("it uses compression method ", status.comp_method, "; only stored and deflated are read");
+    if (is_stored_ && status.size != status.comp_size) fail("its sizes differ, so the file is damaged");
+    member_.reset(zip_fopen_index(handle.archive.get(), status.index, 0));
+    if (!member_) fail_with(zip_get_error(handle.archive.get()));
+  }
+
+ private:
+  uint64_t produce(char* destination, uint64_t count) override {
+    uint64_t done = 0;
+    while (done < count) {
+      const zip_int64_t got = zip_fread(member_.get(), destination + done, count - done);
+      if (got == 0) break;
+      if (got > 0) {
+        done += static_cast<uint64_t>(got);
+        continue;
+      }
+      zip_error_t* error = zip_file_get_error(member_.get());
+      if (zip_error_code_zip(error) != ZIP_ER_CRC) fail_with(error);
+      if (has_checksum_) fail("its checksum is wrong, so the file is damaged");
+      break;  // PyTorch can be told to write zeros for checksums.
+    }
+    return done;
+  }
+
+  void skip(uint64_t count) override {
+    if (!is_stored_) return ByteStream::skip(count);
+    if (zip_fseek(member_.get(), static_cast<zip_int64_t>(count), SEEK_CUR) != 0)
+      fail_with(zip_file_get_error(member_.get()));
+  }
+
+  [[noreturn]] void fail_with(zip_error_t* error) const {
+    fail("the file is cut short or damaged: ", source_.explain(error));
+  }
+
+  Source& source_;
+  bool is_stored_, has_checksum_;
+  std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member_{nullptr, zip_fclose};
+};
+
+ZipArchive::ZipArchive(const InputFile& file) : file_(file), handle_(std::make_unique<Handle>(file)) {
+  zip_t* archive = handle_->archive.get();
+  if (archive == nullptr) {
+    const std::string cause = handle_->source.explain(handle_->source.error());
+    if (!file.starts_with("PK")) file.fail("it is not a ZIP archive, as an .npz file is");
+    file.fail("the file is cut short or damaged: its ZIP directory cannot be read (", cause, ")");
+  }
+  std::set<std::string_view> seen;
   uint64_t unclaimed = file.size();
-  for (FieldReader fields(file, entries); !fields.empty();) {
-    members.push_back(read_entry(file, fields));
-    if (__builtin_sub_overflow(unclaimed, members.back().stored_size, &unclaimed))
+  for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
+    zip_stat_t status;
+    if (zip_stat_index(archive, index, 0, &status) != 0)
+      file.fail("its ZIP directory is damaged: ", handle_->source.explain(zip_get_error(archive)));
+    if (__builtin_sub_overflow(unclaimed, status.comp_size, &unclaimed))
       file.fail("its members are larger than the file, so it is damaged");
+    if (!seen.insert(status.name).second) file.fail("member ", quote(status.name), " occurs twice");
+    names_.emplace_back(status.name);
   }
-  if (members.size() != directory.count)
-    file.fail("its ZIP directory lists ", members.size(), " members instead of ", directory.count);
-  return members;
 }
 
-void ZipWriter::add(std::string_view name, std::initializer_list<std::string_view> parts) {
-  uLong checksum = 0;
-  uint64_t size = 0;
-  for (const std::string_view part : parts) {
-    if (!part.empty()) checksum = crc32_z(checksum, reinterpret_cast<const Bytef*>(part.data()), part.size());
-    size += part.size();
-  }
-  const std::string description = encode({{kZip64Version, 2},
-                                          {kUtf8Flag, 2},
-                                          {kStored, 2},
-                                          {0, 2},
-                                          {kDate, 2},
-                                          {checksum, 4},
-                                          {kSeeExtra, 4},
-                                          {kSeeExtra, 4},
-                                          {name.size(), 2}});
-  const std::string extra = encode({{kZip64Extra, 2}, {16, 2}, {size, 8}, {size, 8}});
-  const std::string listed_extra =
-      encode({{kZip64Extra, 2}, {24, 2}, {size, 8}, {size, 8}, {output_.size(), 8}});
-  // The zeros stand for the length of a comment, the disk, and the file's attributes.
-  directory_ +=
-      core::text(kDirectoryEntry, encode({{kZip64Version, 2}}), description,
-                 encode({{listed_extra.size(), 2}, {0, 2}, {0, 8}, {kSeeExtra, 4}}), name, listed_extra);
-  ++count_;
-  output_.write(core::text(kMemberHeader, description, encode({{extra.size(), 2}}), name, extra));
-  for (const std::string_view part : parts) output_.write(part);
+ZipArchive::~ZipArchive() = default;
+
+bool ZipArchive::has(const std::string& name) const {
+  return zip_name_locate(handle_->archive.get(), name.c_str(), 0) >= 0;
 }
 
-// The zeros stand for disk numbers and the length of a comment.
-void ZipWriter::finish() {
-  const uint64_t offset = output_.size();
-  const uint64_t size = directory_.size();
-  const uint64_t short_count = std::min<uint64_t>(count_, UINT16_MAX);
-  output_.write(core::text(directory_, kEnd64,
-                           encode({{kEnd64Bytes - 12, 8},
-                                   {kZip64Version, 2},
-                                   {kZip64Version, 2},
-                                   {0, 8},
-                                   {count_, 8},
-                                   {count_, 8},
-                                   {size, 8},
-                                   {offset, 8}}),
-                           kEnd64Locator, encode({{0, 4}, {offset + size, 8}, {1, 4}}), kEnd,
-                           encode({{0, 4},
-                                   {short_count, 2},
-                                   {short_count, 2},
-                                   {std::min(size, kSeeExtra), 4},
-                                   {std::min(offset, kSeeExtra), 4},
-                                   {0, 2}})));
+std::unique_ptr<ByteStream> ZipArchive::open(const std::string& name) const {
+  zip_stat_t status;
+  if (zip_stat(handle_->archive.get(), name.c_str(), 0, &status) != 0)
+    file_.fail("it lacks the member ", quote(name), ", so it is damaged");
+  return std::make_unique<Member>(file_, *handle_, status);
+}
+
+void write_zip(AtomicFile& output, const std::vector<ZipContents>& members) {
+  // For no members libzip writes nothing, where readers expect the record that ends an archive.
+  if (members.empty()) return output.write("PK\5\6" + std::string(18, '\0'));
+  Source source(output);
+  Archive archive = source.open();
+  if (!archive) output.fail(source.explain(source.error()));
+  for (const ZipContents& member : members) {
+    if (member.name.size() > kMaxNameBytes || member.name.find('\0') != std::string::npos)
+      output.fail("the name " + quote(member.name) + " is too long for a ZIP archive, or holds a zero byte");
+    if (!add_member(archive.get(), member))
+      output.fail("member " + quote(member.name) + ": " + source.explain(zip_get_error(archive.get())));
+  }
+  zip_t* const closing = archive.release();
+  if (zip_close(closing) == 0) return;
+  archive.reset(closing);
+  output.fail(source.explain(zip_get_error(closing)));
 }
 
 }  // namespace eagre::io

@@ -1,7 +1,7 @@
-// As much of the ZIP format as .npz files use: stored or deflated members, of any size.
+// ZIP archives, as .npz files and PyTorch's are, through libzip.
 #pragma once
 
-#include <initializer_list>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -11,34 +11,34 @@
 #pragma GCC visibility push(hidden)
 namespace eagre::io {
 
-struct ZipMember {
-  std::string name;
-  uint64_t offset;  ///< Where its data begins in the file.
-  uint64_t stored_size;
-  Compression compression;
-  uint32_t checksum;
-};
-
-/// The members of an archive. Together they are no larger than the file.
-std::vector<ZipMember> list_zip(const InputFile& file);
-
-/// Writes an archive of uncompressed members. It always uses the ZIP64 fields, so one path serves every size.
-class ZipWriter {
+class ZipArchive {
  public:
-  static constexpr size_t kMaxNameBytes = 0xFFFF;
+  explicit ZipArchive(const InputFile& file);
+  ~ZipArchive();
 
-  explicit ZipWriter(AtomicFile& output) : output_(output) {}
-
-  /// Adds a member that consists of `parts`, one after another.
-  void add(std::string_view name, std::initializer_list<std::string_view> parts);
-  /// Writes the directory.
-  void finish();
+  /// The members, in the order of the archive. No name occurs twice.
+  const std::vector<std::string>& names() const { return names_; }
+  bool has(const std::string& name) const;
+  /// The stream ends with the member, and checks its checksum. The archive must outlive it.
+  std::unique_ptr<ByteStream> open(const std::string& name) const;
 
  private:
-  AtomicFile& output_;
-  std::string directory_;
-  uint64_t count_ = 0;
+  class Handle;
+  class Member;
+
+  const InputFile& file_;
+  std::unique_ptr<Handle> handle_;
+  std::vector<std::string> names_;
 };
+
+/// A member that consists of `parts`, one after another.
+struct ZipContents {
+  std::string name;
+  std::vector<std::string_view> parts;
+};
+
+/// Writes an archive of uncompressed members.
+void write_zip(AtomicFile& output, const std::vector<ZipContents>& members);
 
 }  // namespace eagre::io
 #pragma GCC visibility pop

@@ -1,13 +1,15 @@
-"""What the safetensors, numpy and Pillow packages write, Eagre reads and writes back, and they read again."""
+"""What PyTorch, safetensors, numpy and Pillow write, Eagre reads and writes back, and they read again."""
 
+import json
+import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from safetensors import safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, load_model, save_file, save_model
 from session import Session
 
 SHAPES = ((), (0, 3), (5,), (2, 3, 4))
@@ -67,6 +69,79 @@ def check_numpy(session: Session, arrays: dict[str, Any]) -> None:
                 session.expect(is_copy(copies[name], array), f"{save.__name__}: {name}")
 
 
+def expect_same(session: Session, copies: Any, originals: Any, subject: str) -> None:
+    session.expect(copies.keys() == originals.keys(), f"{subject}: keys")
+    for name in copies.keys() & originals.keys():
+        copy, original = copies[name], originals[name].detach()
+        if original.dtype == torch.bfloat16:
+            copy, original = copy.view(torch.int16).int(), original.view(torch.int16)
+        session.expect(is_copy(copy.numpy(), original.numpy()), f"{subject}: {name}")
+
+
+def check_pickles(session: Session, arrays: dict[str, Any]) -> None:
+    grid = torch.randn(6, 8)
+    tensors = {name: torch.from_numpy(array) for name, array in arrays.items()} | {
+        "grid": grid,
+        "transposed": grid.t(),
+        "window": grid[1:5:2, 3:],
+        "repeated": grid[2].expand(3, 8),
+        "channels last": torch.randn(2, 3, 4, 5).to(memory_format=torch.channels_last),
+        "parameter": torch.nn.Parameter(grid.bfloat16()),
+        "with attribute": grid + 1,
+    }
+    vars(tensors["with attribute"])["note"] = 1
+    path = session.scratch / "original.pt"
+    settings: list[dict[str, Any]] = [{}, {"pickle_protocol": 5}, {"_use_new_zipfile_serialization": False}]
+    for setting in settings:
+        for has_checksums in (True, False):
+            torch.serialization.set_crc32_options(has_checksums)
+            torch.save(tensors, path, **setting)
+            copy = through_eagre(session, path)
+            expect_same(session, torch.load(copy, weights_only=True), tensors, f"torch.save {setting}")
+    torch.serialization.set_crc32_options(True)
+    expect_same(session, torch.load(copy, weights_only=True, mmap=True), tensors, "torch.load with mmap")
+
+    torch.save(tensors, path)
+    deflated = path.with_stem("deflated")
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(deflated, "w", zipfile.ZIP_DEFLATED) as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name))
+    expect_same(session, torch.load(through_eagre(session, deflated)), tensors, "a deflated archive")
+
+
+def tied_model() -> Any:
+    layers = {"table": torch.nn.Embedding(5000, 1024), "filter": torch.nn.Conv2d(32, 64, 3)}
+    model = torch.nn.ModuleDict(layers | {"head": torch.nn.Linear(1024, 5000)})
+    model["head"].weight = model["table"].weight
+    return model
+
+
+def check_module_files(session: Session) -> None:
+    model, folder = tied_model().to(memory_format=torch.channels_last), session.folder("tied")
+    optimizer = torch.optim.AdamW(model["filter"].parameters())
+    schedule = torch.optim.lr_scheduler.MultiStepLR(optimizer, [3])
+    model["filter"](torch.randn(1, 32, 3, 3)).sum().backward()
+    optimizer.step()
+    parts = {"model": model, "optimizer": optimizer, "schedule": schedule}
+    run = {name: part.state_dict() for name, part in parts.items()}
+    torch.save(run | {"epoch": 3, "random": torch.get_rng_state()}, folder / "run.pth")
+    save_model(model.to(memory_format=torch.contiguous_format), str(folder / "model.safetensors"))
+
+    state, sharded = model.state_dict(), session.folder("sharded")
+    shards = {key: f"pytorch_model-{number}.bin" for number, key in enumerate(state)}
+    for key, shard in shards.items():
+        torch.save({key: state[key]}, sharded / shard)
+    (sharded / "pytorch_model.bin.index.json").write_text(json.dumps({"weight_map": shards}))
+
+    for source, prefix in ((folder / "run.pth", "model."), (folder, ""), (sharded, "")):
+        session.ask("tied", source, prefix, session.scratch / "tied.pt")
+        expect_same(session, torch.load(session.scratch / "tied.pt", weights_only=True), state, source.name)
+    session.ask("tied", folder, "", session.scratch / "tied.safetensors")
+    copy = tied_model()
+    load_model(copy, session.scratch / "tied.safetensors")
+    expect_same(session, copy.state_dict(), state, "load_model")
+
+
 def check_images(session: Session) -> None:
     image = Image.fromarray(np.random.default_rng(0).integers(256, size=(21, 34, 4), dtype="uint8"))
     for name in ("L.png", "LA.png", "RGB.png", "RGBA.png", "L.jpg", "RGB.jpg"):
@@ -74,11 +149,22 @@ def check_images(session: Session) -> None:
         image.convert(path.stem).save(path)
         copy = Image.open(through_eagre(session, path, ".png"))
         session.expect(is_copy(np.asarray(copy), np.asarray(Image.open(path))), f"image: {name}")
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        for name in ("turned.png", "turned.jpg"):
+            path = session.scratch / name
+            image.convert("RGB").save(path, exif=exif)
+            copy, upright = Image.open(through_eagre(session, path, ".png")), Image.open(path)
+            ImageOps.exif_transpose(upright, in_place=True)
+            session.expect(is_copy(np.asarray(copy), np.asarray(upright)), f"{name}: {orientation}")
 
 
 def check_files(session: Session) -> None:
     arrays = sample_arrays()
     check_safetensors(session, arrays)
     check_numpy(session, arrays)
+    check_pickles(session, arrays)
+    check_module_files(session)
     check_images(session)
-    print(f"files: {len(arrays)} arrays through safetensors, .npy and .npz; PNG and JPEG images")
+    print(f"files: {len(arrays)} arrays through safetensors, .npy, .npz and .pt; modules; images")

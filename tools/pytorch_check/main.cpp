@@ -111,9 +111,28 @@ StateDict fine_tune(const std::string& name, const std::string& weights, const S
 
 void copy_file(const std::string& from, const std::string& to) {
   if (from.ends_with(".safetensors")) return io::write_safetensors(to, io::read_safetensors(from));
+  if (from.ends_with(".pt") || from.ends_with(".json") || std::filesystem::is_directory(from))
+    return io::write_weights(to, io::read_weights(from));
   if (from.ends_with(".npy")) return io::write_npy(to, io::read_npy(from));
   if (from.ends_with(".npz")) return io::write_npz(to, io::read_npz(from));
-  io::write_png(to, io::read_image(from));
+  io::write_png(to, io::read_image(from, io::ImageMode::Unchanged, {.apply_exif_orientation = true}));
+}
+
+// It is large enough to be loaded in pieces.
+struct TiedModel : nn::Module<TiedModel> {
+  nn::Embedding table{5000, 1024};
+  nn::Conv2d filter{32, 64, 3};
+  nn::Linear head{1024, 5000};
+
+  TiedModel() { head.weight = table.weight; }
+  nn::Members members() override { return {{"table", table}, {"filter", filter}, {"head", head}}; }
+};
+
+void copy_through_module(const std::string& from, const std::string& prefix, const std::string& to) {
+  const nn::SkipInitGuard skip_init;
+  TiedModel model;
+  io::load_weights(from, model, {.prefix = prefix});
+  io::save_weights(to, model, {.tied_once = to.ends_with(".safetensors")});
 }
 
 void run(const std::vector<std::string>& words) {
@@ -123,9 +142,11 @@ void run(const std::vector<std::string>& words) {
   if (is("list", 0)) return list_cases();
   if (is("modules", 2)) return answer_all(words[1], words[2]);
   if (is("copy", 2)) return copy_file(words[1], words[2]);
+  if (is("tied", 3)) return copy_through_module(words[1], words[2], words[3]);
   if (!is("resnet18", 3) && !is("gpt2", 3))
     throw Error(
-        "expected list, modules QUESTIONS ANSWERS, copy FROM TO, or resnet18|gpt2 WEIGHTS QUESTION ANSWER");
+        "expected list, modules QUESTIONS ANSWERS, copy FROM TO, tied FROM PREFIX TO, or "
+        "resnet18|gpt2 WEIGHTS QUESTION ANSWER");
   io::write_safetensors(words[3], {fine_tune(words[0], words[1], io::read_safetensors(words[2]).tensors)});
 }
 

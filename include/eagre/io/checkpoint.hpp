@@ -1,25 +1,13 @@
-// Weights and checkpoints, as safetensors files. A write that fails leaves the previous file whole, and a
-// load that fails lists every bad key and changes nothing.
+// Checkpoints, as safetensors files with checksums. A write that fails leaves the previous file whole, and a
+// load that fails lists the bad keys and changes nothing.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "eagre/nn/module_base.hpp"
+#include "eagre/io/weights.hpp"
 
 namespace eagre::io {
-
-/// Writes a module's `state_dict()`, which PyTorch's module of the same structure loads.
-void save_weights(const std::string& path, const nn::ModuleBase& module);
-
-/// The options of `load_weights`.
-struct LoadOptions {
-  bool strict = true;  ///< Otherwise missing and unexpected keys are returned rather than thrown.
-  std::string prefix;  ///< Only keys that begin so are read, without it. "model." reads from a checkpoint.
-};
-
-/// Copies a file's tensors into a module, converting them to the module's dtype.
-StateFaults load_weights(const std::string& path, nn::ModuleBase& module, const LoadOptions& options = {});
 
 /// Everything that a run needs in order to go on as if it had never stopped: the named parts, and the random
 /// state. It refers to the parts, so they must outlive it.
@@ -28,13 +16,15 @@ StateFaults load_weights(const std::string& path, nn::ModuleBase& module, const 
 class Checkpoint {
  public:
   /// The version that `save` writes. `load` reads it and every earlier one.
-  static constexpr int kFormatVersion = 1;
+  static constexpr int kFormatVersion = 2;
 
   /// A module, optimiser, schedule, loader or other `Stateful`, a number, or a tensor. A tensor is loaded
   /// in place, so it needs its shape beforehand.
   class Part {
    public:
     Part(std::string name, Stateful& object);
+    /// Loading leaves alone the parameters that `only_trained` leaves out.
+    Part(std::string name, nn::ModuleBase& module, const SaveOptions& options);
     Part(std::string name, int& number);
     Part(std::string name, int64_t& number);
     Part(std::string name, float& number);
@@ -46,9 +36,12 @@ class Checkpoint {
 
     Part(std::string name, std::shared_ptr<Stateful> adapter);
 
+    std::set<std::string> omitted_keys() const;
+
     std::string name_;
     std::shared_ptr<Stateful> adapter_;
     Stateful* object_;
+    std::optional<SaveOptions> options_;
   };
 
   Checkpoint(std::initializer_list<Part> parts) : Checkpoint(std::vector(parts)) {}

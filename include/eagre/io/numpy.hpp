@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "eagre/tensor.hpp"
+#include "eagre/io/tensor_map.hpp"
 
 namespace eagre::io {
 
@@ -12,7 +12,7 @@ namespace eagre::io {
 /// int64.
 Tensor read_npy(const std::string& path);
 /// Reads what `numpy.savez` or `numpy.savez_compressed` wrote.
-std::map<std::string, Tensor> read_npz(const std::string& path);
+TensorMap read_npz(const std::string& path);
 
 /// Writes for `numpy.load`, which has no bfloat16. If a write fails, the previous file stays whole.
 void write_npy(const std::string& path, const Tensor& tensor);

@@ -4,13 +4,13 @@
 #include <map>
 #include <string>
 
-#include "eagre/tensor.hpp"
+#include "eagre/io/tensor_map.hpp"
 
 namespace eagre::io {
 
 /// Named tensors, and notes about them.
 struct TensorFile {
-  std::map<std::string, Tensor> tensors;
+  TensorMap tensors;
   std::map<std::string, std::string> metadata = {};
 };
 

@@ -1,8 +1,12 @@
-"""Writes this folder's files with NumPy, safetensors and Pillow, so that the readers meet real writers."""
+"""Writes this folder's files with NumPy, safetensors, Pillow and PyTorch, the real writers."""
 
+import gzip
+from argparse import Namespace
+from collections import OrderedDict
 from pathlib import Path
 
 import numpy as np
+import torch
 from PIL import Image
 from safetensors.numpy import save_file
 
@@ -31,3 +35,22 @@ Image.fromarray((columns * 8 * 257).astype("u2")).save(FOLDER / "gray16.png")
 ramp.save(FOLDER / "baseline.jpg", quality=95, subsampling=0)
 ramp.save(FOLDER / "progressive.jpg", quality=95, subsampling=0, progressive=True)
 ramp.convert("CMYK").save(FOLDER / "cmyk.jpg", quality=95)
+
+samples = b"\0\0\x0b\2\0\0\0\2\0\0\0\3" + counts.astype(">i2").tobytes()
+(FOLDER / "counts.idx").write_bytes(samples)
+(FOLDER / "counts.idx.gz").write_bytes(gzip.compress(samples, mtime=0))
+
+# A training checkpoint, whose model has views of one storage at several offsets and strides.
+grid = torch.arange(24.0).reshape(4, 6)
+model = OrderedDict(
+    whole=grid, transposed=grid.t(), window=grid[1:3, 2::2], repeated=grid[3, :2].expand(2, 2)
+)
+model["parameter"] = torch.nn.Parameter(torch.tensor([1.5, -2], dtype=torch.bfloat16))
+others = {"scalar": torch.tensor(7), "empty": torch.zeros(0, 3), "i1": -torch.arange(3, dtype=torch.int8)}
+run = {"model": model, "state": {0: [others]}, "epoch": 3, "lr": 0.1, "name": "é", "tied": grid}
+torch.save(run, FOLDER / "run.pt")
+torch.save(run, FOLDER / "run_protocol4.pt", pickle_protocol=4)
+torch.save(run, FOLDER / "run_before_zip.pt", _use_new_zipfile_serialization=False)
+odd = {"u2": torch.tensor([60000], dtype=torch.uint16), "complex": torch.ones(1, dtype=torch.complex64)}
+torch.save(odd | {"negated": torch.ones(1)._neg_view()}, FOLDER / "odd_types.pt")
+torch.save({"weight": grid, "arguments": Namespace(lr=0.1)}, FOLDER / "with_object.pt")

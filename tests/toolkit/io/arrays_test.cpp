@@ -184,3 +184,31 @@ TEST_CASE("IDX files are big-endian, and plain or gzipped") {
   CHECK_THROWS_WITH(io::read_idx(folder / "absent"), ContainsSubstring("absent: cannot open it"));
   CHECK_THROWS_WITH(io::read_idx(folder / "."), ContainsSubstring("a folder"));
 }
+
+TEST_CASE("what NumPy and safetensors tolerate is read") {
+  CHECK(numbers(io::read_npy(kData + "two_arrays.npy")) == Numbers{1, 2});
+  CHECK(numbers(io::read_safetensors(kData + "leading_space.safetensors").tensors.at("a")) == Numbers{1});
+  const TemporaryFolder folder;
+  io::write_npy(folder / "x.npy", ones(2));
+  CHECK_THROWS_WITH(io::read_npy(folder.write("x.npy", contents_of(folder / "x.npy") + "more")),
+                    ContainsSubstring("more data"));
+}
+
+TEST_CASE("a member that no tensor can hold does not bar the others") {
+  const io::TensorMap arrays = io::read_npz(kData + "class_names.npz");
+  CHECK((arrays.at("x").sizes().vec() == Sizes{3, 4} && arrays.at("y").sizes().vec() == Sizes{3}));
+  CHECK_THROWS_WITH(arrays.at("classes"),
+                    ContainsSubstring("class_names.npz") && ContainsSubstring("dtype \"<U"));
+  CHECK_THROWS_WITH(arrays.at("z"), ContainsSubstring("no tensor \"z\""));
+
+  const TemporaryFolder folder;
+  const std::string header = R"({"bias":{"dtype":"F32","shape":[1],"data_offsets":[0,4]},)"
+                             R"("weight":{"dtype":"F8_E4M3","shape":[1,1],"data_offsets":[4,5]}})";
+  const std::string path = folder.write("x", safetensors_file(header, 5));
+  const io::TensorFile file = io::read_safetensors(path);
+  CHECK((file.tensors.size() == 1 && file.tensors.unreadable.contains("weight")));
+  CHECK_THROWS_WITH(io::write_safetensors(path, file), ContainsSubstring("would be lost"));
+  nn::Linear layer(1, 1);
+  CHECK_THROWS_WITH(io::load_weights(path, layer, {.strict = false}),
+                    ContainsSubstring(path) && ContainsSubstring("F8_E4M3"));
+}

@@ -104,9 +104,9 @@ TEST_CASE("a checkpoint that does not fit is reported in full and changes nothin
                         ContainsSubstring("critic.weight: unexpected"));
   CHECK((saved(target, folder) == before));
 
-  file.metadata["eagre_checkpoint_version"] = "2";
+  file.metadata["eagre_checkpoint_version"] = "3";
   io::write_safetensors(folder / "later", file);
-  CHECK_THROWS_WITH(target.checkpoint.load(folder / "later"), ContainsSubstring("format version 2"));
+  CHECK_THROWS_WITH(target.checkpoint.load(folder / "later"), ContainsSubstring("format version 3"));
   CHECK_THROWS_WITH(io::Checkpoint({{"a", target.model}, {"a", target.loader}}),
                     ContainsSubstring("a name of its own"));
 }
@@ -166,4 +166,65 @@ TEST_CASE("weights load from their own file, from a checkpoint, and in part") {
   CHECK(shorter.parameters()[0].equal(source.model.parameters()[0]));
   CHECK_THROWS_WITH(io::load_weights(folder / "run", shorter), ContainsSubstring("is a checkpoint"));
   CHECK_THROWS_WITH(source.checkpoint.load(folder / "weights"), ContainsSubstring("use load_weights"));
+}
+
+TEST_CASE("no damage to a checkpoint changes what is loaded") {
+  const testing::TemporaryFolder folder;
+  Tensor first = tensor({1.0, 2.0}), second = tensor({3.0, 4.0});
+  const io::Checkpoint checkpoint{{"a", first}, {"b", second}};
+  checkpoint.save(folder / "sound");
+  const std::string sound = testing::contents_of(folder / "sound");
+  for (size_t at = 0; at < sound.size(); ++at) {
+    CAPTURE(at);
+    std::string bytes = sound;
+    bytes[at] ^= 1;
+    REQUIRE_THROWS_AS(checkpoint.load(folder.write("damaged", bytes)), Error);
+  }
+  CHECK_THROWS_WITH(io::read_safetensors(folder / "damaged"), ContainsSubstring("checksum is wrong"));
+  CHECK(testing::numbers(cat({first, second})) == testing::Numbers{1, 2, 3, 4});
+}
+
+TEST_CASE("a part that fails while it is restored undoes the others") {
+  struct Fragile : Stateful {
+    StateDict state_view() const override { return {{"value", tensor(value)}}; }
+    void restore_state(const StateDict& state) override {
+      value = state.at("value").item<int>();
+      if (value == 1) throw std::bad_alloc();
+    }
+    int value = 1;
+  } fragile;
+  const testing::TemporaryFolder folder;
+  const auto with_fragile = [&](Run& run) {
+    return io::Checkpoint{{"model", run.model},
+                          {"optimizer", run.optimizer},
+                          {"loader", run.loader},
+                          {"step", run.step},
+                          {"fragile", fragile}};
+  };
+  Run source, target;
+  source.train_until(4);
+  with_fragile(source).save(folder / "run");
+  fragile.value = 0;
+  const std::string before = saved(target, folder);
+  CHECK_THROWS_WITH(with_fragile(target).load(folder / "run"),
+                    ContainsSubstring(folder / "run: out of memory"));
+  CHECK((saved(target, folder) == before));
+  CHECK_THROWS(fragile.load_state_dict({{"value", tensor(1)}}));
+  CHECK(fragile.value == 0);
+}
+
+TEST_CASE("a checkpoint can hold only what is trained") {
+  const testing::TemporaryFolder folder;
+  Run source, target;
+  source.model[0].as<nn::Linear>().requires_grad_(false);
+  source.train_until(1);
+  io::Checkpoint{{"model", source.model, {.only_trained = true}}}.save(folder / "run");
+  const StateDict file = io::read_weights(folder / "run");
+  CHECK((!file.contains("model.0.weight") && file.contains("model.1.running_mean")));
+
+  const io::Checkpoint checkpoint{{"model", target.model, {.only_trained = true}}};
+  CHECK_THROWS_WITH(checkpoint.load(folder / "run"), ContainsSubstring("model.0.weight: missing"));
+  target.model[0].as<nn::Linear>().requires_grad_(false);
+  checkpoint.load(folder / "run");
+  CHECK(target.model.state_dict().at("3.weight").equal(file.at("model.3.weight")));
 }

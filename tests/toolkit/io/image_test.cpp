@@ -52,7 +52,7 @@ TEST_CASE("a mode sets the channels") {
 
 TEST_CASE("palettes, 16-bit samples and each kind of JPEG are decoded") {
   CHECK(equal(io::read_image(kData + "palette.png"), ramp()));
-  CHECK(equal(io::read_image(kData + "gray16.png"), ramp().slice(0, 0, 1)));
+  CHECK(equal(io::read_image(kData + "gray16.png", ImageMode::Gray), ramp().slice(0, 0, 1)));
   for (const char* name : {"baseline.jpg", "progressive.jpg", "cmyk.jpg"}) {
     INFO(name);
     CHECK(allclose(io::read_image(kData + name).to(kFloat32), ramp().to(kFloat32), 0, 4));
@@ -74,4 +74,27 @@ TEST_CASE("an image that is cut short, or claims more pixels than it can hold, i
                     ContainsSubstring("exceeds the limit"));
   CHECK_THROWS_WITH(io::read_image(folder.write("x", "GIF89a")),
                     ContainsSubstring("neither a PNG nor a JPEG"));
+}
+
+TEST_CASE("masks keep their values") {
+  for (const ImageMode mode : {ImageMode::Unchanged, ImageMode::Indices})
+    CHECK(equal(io::read_image(kData + "mask16.png", mode), tensor({{{0, 1, 2}, {3, 20, 100}}}, kInt32)));
+  CHECK(equal(io::read_image(kData + "gray16.png"), ramp().slice(0, 0, 1).to(kInt32) * 257));
+  CHECK(equal(io::read_image(kData + "mask_palette.png", ImageMode::Indices),
+              tensor({{{0, 1, 2}, {2, 1, 255}}}, kUInt8)));
+  CHECK_THROWS_WITH(io::read_image(kData + "baseline.jpg", ImageMode::Indices),
+                    ContainsSubstring("no indices"));
+  const TemporaryFolder folder;
+  io::write_png(folder / "x.png", ramp());
+  CHECK_THROWS_WITH(io::read_image(folder / "x.png", ImageMode::Indices), ContainsSubstring("no palette"));
+}
+
+TEST_CASE("a photo is turned upright on request") {
+  const Tensor stored = io::read_image(kData + "portrait_exif6.jpg");
+  const Tensor upright =
+      io::read_image(kData + "portrait_exif6.jpg", ImageMode::Rgb, {.apply_exif_orientation = true});
+  CHECK(upright.sizes().vec() == Sizes{3, 53, 37});
+  CHECK(equal(upright.select(1, 0), stored.select(2, 0).flip(1)));
+  CHECK(
+      equal(io::read_image(kData + "palette.png", ImageMode::Rgb, {.apply_exif_orientation = true}), ramp()));
 }

@@ -9,6 +9,7 @@
 #include "toolkit/nn/module/omissions.hpp"
 #include "toolkit/nn/module/residents.hpp"
 #include "toolkit/nn/module/tree.hpp"
+#include "toolkit/nn/restoration.hpp"
 
 namespace eagre::nn {
 namespace {
@@ -54,25 +55,6 @@ std::vector<Tensor> without_names(const Named<Tensor>& named) {
   tensors.reserve(named.size());
   for (const auto& entry : named) tensors.push_back(entry.second);
   return tensors;
-}
-
-void check_tie(StateCheck& check, const Tie& tie) {
-  const Tensor& own = *tie[0].tensor;
-  const bool is_given =
-      std::any_of(tie.begin(), tie.end(), [&](const Member& member) { return check.has(member.name); });
-  const Member* first = nullptr;
-  Tensor first_value;
-  for (const Member& member : tie) {
-    if (is_given && !check.has(member.name)) continue;
-    const Tensor value = check.expect(member.name, own.sizes(), own.dtype());
-    if (!value.defined()) continue;
-    if (first == nullptr) {
-      first = &member;
-      first_value = value;
-    } else if (!value.to(own.dtype()).allclose(first_value.to(own.dtype()), 0, 0, /*equal_nan=*/true)) {
-      check.reject(member.name, "it is tied to " + first->name + ", whose values differ");
-    }
-  }
 }
 
 void drop_gradients(TensorList parameters) {
@@ -165,7 +147,11 @@ StateDict ModuleBase::state_view() const {
 }
 
 void ModuleBase::check_state(StateCheck& check) const {
-  for (const Tie& tie : saved_ties(*this)) check_tie(check, tie);
+  for (const Tie& tie : saved_ties(*this)) {
+    std::vector<std::string> keys(tie.size());
+    std::ranges::transform(tie, keys.begin(), &Member::name);
+    check.expect_in_place(keys, *tie[0].tensor);
+  }
 }
 
 void ModuleBase::restore_state(const StateDict& state) {
@@ -173,7 +159,7 @@ void ModuleBase::restore_state(const StateDict& state) {
   for (const Tie& tie : saved_ties(*this)) {
     const auto given = std::find_if(tie.begin(), tie.end(),
                                     [&](const Member& member) { return state.contains(member.name); });
-    if (given != tie.end()) given->tensor->copy_(state.at(given->name));
+    if (given != tie.end()) load_in_place(*given->tensor, state.at(given->name));
   }
 }
 
