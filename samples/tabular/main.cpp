@@ -77,6 +77,8 @@ int main(int argc, char** argv) {
        {"--ignore", source.ignored_columns, "Columns to leave out, with commas between them"},
        {"--text-columns", source.text_columns, "Columns that hold labels, even if they look like numbers"},
        {"--skip-incomplete", source.skips_incomplete, "Leave out the rows that lack a value"},
+       {"--encoding", source.encoding, "The file's encoding, such as UTF-16 or CP1252"},
+       {"--no-quotes", source.has_plain_quotes, "Take quotes as part of the text"},
        {"--separator", source.separator, "The character between cells, if the file does not show it"},
        {"--decimal", source.decimal, "The decimal mark, if the file does not show it"},
        {"--header", source.header,

@@ -1,8 +1,11 @@
 #include "tabular/problem.hpp"
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <eagre/eagre.hpp>
+#include <regex>
+#include <set>
 #include <sstream>
 
 using namespace eagre;
@@ -13,8 +16,11 @@ namespace {
 constexpr int64_t kRowsPerTestRow = 5;
 // A target of whole numbers with no more values than this names classes.
 constexpr int64_t kMostNumberedClasses = 10;
-// A column with more labels than this holds names or dates, which one-hot features cannot learn from.
+// Beyond the first number, or if most rows have a label of their own, a column holds identifiers or dates,
+// from which nothing can be learned. Beyond the second, one-hot features are too large in any case.
+constexpr int64_t kMostLabelsUnasked = 99;
 constexpr int64_t kMostLabels = 1000;
+constexpr size_t kShownLength = 40;
 
 std::vector<std::string> split_names(const std::string& list) {
   std::vector<std::string> names;
@@ -35,7 +41,9 @@ io::Table read_table(const Source& source) {
       io::read_csv(source.path.empty() ? EAGRE_SAMPLE_DATA "/penguins/penguins.csv" : source.path,
                    {.ignored_columns = split_names(source.ignored_columns),
                     .text_columns = split_names(source.text_columns),
+                    .encoding = source.encoding,
                     .separator = one_character("--separator", source.separator),
+                    .quotes = source.has_plain_quotes ? std::optional(false) : std::nullopt,
                     .decimal = one_character("--decimal", source.decimal),
                     .header = source.header.empty() ? std::nullopt : std::optional(source.header == "yes"),
                     .skip_lines = source.skip_lines,
@@ -46,6 +54,35 @@ io::Table read_table(const Source& source) {
     throw Error("training needs at least " + std::to_string(kRowsPerTestRow) +
                 " complete rows and 2 columns");
   return table;
+}
+
+// Such as 2024-01-31 or 31/1/24, perhaps with a time.
+bool is_date(const std::string& label) {
+  static const std::regex kDate(R"(\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b)");
+  return std::regex_search(label.substr(0, kShownLength), kDate, std::regex_constants::match_continuous);
+}
+
+void check_columns(const io::Table& table, const Source& source) {
+  std::set<int64_t> asked;
+  const std::vector<std::string> ignored = split_names(source.ignored_columns);
+  for (const std::string& name : split_names(source.text_columns)) {
+    if (std::ranges::count(ignored, name) == 0) asked.insert(table.find(name));
+  }
+  for (int64_t i = 0; i < table.values.size(1); ++i) {
+    const std::string column = "column " + table.names[i], advice = "; leave it out with --ignore";
+    const int64_t count = std::ssize(table.labels[i]);
+    if (table.values.select(1, i).isinf().any().item<bool>())
+      throw Error(column + " holds an infinity" + advice);
+    const bool holds_dates = count > 0 && std::ranges::all_of(table.labels[i], is_date);
+    const bool is_doubtful = holds_dates || count > kMostLabelsUnasked ||
+                             (count > kMostNumberedClasses && 2 * count > table.values.size(0));
+    if (count > kMostLabels || (is_doubtful && !asked.contains(i))) {
+      throw Error(column + " has " + std::to_string(count) + " different " +
+                  (holds_dates ? "dates" : "labels") + ", such as " +
+                  table.labels[i][0].substr(0, kShownLength) + advice +
+                  (count > kMostLabels ? "" : ", or name it in --text-columns if they are classes"));
+    }
+  }
 }
 
 // Returns the column with the mean and the deviation of its first `train_rows` taken out, and that deviation.
@@ -61,9 +98,6 @@ Tensor encode_features(const io::Table& table, int64_t target, int64_t train_row
     if (i == target) continue;
     const Tensor column = table.values.select(1, i);
     const int64_t labels = std::ssize(table.labels[i]);
-    if (labels > kMostLabels)
-      throw Error("column " + table.names[i] + " has " + std::to_string(labels) +
-                  " different labels; leave it out with --ignore");
     parts.push_back(labels > 0 ? one_hot(column.to(kInt64), labels).to(kFloat32)
                                : standardised(column, train_rows).first);
   }
@@ -75,6 +109,7 @@ Tensor encode_features(const io::Table& table, int64_t target, int64_t train_row
 Problem load_problem(const Source& source) {
   if (!source.path.empty() && source.target.empty()) throw Error("name the column to predict with --target");
   io::Table table = read_table(source);
+  check_columns(table, source);
   const int64_t target = table.find(source.target.empty() ? "species" : source.target);
   const int64_t rows = table.values.size(0);
   const int64_t train_rows = rows - rows / kRowsPerTestRow;

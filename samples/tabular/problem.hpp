@@ -11,8 +11,9 @@ struct Source {
   std::string path, target;
   std::string ignored_columns, text_columns;
   std::string separator, decimal, header;
+  std::string encoding = "UTF-8";
   int64_t skip_lines = 0;
-  bool skips_incomplete = false;
+  bool skips_incomplete = false, has_plain_quotes = false;
 };
 
 struct Rows {

@@ -75,10 +75,12 @@ TEST_CASE("damaged IDX files") {
 }
 
 TEST_CASE("damaged images") {
-  for (const char* name : {"palette.png", "gray16.png", "baseline.jpg", "progressive.jpg", "cmyk.jpg"}) {
+  for (const char* name :
+       {"palette.png", "gray16.png", "baseline.jpg", "progressive.jpg", "cmyk.jpg", "portrait_exif6.jpg"}) {
     INFO(name);
-    feed_damaged(contents_of(kData + name),
-                 [](const std::string& path) { io::read_image(path, io::ImageMode::Rgb); });
+    feed_damaged(contents_of(kData + name), [](const std::string& path) {
+      io::read_image(path, io::ImageMode::Rgb, {.apply_exif_orientation = true});
+    });
   }
 }
 
@@ -87,6 +89,12 @@ TEST_CASE("damaged CSV files") {
       "sep=;\r\nTitle\r\n\r\nsize;\"a \"\"name\"\"\";flag\r\n1.234,5;\"x;\ny\";true\r\n-2e3;z;false\r\n";
   std::string wide = "\xFF\xFE";
   for (const char letter : text) wide += {letter, '\0'};
-  for (const std::string& sound : {text, wide})
-    feed_damaged(sound, [](const std::string& path) { io::read_csv(path); });
+  feed_damaged(text, [](const std::string& path) { io::read_csv(path); });
+  feed_damaged(wide, [](const std::string& path) { io::read_csv(path, {.encoding = "UTF-16"}); });
+  feed_damaged(contents_of(kData + "tables/t.csv.gz"), [](const std::string& path) { io::read_csv(path); });
+}
+
+TEST_CASE("damaged PyTorch files") {
+  for (const char* name : {"run.pt", "run_before_zip.pt"})
+    feed_damaged(contents_of(kData + name), io::read_weights);
 }

@@ -1,91 +1,94 @@
 #include "toolkit/io/csv/column.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "toolkit/io/csv/cell.hpp"
-#include "toolkit/io/csv/text.hpp"
 
 namespace eagre::io {
-namespace {
 
-constexpr std::string_view kTextAdvice =
-    "; if the cells are labels as they stand, name the column in text_columns";
+// Beyond so many labels a column holds names or sentences, rather than classes that may be misspelled.
+constexpr size_t kMostClasses = 1000;
 
-void keep_first(std::optional<Witness>& witness, const std::string& cell, int64_t line) {
-  if (!witness) witness = {line, cell};
+void CsvColumn::fix_labels(const std::vector<std::string>& known) {
+  is_text = is_fixed_ = true;
+  std::ranges::transform(known, std::back_inserter(labels), composed);
+  index_labels(2 * labels.size());
 }
-
-}  // namespace
 
 void CsvColumn::observe(const std::string& cell, int64_t line) {
   if (cell.empty()) return;
-  is_blank_ = false;
-  if (!is_text_ && (observe_number(cell, line) || is_missing(cell))) return;
-  ++texts_;
-  keep_first(first_text_, cell, line);
-  labels_.try_emplace(cell, Label{line, 0});
+  is_blank = false;
+  const auto with_point = is_text ? std::nullopt : parse_number(cell, '.');
+  // Once the column has shown a point, the second reading matters only for a cell that has no first.
+  const auto with_comma = is_text || (with_point && point) ? with_point : parse_number(cell, ',');
+  if (with_point || with_comma) {
+    if (numbers_++ == 0) first_number_ = {line, cell};
+    auto& mark = !with_comma ? point : !with_point ? comma : unclear;
+    if (with_point != with_comma && !mark) mark = {line, cell};
+  } else if (is_text || !is_missing(cell)) {
+    if (texts_++ == 0) first_text_ = {line, cell};
+    if (texts_ == 1) unit_ = unit_around_number(cell);
+    if (unit_ && unit_ != unit_around_number(cell)) unit_.reset();
+  }
 }
 
-bool CsvColumn::observe_number(const std::string& cell, int64_t line) {
-  const auto with_point = parse_number(cell, '.');
-  // Once the column has shown a point, the second reading matters only for a cell that has no first.
-  const auto with_comma = with_point && marks_.point ? with_point : parse_number(cell, ',');
-  if (!with_point && !with_comma) return false;
-  ++numbers_;
-  keep_first(first_number_, cell, line);
-  if (with_point != with_comma)
-    keep_first(!with_comma ? marks_.point : !with_point ? marks_.comma : marks_.unclear, cell, line);
+bool CsvColumn::settle() const {
+  if (is_text || texts_ == 0) return is_text && !is_fixed_;
+  const auto& [line, text] = numbers_ > 0 && numbers_ < texts_ ? first_number_ : first_text_;
+  if (numbers_ >= texts_) fail(line, quote(text), " is not a number, as other cells are", kTextAdvice);
+  if (numbers_ > 0) fail(line, quote(text), " is a number in a column of text", kTextAdvice);
+  if (unit_)
+    fail(line, quote(text), " is a number with a unit; remove ", quote(trimmed(*unit_)), kTextAdvice);
   return true;
 }
 
-std::vector<std::string> CsvColumn::settle_labels() {
-  if (!is_text_ && !labels_.empty()) {
-    refuse_mixture();
-    refuse_units();
-    refuse_near_twins();
+// Among other words, "None" is one of them.
+void CsvColumn::collect(const std::string& cell, int64_t line) {
+  if (is_fixed_ || texts_ == 0 || cell.empty()) return;
+  if (!is_text && is_missing(cell) && folded(cell) != "none") return;
+  std::string label = composed(cell);
+  if (look_up(label, labels.size() + 1) <= labels.size()) return;
+  if (!is_text && labels.size() < kMostClasses) {
+    const std::string key = folded(label.substr(0, label.find_last_not_of('.') + 1));
+    if (const auto [twin, is_new] = spellings_.try_emplace(key, Witness{line, label}); !is_new) {
+      fail(line, quote(label), " and ", quote(twin->second.text), " in line ", twin->second.line,
+           " look like one label spelled in two ways", kTextAdvice);
+    }
   }
-  std::vector<std::string> labels;
-  for (auto& [text, label] : labels_) {
-    label.code = std::ssize(labels);
-    labels.push_back(text);
-  }
-  return labels;
+  if (labels.size() == kMostClasses) labels.reserve(texts_);  // Growing would hold them twice.
+  labels.push_back(std::move(label));
+  if (2 * labels.size() > slots_.size()) index_labels(2 * labels.size());
 }
 
-void CsvColumn::refuse_mixture() const {
-  if (!first_number_ || !first_text_) return;
-  if (numbers_ >= texts_)
-    fail(first_text_->line, quote(first_text_->text),
-         " is not a finite number, as other cells of the column are", kTextAdvice);
-  fail(first_number_->line, quote(first_number_->text), " is a number in a column of text", kTextAdvice);
+void CsvColumn::sort_labels() {
+  if (!is_fixed_) std::ranges::sort(labels);
+  if (2 * labels.size() < labels.capacity()) labels.shrink_to_fit();
+  index_labels(slots_.size());
 }
 
-void CsvColumn::refuse_units() const {
-  const auto& [text, label] = *labels_.begin();
-  const auto unit = unit_around_number(text);
-  if (unit && std::ranges::all_of(labels_,
-                                  [&](const auto& other) { return unit_around_number(other.first) == unit; }))
-    fail(label.first_line, quote(text), " is a number with a unit; remove ", quote(trimmed(*unit)),
-         " from each cell", kTextAdvice);
+std::optional<double> CsvColumn::value_of(const std::string& cell, int64_t line, char decimal) {
+  if (const uint32_t place = labels.empty() ? 0 : look_up(composed(cell), 0); place != 0) return place - 1;
+  const auto number = is_text ? std::nullopt : parse_number(cell, decimal);
+  if (number || is_missing(cell)) return number;
+  if (is_fixed_) fail(line, quote(cell), " is not among the labels that were given; add it to them");
+  fail(line, quote(cell), " is not a number with a decimal ", decimal == '.' ? "point" : "comma");
 }
 
-void CsvColumn::refuse_near_twins() const {
-  std::map<std::string, Witness> seen;
-  for (const auto& [text, label] : labels_) {
-    const std::string key = lower_case(text.substr(0, text.find_last_not_of('.') + 1));
-    const auto [twin, is_new] = seen.try_emplace(key, Witness{label.first_line, text});
-    if (is_new) continue;
-    fail(label.first_line, quote(text), " and ", quote(twin->second.text), " in line ", twin->second.line,
-         " look like one label spelled in two ways", kTextAdvice);
+uint32_t CsvColumn::look_up(const std::string& label, uint32_t place) {
+  const uint64_t hash = std::hash<std::string>()(label);
+  const uint32_t mask = slots_.size() - 1, tag = hash >> 32U & ~mask;
+  for (size_t i = hash & mask;; i = (i + 1) & mask) {
+    if (slots_[i] == 0 && place != 0) slots_[i] = tag | place;
+    const uint32_t found = slots_[i] & mask;
+    if (found == 0 || found == place || (slots_[i] == (tag | found) && labels[found - 1] == label))
+      return found;
   }
 }
 
-std::optional<double> CsvColumn::value_of(const std::string& cell, int64_t line, char decimal) const {
-  if (const auto label = labels_.find(cell); label != labels_.end()) return label->second.code;
-  const auto number = parse_number(cell, decimal);
-  if (!number && !is_missing(cell))
-    fail(line, quote(cell), " is not a number with a decimal ", decimal == '.' ? "point" : "comma");
-  return number;
+void CsvColumn::index_labels(size_t slots) {
+  slots_.assign(std::bit_ceil(std::max(slots, kFewestSlots)), 0);
+  for (size_t i = 0; i < labels.size(); ++i) look_up(labels[i], i + 1);
 }
 
 }  // namespace eagre::io

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "toolkit/io/input_file.hpp"
@@ -16,57 +14,53 @@ struct Witness {
   std::string text;
 };
 
-/// One column of a CSV file. It sees every cell once to learn what it holds, and then turns cells into
-/// numbers.
+/// One column of a table. It sees every cell in each of three passes.
 class CsvColumn {
  public:
-  /// `position` counts from 0. The cells of a column that `is_text` are labels, whatever they look like.
-  CsvColumn(const InputFile& file, size_t position, std::string name, bool is_text)
-      : file_(&file), position_(position), name_(std::move(name)), is_text_(is_text) {}
+  CsvColumn(const InputFile& file, size_t place, std::string heading)
+      : position(place), name(std::move(heading)), file_(&file) {}
 
-  size_t position() const { return position_; }
-  const std::string& name() const { return name_; }
-
+  /// Makes these the only labels, in this order.
+  void fix_labels(const std::vector<std::string>& known);
   void observe(const std::string& cell, int64_t line);
-  /// Ends the first pass. Refuses a column that can be taken in two ways.
-  std::vector<std::string> settle_labels();
+  /// Refuses a column that can be taken in two ways. Returns whether it has labels to collect.
+  bool settle() const;
+  void collect(const std::string& cell, int64_t line);
+  void sort_labels();
   /// The cell as a number, or nothing if it is missing.
-  std::optional<double> value_of(const std::string& cell, int64_t line, char decimal) const;
+  std::optional<double> value_of(const std::string& cell, int64_t line, char decimal);
 
-  /// Reports what is wrong with a cell of this column.
   template <class... Parts>
   [[noreturn]] void fail(int64_t line, const Parts&... cause) const {
-    file_->fail("line ", line, ", column ", position_ + 1, name_.empty() ? "" : " (" + quote(name_) + ")",
-                ": ", cause...);
+    file_->fail("line ", line, ", column ", position + 1, name.empty() ? "" : " (" + quote(name) + ")", ": ",
+                cause...);
   }
 
-  /// What the column shows of the file's decimal mark: the first number that needs a point, the first that
-  /// needs a comma, and the first whose value depends on the mark.
-  struct Marks {
-    std::optional<Witness> point, comma, unclear;
-  };
-  const Marks& marks() const { return marks_; }
-  bool is_blank() const { return is_blank_; }
+  size_t position;  ///< From 0.
+  std::string name;
+  std::vector<std::string> labels;
+  bool is_blank = true, is_text = false;
+  /// The first number that needs a decimal point, that needs a comma, and whose value depends on the mark.
+  std::optional<Witness> point, comma, unclear;
 
  private:
-  bool observe_number(const std::string& cell, int64_t line);
-  void refuse_mixture() const;
-  void refuse_units() const;
-  void refuse_near_twins() const;
+  static constexpr size_t kFewestSlots = 8;
+
+  /// The label's place, from 1. An unknown one is entered at `place`, unless that is 0.
+  uint32_t look_up(const std::string& label, uint32_t place);
+  void index_labels(size_t slots);
 
   const InputFile* file_;
-  size_t position_;
-  std::string name_;
-  bool is_text_;
-  bool is_blank_ = true;
+  bool is_fixed_ = false;
   int64_t numbers_ = 0, texts_ = 0;
-  std::optional<Witness> first_number_, first_text_;
-  Marks marks_;
-  struct Label {
-    int64_t first_line, code;
-  };
-  std::map<std::string, Label> labels_;
+  Witness first_number_{}, first_text_{};
+  std::optional<std::string> unit_;  // That of every text so far.
+  // A hash table without nodes, which would outweigh the labels. Above a place lie more bits of its hash.
+  std::vector<uint32_t> slots_ = std::vector<uint32_t>(kFewestSlots);
+  std::map<std::string, Witness> spellings_;
 };
+
+inline constexpr const char* kTextAdvice = "; for labels as they stand, name the column in text_columns";
 
 }  // namespace eagre::io
 #pragma GCC visibility pop

@@ -1,131 +1,185 @@
-#include "toolkit/io/csv/layout.hpp"
-
+// Finding the table in a file: its separator, its header and its first row.
 #include <algorithm>
-#include <map>
+#include <set>
 #include <span>
 
 #include "toolkit/io/csv/cell.hpp"
+#include "toolkit/io/csv/records.hpp"
 
 namespace eagre::io {
 namespace {
 
+using Rows = std::span<const Record>;
+using Cell = const std::string&;
+
 // Enough for the rows of a table to outnumber the lines above it.
 constexpr size_t kSampledRecords = 200;
-// Among equals the first wins: commas also occur within numbers and text.
-constexpr std::string_view kSeparators = "\t;|,";
 
-std::vector<Record> sample(RecordReader reader) {
+// The first records that are not empty. Of the notes at the top, only the last is kept.
+std::vector<Record> sample(const InputFile& file, CsvOptions options, char separator) {
+  options.separator = separator;
+  RecordReader reader(file, options);
   std::vector<Record> records;
-  for (Record record; records.size() < kSampledRecords && reader.next(record);) records.push_back(record);
+  for (Record next; records.size() < kSampledRecords && reader.next(next);) {
+    if (next.is_note && records.size() == 1 && records[0].is_note) records.clear();
+    if (next.width > 0 || !next.fault.empty()) records.push_back(next);
+  }
   return records;
 }
 
-// How many records agree on a number of cells above one. Sound quotes count for more.
-size_t agreement(const std::vector<Record>& records) {
-  std::map<size_t, size_t> votes;
-  size_t most = 0;
-  for (const Record& record : records) {
-    if (record.cells.size() > 1 && !record.is_comment())
-      most = std::max(most, votes[record.cells.size()] += record.fault.empty() ? 2 : 1);
-  }
-  return most;
+size_t count_numbers(const Record& row) { return std::ranges::count_if(row.cells, is_number); }
+bool is_name(Cell cell) { return !is_missing(cell) && !is_number(cell); }
+bool names_number(Cell cell, Cell below) { return is_name(cell) && is_number(below); }
+bool holds_separator(Cell cell) { return cell.find_first_of(",;|") != std::string::npos && !is_number(cell); }
+bool is_sparse(const Record& row, size_t width) {
+  return 2 * (row.cells.size() - std::ranges::count(row.cells, "")) <= width;
 }
 
-RecordReader open_records(std::string_view text, const CsvOptions& options) {
-  int64_t line = 1;
-  const auto skip_line = [&] {
-    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
-    ++line;
-  };
-  while (line <= options.skip_lines && !text.empty()) skip_line();
-  std::optional<char> separator = options.separator;
-  // Excel takes the separator from such a line.
-  if (text.starts_with("sep=") && text.find('\n') == 5) {
-    separator = separator.value_or(text[4]);
-    skip_line();
-  }
-  if (separator) return {text, line, *separator};
-  separator = RecordReader::kNoSeparator;
-  size_t best = 0;
-  for (const char candidate : kSeparators) {
-    const size_t score = agreement(sample({text, line, candidate}));
-    if (score > best) separator = candidate;
-    best = std::max(best, score);
-  }
-  return {text, line, *separator};
-}
-
-size_t count_filled(const Record& record) {
-  return record.cells.size() - static_cast<size_t>(std::ranges::count(record.cells, ""));
-}
-
-// The most cells that a record fills, among those of the commonest length.
-size_t table_width(const std::vector<Record>& records) {
-  std::map<size_t, size_t> votes;
-  size_t length = 0;
-  for (const Record& record : records) {
-    if (++votes[record.cells.size()] >= votes[length]) length = record.cells.size();
-  }
-  size_t width = 0;
-  for (const Record& record : records) {
-    if (record.cells.size() == length) width = std::max(width, count_filled(record));
-  }
-  return width;
-}
-
-// A title is shorter than a row, or fills at most half of the columns. A header may leave its first cell
-// empty, for row names.
-bool is_title(const Record& record, size_t width) {
-  const size_t filled = count_filled(record);
-  if (record.cells.size() < width) return true;
-  return 2 * filled <= width && !(record.cells[0].empty() && filled + 1 == width);
-}
-
-bool holds_numbers(std::span<const Record> rows, size_t column) {
-  return std::ranges::any_of(rows, [column](const Record& row) {
-    return column < row.cells.size() && is_number(row.cells[column]);
+// Whether `holds` for some cell of the first row and one below it.
+bool stands_above(Rows rows, const std::function<bool(Cell, Cell)>& holds) {
+  return std::ranges::any_of(rows.subspan(1), [&, &top = rows[0].cells](const Record& row) {
+    const auto [cell, below] = std::ranges::mismatch(top, row.cells, std::not_fn(holds));
+    return cell != top.end() && below != row.cells.end();
   });
 }
 
-// A header has no numbers, and a row of data has no text above numbers.
-bool is_header(const InputFile& file, const Record& first, std::span<const Record> rows) {
-  const auto number = std::ranges::find_if(first.cells, is_number);
-  if (number == first.cells.end()) return !std::ranges::all_of(first.cells, is_missing);
-  for (size_t column = 0; column < first.cells.size(); ++column) {
-    const std::string& cell = first.cells[column];
-    if (is_number(cell) || is_missing(cell) || !holds_numbers(rows, column)) continue;
-    file.fail("line ", first.line, ", column ", column + 1, ": ", quote(cell),
-              " stands above numbers like a name, but ", quote(*number),
-              " in the same line is a number; say with the header option which the line is");
+// How many records agree on a length, with sound quotes counting double, and then whether none, some or all
+// of the cells are numbers. Spaces also stand between words, so they count only around numbers.
+std::pair<size_t, int> fitness(Rows records, bool is_space) {
+  std::map<size_t, size_t> votes;
+  size_t most = 0, cells = 0, numbers = 0;
+  for (const Record& record : records) {
+    const size_t count = count_numbers(record);
+    if (record.cells.size() < 2 || record.is_note) continue;
+    if (is_space && (count == 0 || std::ranges::any_of(record.cells, holds_separator))) continue;
+    most = std::max(most, votes[record.cells.size()] += record.fault.empty() ? 2 : 1);
+    numbers += count;
+    cells += count > 0 ? record.cells.size() : 0;
   }
-  return false;
+  if (is_space && most + 1 < records.size()) return {};
+  return {most, numbers <= (is_space ? cells / 2 : 0) ? 0 : numbers < cells ? 1 : 2};
+}
+
+char find_separator(const InputFile& file, const CsvOptions& options) {
+  std::map<std::pair<size_t, int>, std::string> ranking;
+  for (const char mark : std::string("\t,;| "))
+    ranking[fitness(sample(file, options, mark), mark == ' ')] += mark;
+  const auto& [fit, marks] = *ranking.rbegin();
+  if (fit.first > 0 && marks.size() > 1 && marks[0] != '\t')  // Text seldom holds a tab.
+    file.fail("any of ", quote(marks), " may separate its cells; set the separator option");
+  return fit.first > 0 ? marks[0] : kNoSeparator;
+}
+
+// Positions from 0 name columns, as do years above other values, and rising integers above fractions.
+bool has_numbered_names(Rows rows) {
+  std::vector<std::string> names;
+  std::ranges::copy_if(rows[0].cells, std::back_inserter(names), is_number);
+  const auto only_names_are = [&](bool (*is)(Cell)) {
+    return std::ranges::all_of(names, is) &&
+           !stands_above(rows, [&](Cell a, Cell b) { return is_number(a) && is_number(b) && is(b); });
+  };
+  const auto falls = [](Cell a, Cell b) { return parse_number(a, '.') >= parse_number(b, '.'); };
+  const bool rises =
+      (names.size() > 1 || names[0] == "0") && std::ranges::adjacent_find(names, falls) == names.end();
+  return (rises && names.size() > 1 && names[0] == "0" && names.back() == std::to_string(names.size() - 1)) ||
+         (rises && only_names_are([](Cell c) { return c.find_first_not_of("0123456789") == c.npos; })) ||
+         only_names_are([](Cell c) { return c.size() == 4 && c >= "1800" && c <= "2200"; });
+}
+
+bool is_header(const InputFile& file, Rows rows) {
+  const Record& first = rows[0];
+  const auto doubt = [&](bool holds, std::string_view cause) {
+    if (holds) file.fail("line ", first.line, " ", cause, "; say with the header option whether it is one");
+  };
+  if (count_numbers(first) > 0) {
+    doubt(stands_above(rows, names_number), "has numbers, as data has, and text above numbers, as a header");
+    doubt(std::ranges::count(rows, first.cells, &Record::cells) == 1 && rows.size() > 1 &&
+              has_numbered_names(rows),
+          "has numbers that look like a header");
+    return false;
+  }
+  if (stands_above(rows, names_number)) return true;
+  doubt(stands_above(rows, [](Cell a, Cell b) { return is_name(a) && a == b; }),
+        "has text that recurs below, unlike a header");
+  doubt(is_name(first.cells[0]) &&
+            (is_sparse(first, rows.back().width) || std::ranges::any_of(rows, count_numbers)),
+        "leaves columns unnamed, so it may be a title for skip_lines, data or a header");
+  return !std::ranges::all_of(first.cells, is_missing);
+}
+
+// R writes no name for its column of row names. They differ from one another, and are text or count the rows.
+bool lacks_name_for_rows(Rows rows, size_t width, const CsvOptions& given) {
+  std::set<std::string> seen;
+  const auto is_named = [&](const Record& row) {
+    Cell name = row.cells[0];
+    return seen.insert(name).second &&
+           (row.is_quoted || is_name(name) || name == std::to_string(seen.size()));
+  };
+  const bool is_plain = count_numbers(rows[0]) == 0 && (width > 2 || rows[0].is_quoted);
+  return rows[0].cells.size() + 1 == width && given.header != false &&
+         (is_plain || (given.header && given.separator)) && std::ranges::all_of(rows.subspan(1), is_named);
+}
+
+// `numpy.savetxt` writes its header as a note.
+bool is_header_note(const InputFile& file, const Record& note, Rows rows, std::optional<bool> header) {
+  const size_t numbers = count_numbers(rows[0]);
+  if (header == false || (numbers == 0 && stands_above(rows, names_number))) return false;
+  const bool fits = note.cells.size() == rows[0].cells.size();
+  if (header ? !fits && numbers == rows[0].width : fits && (numbers == 0 || is_header(file, rows)))
+    file.fail("line ", note.line, " may be a note or the header; set the skip_lines or the header option");
+  return fits;
 }
 
 }  // namespace
 
-CsvLayout find_layout(const InputFile& file, std::string_view text, const CsvOptions& options) {
-  RecordReader rows = open_records(text, options);
-  const std::vector<Record> records = sample(rows);
-  const size_t width = table_width(records);
-  const auto first = std::ranges::find_if(records, [&](const Record& record) {
-    return !record.is_comment() &&
-           (options.header == false || !record.fault.empty() || !is_title(record, width));
-  });
-  if (first == records.end()) file.fail("it holds no table");
-  if (!first->fault.empty())
-    file.fail("line ", first->line, ", column ", first->faulty_cell + 1, ": ", first->fault);
+Record find_layout(const InputFile& file, CsvOptions& options) {
+  const CsvOptions given = options;
+  // Excel takes the separator from such a line.
+  if (Record top; RecordReader(file, {.encoding = given.encoding}).next(top) &&
+                  top.cells[0].starts_with("sep=") && top.cells[0].size() <= 5) {
+    options.separator = given.separator.value_or((top.cells[0] + '\t')[4]);
+    options.skip_lines = std::max<int64_t>(given.skip_lines, 1);
+  }
+  if (!options.separator) options.separator = find_separator(file, options);
+  std::vector<Record> records = sample(file, options, *options.separator);
+  const bool has_note = !records.empty() && records[0].is_note;
+  if (has_note && options.separator == ' ') {
+    records[0].cells.erase(records[0].cells.begin());
+    records[0].width = records[0].cells.size();
+  }
+  Rows rows = Rows(records).subspan(has_note ? 1 : 0);
+  if (rows.empty()) file.fail("it holds no table");
+  std::map<size_t, size_t> votes;
+  size_t length = 0, width = 0;
+  for (const Record& row : rows)
+    length = ++votes[row.cells.size()] >= votes[length] ? row.cells.size() : length;
+  for (const Record& row : rows) width = std::max(width, row.cells.size() == length ? row.width : 0);
 
-  const bool has_header =
-      options.header ? *options.header : is_header(file, *first, {first + 1, records.end()});
-  if (const auto title = std::find_if_not(records.begin(), first, std::mem_fn(&Record::is_comment));
-      title != first && !has_header) {
-    file.fail("line ", title->line, " fills ", count_filled(*title), " of ", width,
+  // Titles are passed over only if a header plainly follows.
+  const auto is_full = [&](const Record& row) { return row.cells.size() >= width && !is_sparse(row, width); };
+  const Rows rest(std::ranges::find_if(rows, is_full), rows.end());
+  if (!rest.empty() && given.header != false && count_numbers(rest[0]) == 0 &&
+      stands_above(rest, names_number))
+    rows = rest;
+  Record header = rows[0];
+  if (!header.fault.empty()) file.fail(header.fault);
+
+  if (lacks_name_for_rows(rows, width, given)) {
+    header.cells.emplace(header.cells.begin());
+    ++header.width;
+  } else if (header.cells.size() < width) {
+    file.fail("line ", header.line, " fills ", header.cells.size(), " of ", width,
               " columns and no header follows, so it "
               "may be a title, a header or data; set the skip_lines, separator or header option");
+  } else if (has_note && is_header_note(file, records[0], rows, given.header)) {
+    header = records[0];
+    if (header.cells[0].starts_with('#')) header.cells[0] = trimmed(header.cells[0].substr(1));
+  } else if (given.header ? !*given.header : !is_header(file, rows)) {
+    options.skip_lines = header.line - 1;
+    return {header.line, header.line, std::vector<std::string>(header.cells.size()), header.cells.size()};
   }
-  Record skipped;
-  for (auto count = first - records.begin() + (has_header ? 1 : 0); count > 0; --count) rows.next(skipped);
-  return {has_header ? first->cells : std::vector<std::string>(first->cells.size()), first->line, rows};
+  options.skip_lines = header.last_line;
+  return header;
 }
 
 }  // namespace eagre::io

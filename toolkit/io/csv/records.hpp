@@ -1,49 +1,49 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include "eagre/io/csv.hpp"
+#include "toolkit/io/byte_stream.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::io {
 
-/// A row of a CSV file.
-struct Record {
-  /// Without the space, `#` may begin a name or a value.
-  bool is_comment() const { return cells[0].starts_with("# "); }
+/// The separator of a file that has one column.
+inline constexpr char kNoSeparator = '\n';
 
-  int64_t line = 0;                ///< Where it begins, from 1.
-  std::vector<std::string> cells;  ///< Without quotes and the spaces around them.
-  std::string_view fault;          ///< What is wrong with the quotes of cell `faulty_cell`, if anything.
-  size_t faulty_cell = 0;
+struct Record {
+  int64_t line = 0, last_line = 0;  ///< Where it begins and ends, from 1.
+  std::vector<std::string> cells;   ///< Without quotes and the spaces around them.
+  size_t width = 0;                 ///< The number of cells, without the empty ones at the end.
+  std::string fault;                ///< What is wrong with its quotes, if anything, and where.
+  bool is_quoted = false;           ///< Whether it begins with a quote.
+  bool is_note = false;             ///< Whether it begins with "# ". A name or a value may begin with "#".
 };
 
-/// The number of cells, without the empty ones at the end.
-size_t used_width(const std::vector<std::string>& cells);
-
-/// Cuts text into records. A copy goes on from the same place.
+/// Cuts a plain or gzipped file into records, empty ones included. It holds one block of the file at a time.
 class RecordReader {
  public:
-  /// The separator of a file that has one column.
-  static constexpr char kNoSeparator = '\n';
+  RecordReader(const InputFile& file, CsvOptions options);
 
-  RecordReader(std::string_view text, int64_t first_line, char separator)
-      : rest_(text), line_(first_line), separator_(separator) {}
-
-  char separator() const { return separator_; }
-
-  /// Reads the next record that is not blank. Returns false at the end.
+  /// Returns false at the end.
   bool next(Record& record);
 
  private:
-  void read_record(Record& record);
-  std::string_view read_quoted(std::string& cell);
+  bool decode_block();
+  bool next_line();
+  std::string_view read_cell(std::string& cell);
   std::string_view take_up_to_cell_end();
 
-  std::string_view rest_;
-  int64_t line_;
-  char separator_;
+  CsvOptions options_;
+  std::unique_ptr<ByteStream> stream_;
+  std::shared_ptr<void> converter_;
+  std::string undecoded_, text_;
+  size_t next_line_ = 0;   // Where it begins in `text_`.
+  std::string_view rest_;  // Of the present line.
+  int64_t line_ = 0;
 };
+
+/// Finds the header, which has empty names if the file has none. Sets the separator in `options`, and makes
+/// them skip all that is above the rows.
+Record find_layout(const InputFile& file, CsvOptions& options);
 
 }  // namespace eagre::io
 #pragma GCC visibility pop
