@@ -48,3 +48,13 @@ add_executable(eagre-pytorch-check ${sources})
 eagre_compile_options(eagre-pytorch-check -O0)
 target_include_directories(eagre-pytorch-check PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/samples)
 target_link_libraries(eagre-pytorch-check PRIVATE Eagre::eagre)
+
+# scripts/fuzz builds its program with clang, and links it as these flags say. The target serves the linters.
+add_library(eagre_fuzz_objects OBJECT EXCLUDE_FROM_ALL fuzz/main.cpp)
+target_link_libraries(eagre_fuzz_objects PRIVATE Eagre::eagre)
+list(TRANSFORM eagre_runtime_names PREPEND -l OUTPUT_VARIABLE link_flags)
+foreach(directory IN LISTS eagre_runtime_directories)
+  list(PREPEND link_flags -L${directory} -Wl,-rpath,${directory})
+endforeach()
+list(JOIN link_flags " " link_flags)
+file(WRITE ${PROJECT_BINARY_DIR}/eagre-link-flags "${link_flags}\n")
