@@ -12,7 +12,7 @@
 #include "support/files.hpp"
 #include "support/tensors.hpp"
 #include "toolkit/io/byte_order.hpp"
-#include "toolkit/io/record_file.hpp"
+#include "toolkit/io/tensorboard/record_file.hpp"
 
 using namespace eagre;
 using io::from_little_endian;

@@ -3,7 +3,7 @@
 #include <libexif/exif-data.h>
 
 #include "eagre/ops.hpp"
-#include "toolkit/io/image_decoders.hpp"
+#include "toolkit/io/image/image_decoders.hpp"
 
 namespace eagre::io {
 namespace {

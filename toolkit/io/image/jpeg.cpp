@@ -8,7 +8,7 @@
 #include <jerror.h>
 
 #include "eagre/ops.hpp"
-#include "toolkit/io/image_decoders.hpp"
+#include "toolkit/io/image/image_decoders.hpp"
 
 namespace eagre::io {
 namespace {

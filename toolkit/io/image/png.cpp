@@ -7,7 +7,7 @@
 #include "eagre/ops.hpp"
 #include "toolkit/io/atomic_file.hpp"
 #include "toolkit/io/elements.hpp"
-#include "toolkit/io/image_decoders.hpp"
+#include "toolkit/io/image/image_decoders.hpp"
 
 namespace eagre::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "toolkit/io/record_file.hpp"
+#include "toolkit/io/tensorboard/record_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -16,7 +16,7 @@
 #include "eagre/io/image.hpp"
 #include "eagre/ops.hpp"
 #include "toolkit/io/byte_order.hpp"
-#include "toolkit/io/record_file.hpp"
+#include "toolkit/io/tensorboard/record_file.hpp"
 
 namespace eagre::io {
 namespace {
