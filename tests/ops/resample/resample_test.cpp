@@ -1,4 +1,6 @@
 // Padding and resizing where the op table does not reach: channels-last memory, and rounded scale factors.
+#include <cmath>
+
 #include "support/catch.hpp"
 #include "support/concealed.hpp"
 #include "support/tensors.hpp"
