@@ -18,8 +18,9 @@ std::vector<const ir::Primitive*> common_primitives() {
     ir::Tracer tracer(builder);
     const Tensor example = core::placeholder({2, 2}, kFloat32);
     const Tensor x = tracer.value_of(builder.parameter(example), example);
-    const Tensor results[] = {x + x,  x - x, x * x,      -x,   exp(x),         sin(x),
-                              sum(x), t(x),  x.detach(), x[0], chunk(x, 2)[0], rand_like(x)};
+    const Tensor results[] = {
+        x + x,      x - x, x * x,          -x,          exp(x), sin(x), sum_to_size(x, 1), t(x),
+        x.detach(), x[0],  chunk(x, 2)[0], rand_like(x)};
   }
   std::vector<const ir::Primitive*> primitives;
   for (const ir::Node* node : builder.graph().nodes()) {
