@@ -1,5 +1,9 @@
 #include "ops/domain.hpp"
 
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
@@ -15,10 +19,36 @@ struct Domain {
     fail(op, "expected ", expectation, ", got ", offenders[0].item());
   }
 
+  bool operator==(const Domain&) const = default;
+
   std::string_view op, expectation;
 };
 
-// Inputs: a `Domain`, the values, and where they lie in it. The result is true.
+// Numbers the domains, so that a check is an attribute by which `jit` knows its trace again.
+class Catalogue {
+ public:
+  int64_t number_of(const Domain& domain) {
+    const std::scoped_lock lock(mutex_);
+    const int64_t number = std::ranges::find(domains_, domain) - domains_.begin();
+    if (number == std::ssize(domains_)) domains_.push_back(domain);
+    return number;
+  }
+  Domain at(int64_t number) {
+    const std::scoped_lock lock(mutex_);
+    return domains_[number];
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Domain> domains_;
+};
+
+Catalogue& catalogue() {
+  static Catalogue instance;
+  return instance;
+}
+
+// Attributes: the number of a domain. Inputs: the values, and where they lie in it. The result is true.
 struct CheckDomain final : Primitive {
   constexpr CheckDomain() : Primitive("check_domain", {.rule = Rule::None}) {}
 
@@ -26,13 +56,13 @@ struct CheckDomain final : Primitive {
     outputs[0] = core::placeholder({}, kBool);
   }
   void compute(const Call& call, Outputs outputs) const override {
-    core::unbox<Domain>(call.inputs[0]).check(call.inputs[1], call.inputs[2]);
+    catalogue().at(call.attributes[0]).check(call.inputs[0], call.inputs[1]);
     core::adopt_memory(outputs[0], core::constant(true, kBool));
   }
   bool batch(Batching& batching) const override {
-    const int64_t rank = batching.call.inputs[2].dim();
+    const int64_t rank = batching.call.inputs[1].dim();
     return batching.finish(batching.repeated(
-        apply(*this, {}, batching.call.inputs[0], batching.aligned(1, rank), batching.aligned(2, rank))));
+        apply(*this, batching.call.attributes, batching.aligned(0, rank), batching.aligned(1, rank))));
   }
 };
 
@@ -42,8 +72,7 @@ Tensor within_domain(std::string_view op, std::string_view expectation, const Te
                      const Tensor& holds) {
   const Domain domain{op, expectation};
   if (is_traced(holds))
-    return where(apply<CheckDomain>({}, core::box(std::make_shared<Domain>(domain)), values, holds), values,
-                 false);
+    return where(apply<CheckDomain>(catalogue().number_of(domain), values, holds), values, false);
   domain.check(values, holds);
   return values;
 }

@@ -111,6 +111,9 @@ TEST_CASE("log_prob refuses a value outside the support, also under jit and vmap
       CHECK_THROWS_WITH(compiled(p, x), ContainsSubstring("log_prob: expected"));
       CHECK_THROWS_WITH(mapped(x), ContainsSubstring("log_prob: expected"));
     }
+    const int64_t traces = compiled.traces();
+    compiled(p, inside);
+    CHECK(compiled.traces() == traces);
   }
 }
 
