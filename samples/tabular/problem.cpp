@@ -62,27 +62,28 @@ bool is_date(const std::string& label) {
   return std::regex_search(label.substr(0, kShownLength), kDate, std::regex_constants::match_continuous);
 }
 
+void check_column(const io::Table& table, int64_t index, bool is_asked_for) {
+  const std::vector<std::string>& labels = table.labels[index];
+  const std::string column = "column " + table.names[index], advice = "; leave it out with --ignore";
+  if (table.values.select(1, index).isinf().any().item<bool>())
+    throw Error(column + " holds an infinity" + advice);
+  const int64_t count = std::ssize(labels);
+  const bool holds_dates = count > 0 && std::ranges::all_of(labels, is_date);
+  const bool is_doubtful = holds_dates || count > kMostLabelsUnasked ||
+                           (count > kMostNumberedClasses && 2 * count > table.values.size(0));
+  if (count <= kMostLabels && (!is_doubtful || is_asked_for)) return;
+  throw Error(column + " has " + std::to_string(count) + " different " + (holds_dates ? "dates" : "labels") +
+              ", such as " + labels[0].substr(0, kShownLength) + advice +
+              (count > kMostLabels ? "" : ", or name it in --text-columns if they are classes"));
+}
+
 void check_columns(const io::Table& table, const Source& source) {
   std::set<int64_t> asked;
   const std::vector<std::string> ignored = split_names(source.ignored_columns);
   for (const std::string& name : split_names(source.text_columns)) {
     if (std::ranges::count(ignored, name) == 0) asked.insert(table.find(name));
   }
-  for (int64_t i = 0; i < table.values.size(1); ++i) {
-    const std::string column = "column " + table.names[i], advice = "; leave it out with --ignore";
-    const int64_t count = std::ssize(table.labels[i]);
-    if (table.values.select(1, i).isinf().any().item<bool>())
-      throw Error(column + " holds an infinity" + advice);
-    const bool holds_dates = count > 0 && std::ranges::all_of(table.labels[i], is_date);
-    const bool is_doubtful = holds_dates || count > kMostLabelsUnasked ||
-                             (count > kMostNumberedClasses && 2 * count > table.values.size(0));
-    if (count > kMostLabels || (is_doubtful && !asked.contains(i))) {
-      throw Error(column + " has " + std::to_string(count) + " different " +
-                  (holds_dates ? "dates" : "labels") + ", such as " +
-                  table.labels[i][0].substr(0, kShownLength) + advice +
-                  (count > kMostLabels ? "" : ", or name it in --text-columns if they are classes"));
-    }
-  }
+  for (int64_t i = 0; i < table.values.size(1); ++i) check_column(table, i, asked.contains(i));
 }
 
 // Returns the column with the mean and the deviation of its first `train_rows` taken out, and that deviation.

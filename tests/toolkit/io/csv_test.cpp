@@ -81,6 +81,7 @@ TEST_CASE("a file that can be read in two ways, or not at all, is refused with t
       {"Title,,\na,b,c\nx,y,z\n", "may be a title"},
       {"# one,two\na,b\nx,y\n", "may be a note or the header"},
       {",0,1\n0,7,3\n1,2,9\n", "numbers that look like a header"},
+      {"1.5,2,2.5,3,3.5,4\n7,3,9,1,4,4\n", "numbers that look like a header"},
       {"400,410\n0.5,0.25\n", "numbers that look like a header"},
       {"a,b\n1,5,2\n3,5,4\n", "fills 2 of 3 columns"},
       {"a,b\n1,2\n3,1e39\n", "too large for float32"},

@@ -26,10 +26,9 @@ bool spells(std::string_view cell, std::string_view word) {
 std::optional<double> parse_plain(std::string_view text, char decimal) {
   double value = 0;
   const fast_float::parse_options format(fast_float::chars_format::general, decimal);
-  const auto [end, error] =
-      fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value, format);
+  const auto [end, error] = fast_float::from_chars_advanced(text.begin(), text.end(), value, format);
   const bool is_valid = error == std::errc() || error == std::errc::result_out_of_range;
-  if (!is_valid || end != text.data() + text.size() || std::isnan(value) || text.ends_with(',')) return {};
+  if (!is_valid || end != text.end() || std::isnan(value) || text.ends_with(',')) return {};
   return value;
 }
 

@@ -27,8 +27,10 @@ void CsvColumn::observe(const std::string& cell, int64_t line) {
     auto& mark = !with_comma ? point : !with_point ? comma : unclear;
     if (with_point != with_comma && !mark) mark = {line, cell};
   } else if (is_text || !is_missing(cell)) {
-    if (texts_++ == 0) first_text_ = {line, cell};
-    if (texts_ == 1) unit_ = unit_around_number(cell);
+    if (texts_++ == 0) {
+      first_text_ = {line, cell};
+      unit_ = unit_around_number(cell);
+    }
     if (unit_ && unit_ != unit_around_number(cell)) unit_.reset();
   }
 }

@@ -14,6 +14,7 @@ using Cell = const std::string&;
 
 // Enough for the rows of a table to outnumber the lines above it.
 constexpr size_t kSampledRecords = 200;
+constexpr size_t kLongRise = 6;  // One row in 720 has it by chance.
 
 // The first records that are not empty. Of the notes at the top, only the last is kept.
 std::vector<Record> sample(const InputFile& file, CsvOptions options, char separator) {
@@ -70,20 +71,30 @@ char find_separator(const InputFile& file, const CsvOptions& options) {
   return fit.first > 0 ? marks[0] : kNoSeparator;
 }
 
-// Positions from 0 name columns, as do years above other values, and rising integers above fractions.
+std::vector<double> rising_numbers(const Record& row) {
+  std::vector<double> numbers;
+  for (Cell cell : row.cells) {
+    if (const auto number = parse_number(cell, '.')) numbers.push_back(*number);
+  }
+  if (std::ranges::adjacent_find(numbers, std::greater_equal()) != numbers.end()) numbers.clear();
+  return numbers;
+}
+
+// Columns are named by positions from 0, by years above other values, and by steps such as wavelengths:
+// integers above fractions, or a long rise that no other row has.
 bool has_numbered_names(Rows rows) {
-  std::vector<std::string> names;
-  std::ranges::copy_if(rows[0].cells, std::back_inserter(names), is_number);
+  if (rows.size() == 1 || std::ranges::count(rows, rows[0].cells, &Record::cells) > 1) return false;
   const auto only_names_are = [&](bool (*is)(Cell)) {
-    return std::ranges::all_of(names, is) &&
-           !stands_above(rows, [&](Cell a, Cell b) { return is_number(a) && is_number(b) && is(b); });
+    return !stands_above(rows,
+                         [&](Cell a, Cell b) { return is_number(a) && (!is(a) || (is_number(b) && is(b))); });
   };
-  const auto falls = [](Cell a, Cell b) { return parse_number(a, '.') >= parse_number(b, '.'); };
-  const bool rises =
-      (names.size() > 1 || names[0] == "0") && std::ranges::adjacent_find(names, falls) == names.end();
-  return (rises && names.size() > 1 && names[0] == "0" && names.back() == std::to_string(names.size() - 1)) ||
-         (rises && only_names_are([](Cell c) { return c.find_first_not_of("0123456789") == c.npos; })) ||
-         only_names_are([](Cell c) { return c.size() == 4 && c >= "1800" && c <= "2200"; });
+  const auto is_whole = [](Cell cell) { return cell.find_first_not_of("0123456789") == std::string::npos; };
+  const std::vector<double> steps = rising_numbers(rows[0]);
+  const auto rises_too = [&](const Record& row) { return rising_numbers(row).size() == steps.size(); };
+  return (steps.size() > 1 && steps[0] == 0 && steps[1] == 1 && steps.back() + 1 == std::ssize(steps)) ||
+         ((steps.size() > 1 || steps == std::vector{0.0}) && only_names_are(is_whole)) ||
+         (steps.size() >= kLongRise && std::ranges::none_of(rows.subspan(1), rises_too)) ||
+         only_names_are([](Cell cell) { return cell.size() == 4 && cell >= "1800" && cell <= "2200"; });
 }
 
 bool is_header(const InputFile& file, Rows rows) {
@@ -93,9 +104,7 @@ bool is_header(const InputFile& file, Rows rows) {
   };
   if (count_numbers(first) > 0) {
     doubt(stands_above(rows, names_number), "has numbers, as data has, and text above numbers, as a header");
-    doubt(std::ranges::count(rows, first.cells, &Record::cells) == 1 && rows.size() > 1 &&
-              has_numbered_names(rows),
-          "has numbers that look like a header");
+    doubt(has_numbered_names(rows), "has numbers that look like a header");
     return false;
   }
   if (stands_above(rows, names_number)) return true;

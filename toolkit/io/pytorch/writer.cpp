@@ -49,7 +49,7 @@ std::string pickled_tensor(const Tensor& tensor, const std::string& storage_key)
 
 bool is_utf8(const std::string& text) {
   return utf8proc_decompose(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), nullptr, 0,
-                            {}) >= 0;
+                            UTF8PROC_STABLE) >= 0;
 }
 
 }  // namespace
