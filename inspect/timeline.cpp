@@ -37,14 +37,18 @@ void Timeline::add(const Activity& activity, const Totals::Entry& entry) {
   Lane& lane = lanes_.try_emplace(std::this_thread::get_id(), Lane{.number = next_number}).first->second;
   // The cells of an op inside another would overlap the outer one, which has yet to be reported.
   if (is_outermost_on_its_thread(activity)) extend_cells(lane, activity, entry.cells);
-  slices_.push_back({.row = entry.op,
-                     .cell = entry.cells.empty() ? nullptr : entry.cells.back().row,
-                     .start = activity.start,
-                     .end = activity.end,
-                     .bytes = activity.bytes,
-                     .flops = activity.flops,
-                     .lane = lane.number,
-                     .category = activity.kind == Activity::Kind::Task ? Category::Task : Category::Op});
+  const std::vector<std::string>& known = entry.op->implementations;
+  const auto used = std::ranges::find(known, activity.implementation);
+  slices_.push_back(
+      {.row = entry.op,
+       .cell = entry.cells.empty() ? nullptr : entry.cells.back().row,
+       .start = activity.start,
+       .end = activity.end,
+       .bytes = activity.bytes,
+       .flops = activity.flops,
+       .lane = lane.number,
+       .category = activity.kind == Activity::Kind::Task ? Category::Task : Category::Op,
+       .implementation = static_cast<uint16_t>(used == known.end() ? 0 : used - known.begin() + 1)});
 }
 
 void Timeline::extend_cells(Lane& lane, const Activity& activity,
@@ -69,6 +73,8 @@ std::string Timeline::event_of(const Slice& slice) const {
              {"dur", microseconds(slice.end - slice.start)}};
   if (slice.category != Category::Cell) event["args"]["cell"] = slice.cell == nullptr ? "" : slice.cell->name;
   if (slice.category == Category::Op) event["args"].update({{"bytes", slice.bytes}, {"flops", slice.flops}});
+  if (slice.implementation > 0)
+    event["args"]["implementation"] = slice.row->implementations[slice.implementation - 1];
   return text_of(event);
 }
 

@@ -30,6 +30,7 @@ class Timeline {
     int64_t bytes = 0, flops = 0;
     uint32_t lane = 0;
     Category category = Category::Cell;
+    uint16_t implementation = 0;  // Its place among those of `row`, counted from one.
   };
 
   struct Lane {

@@ -110,4 +110,8 @@ TEST_CASE("a profile names the implementation of each product and convolution") 
   CHECK(used[0].starts_with("onednn:"));
   CHECK(used[1] == "eagre:direct");
   CHECK_THAT(profiler.table(), ContainsSubstring("linear [eagre:tiles]"));
+  const testing::TemporaryFolder folder;
+  profiler.write_trace(folder / "trace.json");
+  CHECK_THAT(testing::contents_of(folder / "trace.json"),
+             ContainsSubstring(R"("implementation":"eagre:direct")"));
 }
