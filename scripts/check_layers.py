@@ -50,6 +50,7 @@ TOOLKIT_INTERNALS = {
     "kernels/loop/parameter_update.hpp": ("toolkit/optim/",),
     "ops/domain.hpp": ("toolkit/nn/",),
     "ops/in_place.hpp": ("toolkit/optim/",),
+    "ops/watcher.hpp": ("toolkit/nn/module/",),
 }
 
 # How the name of a dependency's header begins, and the folders that may include it.

@@ -31,6 +31,10 @@ class ModuleCall {
   ModuleCall& operator=(const ModuleCall&) = delete;
   ~ModuleCall();
 
+  bool is_first() const { return is_first_; }
+  /// From here on, refuses a parameter that is neither listed nor among the `given` tensors.
+  void watch_parameters(const Slots& given);
+
   bool has_hooks() const { return has_hooks_; }
   /// Runs `forward`, which reads `inputs` and returns where its results are, between the hooks. If there is
   /// a `make_bprop`, what it returns after the call replaces the gradient of `forward`.
@@ -39,6 +43,7 @@ class ModuleCall {
 
  private:
   friend ModuleBase;
+  class ParameterWatcher;
 
   // Which modules a call may call without listing them.
   enum class Trust : uint8_t { None, Managed, All };
@@ -51,9 +56,10 @@ class ModuleCall {
   const ModuleCall* caller_;
   // The outermost call so far of a module that has no parameters and that nothing is known to list.
   const ModuleCall* doubted_ = nullptr;
-  bool has_hooks_;
+  bool is_first_, has_hooks_;
   Trust trust_;
   CellGuard cell_;
+  std::unique_ptr<ParameterWatcher> watcher_;
 };
 
 [[noreturn]] void refuse_other_class(const ModuleBase& module, const std::type_info& self);
@@ -147,7 +153,15 @@ auto call_intercepted(const ModuleCall& running, Self& module, Arguments&&... ar
 template <class Self, class Base, class... Arguments>
 auto call(Base& base, SourceLine place, Arguments&&... arguments) {
   Self& module = as_self<Self>(base);
-  const ModuleCall running(module, place, (kIsData<std::remove_cvref_t<Arguments>> && ...));
+  constexpr bool kTakesOnlyData = (kIsData<std::remove_cvref_t<Arguments>> && ...);
+  ModuleCall running(module, place, kTakesOnlyData);
+  if constexpr (kTakesOnlyData) {
+    if (running.is_first()) [[unlikely]] {
+      Slots given;
+      (find_tensors(const_cast<std::remove_cvref_t<Arguments>&>(arguments), given), ...);
+      running.watch_parameters(given);
+    }
+  }
   if constexpr (LacksBprop<Self>) {
     if (!running.has_hooks()) [[likely]]
       return module.forward(std::forward<Arguments>(arguments)...);

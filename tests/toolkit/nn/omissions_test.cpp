@@ -101,6 +101,24 @@ TEST_CASE("a part that lies elsewhere is found when it is called") {
   CHECK_THROWS_WITH(fresh(input()), ContainsSubstring("calls Dropout"));
 }
 
+TEST_CASE("a parameter that lies elsewhere is found when it is read, unless it is an argument") {
+  using Gains = std::vector<nn::Parameter>;
+  const auto message = ContainsSubstring("Owner: the module reads a Parameter of shape [2]");
+  Owner<Gains> net({nn::Parameter(ones(2))}, [](const Gains& part, const Tensor& x) { return x * part[0]; });
+  CHECK_THROWS_WITH(net(input()), message);
+  CHECK_THROWS_WITH(jit(net)(input()), message);
+  net.use = [](const Gains& part, const Tensor& x) { return x * nn::Tanh()(part[0]); };
+  CHECK_THROWS_WITH(net(input()), message);
+
+  net.list = [](auto& self, nn::Members& all) { all.emplace_back("gain", self.part[0]); };
+  const nn::Parameter prompt(input());
+  nn::Sequential model(net, nn::Linear(2, 2));
+  model[1]->register_forward_pre_hook(
+      [offset = nn::Parameter(ones(2))](std::vector<Tensor>& inputs) { inputs[0] = inputs[0] + offset; });
+  model(prompt).sum().backward();
+  CHECK(prompt.grad().defined());
+}
+
 TEST_CASE("a function may not hide a layer or a parameter") {
   nn::Linear layer(2, 2);
   nn::Dropout drop;
@@ -111,6 +129,8 @@ TEST_CASE("a function may not hide a layer or a parameter") {
   CHECK_THROWS_WITH(nn::Sequential([layer](const Tensor& x) { return layer(x); }).parameters(), holds);
   CHECK_THROWS_WITH(nn::Sequential([gain](const Tensor& x) { return x * gain; }).parameters(), holds);
   CHECK_THROWS_WITH(nn::Sequential([&drop](const Tensor& x) { return drop(x); })(input()), calls);
+  CHECK_THROWS_WITH(nn::Sequential([&gain](const Tensor& x) { return x * gain; })(input()),
+                    ContainsSubstring("the function reads"));
   const nn::Sequential hiding(std::ref(layer));
   CHECK_THROWS_WITH(hiding(input()), calls);
   CHECK_THROWS_WITH(hiding(input()), calls);

@@ -1,10 +1,12 @@
 // A part that lies outside its owner's bytes, in a vector, behind a pointer or in a function's reference,
-// shows itself only when it is called. So each call makes sure that something lists the module that it runs.
+// shows itself only when it is used. So each call makes sure that something lists the module that it runs,
+// and a module's first call also the parameters that it reads.
 #include "eagre/nn/module_call.hpp"
 
 #include <algorithm>
 
 #include "eagre/nn/container.hpp"
+#include "ops/watcher.hpp"
 #include "toolkit/nn/module/access.hpp"
 #include "toolkit/nn/module/omissions.hpp"
 #include "toolkit/nn/module/residents.hpp"
@@ -30,9 +32,39 @@ bool ModuleBase::is_training() const {
 
 namespace detail {
 
+class [[gnu::visibility("hidden")]] ModuleCall::ParameterWatcher final : ops::Watcher {
+ public:
+  ParameterWatcher(const ModuleCall& call, const Slots& given) : call_(call) {
+    known_.add(call.module_);
+    for (const Tensor* argument : given) known_.add(*argument);
+  }
+
+ private:
+  void before_read(const Tensor& tensor, ops::Reading reading) override {
+    if (reading != ops::Reading::Differentiable || !tensor.requires_grad() || !tensor.is_leaf() ||
+        known_.has(tensor))
+      return;
+    for (const ModuleCall* inner = innermost_call; inner != call_.caller_; inner = inner->caller_) {
+      if (inner->trust_ == Trust::All) return;
+    }
+    for (const ModuleCall* call = innermost_call; call != nullptr; call = call->caller_)
+      known_.add(call->module_);
+    if (!known_.has(tensor) && is_unlisted_parameter(tensor)) {
+      for (const ModuleCall* inner = innermost_call; inner != call_.caller_; inner = inner->caller_)
+        ModuleAccess::place(inner->module_).is_prepared = false;
+      refuse_omission(call_.module_, "reads", describe(tensor));
+    }
+    known_.add(tensor);
+  }
+
+  const ModuleCall& call_;
+  Reach known_;
+};
+
 ModuleCall::ModuleCall(const ModuleBase& module, SourceLine place, bool takes_only_data)
     : module_(module),
       caller_(innermost_call),
+      is_first_(!ModuleAccess::place(module).is_prepared),
       has_hooks_(std::ranges::any_of(ModuleAccess::switches(module)->hooks, is_live)),
       trust_(takes_only_data && !has_hooks_ ? Trust::Managed : Trust::All),
       cell_(prepare(), place) {
@@ -40,6 +72,10 @@ ModuleCall::ModuleCall(const ModuleBase& module, SourceLine place, bool takes_on
 }
 
 ModuleCall::~ModuleCall() { innermost_call = caller_; }
+
+void ModuleCall::watch_parameters(const Slots& given) {
+  watcher_ = std::make_unique<ParameterWatcher>(*this, given);
+}
 
 bool ModuleCall::must_list(const ModuleBase& callee) const {
   if (trust_ == Trust::None) return true;
@@ -60,7 +96,7 @@ std::string_view ModuleCall::prepare() {
       doubted_ = this;
     }
   }
-  if (!place.is_prepared) [[unlikely]] {
+  if (is_first_) [[unlikely]] {
     checked_members(module_);
     assign_names(module_);
     // A `Lambda` cannot list anything, so whatever it calls has to be listed around it.

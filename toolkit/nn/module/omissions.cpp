@@ -25,10 +25,8 @@ Members state_of(const Resident& resident) {
 }
 
 // A field has no name at run time, so it is told by what it is, by its neighbour, and by the likely slip.
-std::string describe(const ModuleBase& owner, const Resident& omitted) {
-  std::string text = omitted.module != nullptr
-                         ? describe(*omitted.module)
-                         : core::text("a Parameter of shape ", omitted.parameter->sizes());
+std::string describe_field(const ModuleBase& owner, const Resident& omitted) {
+  std::string text = omitted.module != nullptr ? describe(*omitted.module) : describe(*omitted.parameter);
   std::map<const void*, std::string> fields;
   std::string repeats;
   for (const Member& member : declared_members(owner)) {
@@ -71,7 +69,8 @@ void check_residents(const ModuleBase& owner, const ModuleBase& root, std::optio
   for (const Resident& resident : residents_of(owner)) {
     if (resident.is_listed) continue;
     const Members state = state_of(resident);
-    if (!std::ranges::all_of(state, is_reached)) refuse_omission(owner, "holds", describe(owner, resident));
+    if (!std::ranges::all_of(state, is_reached))
+      refuse_omission(owner, "holds", describe_field(owner, resident));
     // It may be listed far above its owner, where a later check of the owner alone would not look.
     if (!state.empty()) note_listed(resident);
   }
@@ -84,9 +83,11 @@ void Reach::add(const ModuleBase& module) {
   modes_.insert(ModuleAccess::switches(module).get());
   for (const Member& member : declared_members(module)) {
     if (member.module != nullptr) add(*member.module);
-    if (member.tensor != nullptr) tensors_.insert(eagre::detail::identity_of(*member.tensor));
+    if (member.tensor != nullptr) add(*member.tensor);
   }
 }
+
+void Reach::add(const Tensor& tensor) { tensors_.insert(eagre::detail::identity_of(tensor)); }
 
 bool Reach::has(const Tensor& tensor) const { return tensors_.contains(eagre::detail::identity_of(tensor)); }
 
@@ -124,6 +125,10 @@ void refuse_omission(const ModuleBase& owner, std::string_view does, const std::
 
 std::string describe(const ModuleBase& module) {
   return module.type_name() + "(" + module.extra_repr() + ")";
+}
+
+std::string describe(const Tensor& parameter) {
+  return core::text("a Parameter of shape ", parameter.sizes());
 }
 
 }  // namespace eagre::nn

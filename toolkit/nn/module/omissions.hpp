@@ -13,6 +13,7 @@ namespace eagre::nn {
 class Reach {
  public:
   void add(const ModuleBase& module);
+  void add(const Tensor& tensor);
 
   bool has(const Tensor& tensor) const;
   bool has_mode_of(const ModuleBase& module) const;
@@ -31,6 +32,7 @@ Members checked_members(const ModuleBase& root);
 
 /// Such as "Linear(in_features=2, out_features=3)".
 std::string describe(const ModuleBase& module);
+std::string describe(const Tensor& parameter);
 
 }  // namespace eagre::nn
 #pragma GCC visibility pop

@@ -65,4 +65,17 @@ void note_listed(const Resident& resident) {
   }
 }
 
+bool is_unlisted_parameter(const Tensor& tensor) {
+  const std::scoped_lock lock(directory().mutex);
+  bool is_held = false;
+  for (const auto& [address, resident] : directory().by_address) {
+    if (resident.parameter == nullptr || resident.maker != std::this_thread::get_id() ||
+        !resident.parameter->is_same(tensor))
+      continue;
+    if (resident.is_listed) return false;
+    is_held = true;
+  }
+  return is_held;
+}
+
 }  // namespace eagre::nn

@@ -2,6 +2,8 @@
 // holds by value are the ones that live within its bytes.
 #pragma once
 
+#include <thread>
+
 #include "eagre/nn/module_base.hpp"
 
 #pragma GCC visibility push(hidden)
@@ -12,6 +14,7 @@ struct Resident {
   ModuleBase* module = nullptr;
   Parameter* parameter = nullptr;
   bool is_listed = false;  ///< Some `members()` is known to reach it, or a copy of it.
+  std::thread::id maker = std::this_thread::get_id();
 
   const void* address() const { return module != nullptr ? static_cast<const void*>(module) : parameter; }
 };
@@ -28,6 +31,10 @@ bool lies_within(const ModuleBase& owner, const void* address);
 std::vector<Resident> residents_of(const ModuleBase& owner);
 
 void note_listed(const Resident& resident);
+
+/// Whether `tensor` is held by parameters, none of which is known to be listed. It looks only at those that
+/// this thread made, since another may be assigning to its own.
+bool is_unlisted_parameter(const Tensor& tensor);
 
 }  // namespace eagre::nn
 #pragma GCC visibility pop
