@@ -9,7 +9,8 @@ using namespace eagre;
 using testing::is_same_everywhere;
 
 TEST_CASE("a job checks MPI's thread level, and gives unseeded ranks one stream") {
-  for (const char* name : {"MPI without threads", "MPI of another thread", "unseeded ranks"})
+  for (const char* name :
+       {"MPI without threads", "MPI of another thread", "unseeded ranks", "ranks that drew"})
     testing::check_passes(2, name);
 }
 
@@ -43,5 +44,13 @@ TEST_CASE("unseeded ranks", "[.][unseeded]") {
     const distributed::DataParallel parallel(model);
     data::DataLoader shares(dataset, distributed::sharded({.batch_size = 20, .shuffle = true}));
     CHECK(std::get<0>(cat(distributed::all_gather((*shares.begin())[0])).sort()).equal(arange(20)));
+  });
+}
+
+TEST_CASE("ranks that drew", "[.][unseeded]") {
+  randperm(20);
+  distributed::run([] {
+    CHECK(is_same_everywhere(rand(4)));
+    CHECK_THROWS_WITH(distributed::sharded({}), ContainsSubstring("move those draws into run"));
   });
 }
