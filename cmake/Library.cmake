@@ -33,7 +33,7 @@ list(REMOVE_ITEM sources ${distributed_sources})
 
 include(${PROJECT_SOURCE_DIR}/cmake/SimdBatches.cmake)
 eagre_sources(elementwise_sources ops/elementwise)
-list(FILTER elementwise_sources EXCLUDE REGEX "/elementwise\\.cpp$")
+list(FILTER elementwise_sources EXCLUDE REGEX "/(alike|elementwise)\\.cpp$")
 eagre_simd_batches(elementwise_batches 3 ${elementwise_sources})
 list(REMOVE_ITEM sources ${elementwise_sources})
 list(APPEND sources ${elementwise_batches})

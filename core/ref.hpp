@@ -10,6 +10,10 @@ namespace eagre::core {
 class RefCounted {
  public:
   void retain() const { references_.fetch_add(1, std::memory_order_relaxed); }
+  /// For an object that no other thread can reach, and so without an atomic write.
+  void retain_privately() const {
+    references_.store(references_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
   /// Returns whether that was the last reference. A sole owner skips the atomic write.
   bool release() const { return has_one_owner() || references_.fetch_sub(1, std::memory_order_acq_rel) == 1; }
   bool has_one_owner() const { return references_.load(std::memory_order_acquire) == 1; }

@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <new>
+#include <type_traits>
 #include <utility>
 
 #include "eagre/tensor/array_ref.hpp"
@@ -21,7 +23,17 @@ class SmallVector {
   SmallVector(size_t count, const T& value) { resize(count, value); }
   SmallVector(std::initializer_list<T> items) { append(items); }
   SmallVector(ArrayRef<T> items) { append(items); }
-  SmallVector(const SmallVector& other) { append(other); }
+  SmallVector(const SmallVector& other) {
+    // Moving the whole of a short buffer takes less than counting its items.
+    if constexpr (std::is_trivial_v<T> && sizeof(buffer_) <= 64) {
+      if (other.size_ <= N) [[likely]] {
+        std::memcpy(buffer_, other.data_, sizeof(buffer_));
+        size_ = other.size_;
+        return;
+      }
+    }
+    append(other);
+  }
   SmallVector(SmallVector&& other) noexcept { take(other); }
   ~SmallVector() { reset(); }
 
@@ -57,11 +69,13 @@ class SmallVector {
       grow(capacity);
   }
   void push_back(T item) {
-    reserve(size_ + 1);
+    if (size_ == capacity_) [[unlikely]]
+      grow(size_t{size_} + 1);
     new (data_ + size_++) T(std::move(item));
   }
   void pop_back() { data_[--size_].~T(); }
   void clear() {
+    if constexpr (std::is_trivially_destructible_v<T>) size_ = 0;
     while (size_ > 0) pop_back();
   }
   void resize(size_t count, const T& value = T()) {
@@ -78,6 +92,12 @@ class SmallVector {
       asm("");  // Keeps the compiler from turning a copy of two or three items into a call to memmove.
     }
     size_ += static_cast<uint32_t>(items.size());
+  }
+  /// Makes the size `count`, for a caller that then writes every item.
+  T* overwrite(size_t count) requires std::is_trivial_v<T> {
+    reserve(count);
+    size_ = static_cast<uint32_t>(count);
+    return data_;
   }
   void assign(ArrayRef<T> items) {
     clear();

@@ -75,6 +75,7 @@ class [[nodiscard]] Span {
       close(activity_);
   }
 
+  static bool is_heard() { return is_heard_.load(std::memory_order_relaxed); }
   /// Null if no one listens.
   Activity* activity() const { return activity_; }
   /// What this thread is doing, or null.

@@ -10,7 +10,7 @@ namespace eagre {
 
 void Tensor::retain() const noexcept { impl_->retain(); }
 
-void Tensor::release() noexcept {
+[[gnu::flatten]] void Tensor::release() noexcept {
   if (!impl_->release()) return;
   impl_->~TensorImpl();
   core::free_block(impl_, sizeof(core::TensorImpl));
@@ -41,16 +41,11 @@ void set_strides(TensorImpl& header, IntArrayRef strides) {
 
 }  // namespace
 
-Tensor TensorImpl::make(ValueKind kind, Dtype dtype) {
+template <class... Arguments>
+Tensor TensorImpl::make(Arguments&&... arguments) {
   Tensor tensor;
-  tensor.impl_ = new (allocate_block(sizeof(TensorImpl))) TensorImpl;
-  tensor.impl_->kind = kind;
-  tensor.impl_->dtype = dtype;
+  tensor.impl_ = new (allocate_block(sizeof(TensorImpl))) TensorImpl(std::forward<Arguments>(arguments)...);
   return tensor;
-}
-
-TensorImpl::~TensorImpl() {
-  if (gradient_slot) gradient_slot->abandon();
 }
 
 void TensorImpl::reveal() const {
@@ -70,21 +65,14 @@ Tensor placeholder(IntArrayRef sizes, Dtype dtype, std::string_view op) {
 
 Tensor placeholder_like(const Tensor& tensor) { return placeholder_like(tensor, impl(tensor).dtype); }
 
-Tensor placeholder_like(const Tensor& tensor, Dtype dtype) {
-  const TensorImpl& source = impl(tensor);
-  Tensor result = TensorImpl::make(source.kind, dtype);
-  impl(result).numel = source.numel;
-  impl(result).sizes.append(source.sizes);
-  return result;
-}
+Tensor placeholder_like(const Tensor& tensor, Dtype dtype) { return TensorImpl::make(impl(tensor), dtype); }
 
 void allocate(const Tensor& tensor) {
   TensorImpl& header = impl(tensor);
-  header.strides.assign(header.sizes);
+  int64_t* const strides = header.strides.overwrite(header.sizes.size());
   int64_t stride = 1;
-  for (size_t d = header.sizes.size(); d-- > 0;) {
-    stride *= std::max<int64_t>(std::exchange(header.strides[d], stride), 1);
-  }
+  for (size_t d = header.sizes.size(); d-- > 0; stride *= std::max<int64_t>(header.sizes[d], 1))
+    strides[d] = stride;
   set_new_storage(header, header.numel);
 }
 
@@ -113,14 +101,13 @@ Tensor tensor_on(Storage& storage, IntArrayRef sizes, Dtype dtype) {
   return tensor;
 }
 
-Tensor alias(const Tensor& tensor) {
-  const TensorImpl& source = impl(tensor);
-  Tensor result = placeholder_like(tensor, source.dtype);
-  TensorImpl& header = impl(result);
-  header.strides.append(source.strides);
-  header.contiguous = source.contiguous;
-  share_storage(header, source);
-  return result;
+Tensor alias(const Tensor& tensor) { return TensorImpl::make(impl(tensor), impl(tensor).storage); }
+
+Tensor alias_of_result(const Tensor& result) {
+  const TensorImpl& header = impl(result);
+  if (!header.has_one_owner() || !header.storage->has_one_owner()) return alias(result);
+  header.storage->retain_privately();
+  return TensorImpl::make(header, Ref<Storage>::adopt(header.storage.get()));
 }
 
 Tensor alias(const Tensor& tensor, IntArrayRef sizes, IntArrayRef strides, int64_t offset) {
@@ -139,11 +126,6 @@ void adopt_memory(const Tensor& tensor, const Tensor& source) {
   header.strides = from.strides;
   header.contiguous = from.contiguous;
   share_storage(header, from);
-}
-
-bool is_sole_owner(const Tensor& tensor) {
-  const TensorImpl& header = impl(tensor);
-  return header.has_one_owner() && header.storage->has_one_owner() && !header.storage->is_borrowed();
 }
 
 Tensor constant(Scalar value, Dtype dtype) {

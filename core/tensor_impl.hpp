@@ -30,9 +30,28 @@ enum class ValueKind : uint8_t {
 
 struct TensorImpl : RefCounted {
   static TensorImpl* of(const Tensor& tensor) { return tensor.impl_; }
-  /// A new header with no shape and no storage.
-  static Tensor make(ValueKind kind, Dtype dtype);
-  ~TensorImpl();
+  /// A new header without storage, from the arguments of a constructor.
+  template <class... Arguments>
+  static Tensor make(Arguments&&... arguments);
+
+  TensorImpl(ValueKind value_kind, Dtype type) : kind(value_kind), dtype(type) {}
+  /// With the kind and the shape of `model`.
+  TensorImpl(const TensorImpl& model, Dtype type)
+      : kind(model.kind), dtype(type), numel(model.numel), sizes(model.sizes) {}
+  /// With its dtype and its place in memory too.
+  TensorImpl(const TensorImpl& model, Ref<Storage> memory)
+      : kind(model.kind),
+        dtype(model.dtype),
+        contiguous(model.contiguous),
+        is_concealed(model.is_concealed),
+        data(model.data),
+        numel(model.numel),
+        storage(std::move(memory)),
+        sizes(model.sizes),
+        strides(model.strides) {}
+  ~TensorImpl() {
+    if (gradient_slot) gradient_slot->abandon();
+  }
 
   /// The first element, from which `strides` lead to the others.
   template <class T>
@@ -105,12 +124,17 @@ Tensor new_tensor(IntArrayRef sizes, Dtype dtype);
 Tensor tensor_on(Storage& storage, IntArrayRef sizes, Dtype dtype);
 /// A header of its own, without history, for the memory of `tensor`.
 Tensor alias(const Tensor& tensor);
+/// As `alias`, for a result that is still being made, and that no other thread has seen.
+Tensor alias_of_result(const Tensor& result);
 /// As `alias`, with another geometry. Nothing is checked.
 Tensor alias(const Tensor& tensor, IntArrayRef sizes, IntArrayRef strides, int64_t offset = 0);
 /// Points `tensor` at the memory, shape and dtype of `source`, and leaves its history alone.
 void adopt_memory(const Tensor& tensor, const Tensor& source);
 /// Whether overwriting the memory of `tensor` is invisible to every other handle.
-bool is_sole_owner(const Tensor& tensor);
+inline bool is_sole_owner(const Tensor& tensor) {
+  const TensorImpl& header = impl(tensor);
+  return header.has_one_owner() && header.storage->has_one_owner() && !header.storage->is_borrowed();
+}
 
 /// A 0-d tensor.
 Tensor constant(Scalar value, Dtype dtype);

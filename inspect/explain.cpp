@@ -6,6 +6,7 @@
 #include "core/thread_state.hpp"
 #include "eagre/inspect.hpp"
 #include "eagre/runtime.hpp"
+#include "engine/backward/backward_pass.hpp"
 #include "engine/plan/plan_cache.hpp"
 #include "inspect/plan_history.hpp"
 #include "inspect/rehearsal.hpp"
@@ -15,6 +16,7 @@ namespace eagre::engine {
 namespace {
 
 using core::counted, core::text;
+using Ops = std::span<const Segment::Op>;
 using Way = Outcome::Way;
 
 // Counts texts, and keeps the order in which they first came.
@@ -35,14 +37,14 @@ class Tally {
 std::string times(int64_t count) { return count == 1 ? "" : text(" (", count, " times)"); }
 
 // In the order of the forward pass.
-std::string cells_of(std::span<const Visit> visits) {
+std::string cell_names(Ops ops) {
   Tally cells;
-  for (size_t i = visits.size(); i-- > 0;) {
-    const core::Scope* scope = visits[i].record->scope();
+  for (size_t i = ops.size(); i-- > 0;) {
+    const core::Scope* scope = ops[i].record->scope();
     cells.add(scope == nullptr ? "(no cell)" : core::printable(core::path_of(scope)));
   }
   std::string list;
-  for (const auto& [cell, ops] : cells.items) list += (list.empty() ? "" : ", ") + cell;
+  for (const auto& [cell, count] : cells.items) list += (list.empty() ? "" : ", ") + cell;
   return list;
 }
 
@@ -65,19 +67,19 @@ std::string optimisations_of(const Plan& plan) {
 class Explanation {
  public:
   explicit Explanation(Rehearsal& rehearsal)
-      : schedule_(rehearsal.schedule()), has_run_(schedule_.visits[0].record->outcome().way != Way::NotRun) {
-    rehearsal.for_each_segment(
-        [this](const Segment& segment, const Plan& plan, Way way) { add(segment, plan, way); },
-        [this](const Segment& segment) { return has_run_ ? Way::CachedPlan : predict(segment); });
+      : schedule_(rehearsal.schedule()),
+        has_run_(schedule_.records_of(schedule_.visits[0]).back()->outcome().way != Way::NotRun) {
+    rehearsal.for_each_segment([this](const Segment& segment, const Plan& plan) { add(segment, plan); });
   }
 
   std::string words() const {
     std::string all = text("Backward ", has_run_ ? "ran " : "will run ", planned_, " of ",
-                           counted(std::ssize(schedule_.visits), "recorded op"), " from plans.\n");
+                           counted(ops_, "recorded op"), " from plans.\n");
     if (!is_ordinary_)
       all += "A pass with create_graph or chosen inputs ran some of them last. Its plans are not shown.\n";
-    if (schedule_.stacks > 0) {
-      all += text("The terms of ", counted(schedule_.stacks, "shared weight"),
+    const auto is_shared = [](const Target& target) { return target.contractions > 1; };
+    if (const int64_t shared = std::ranges::count_if(schedule_.targets, is_shared); shared > 0) {
+      all += text("The terms of ", counted(shared, "shared weight"),
                   " are stacked, so that few large products make each gradient.\n");
     }
     for (const auto& [paragraph, count] : paragraphs_.items) {
@@ -88,12 +90,13 @@ class Explanation {
   }
 
  private:
-  void add(const Segment& segment, const Plan& plan, Way foreseen) {
-    if (!has_run_) return add(segment.visits(), {foreseen}, segment, plan);
-    // The pass may have run this segment in pieces, or, if it was not ordinary, have cut elsewhere.
-    for (std::span<const Visit> rest = segment.visits(); !rest.empty();) {
+  void add(const Segment& segment, const Plan& plan) {
+    ops_ += std::ssize(segment.ops());
+    if (!has_run_) return add(segment.ops(), {predict(segment)}, segment, plan);
+    // A pass that was not ordinary may have divided the cell elsewhere.
+    for (Ops rest = segment.ops(); !rest.empty();) {
       const Outcome outcome = rest[0].record->outcome();
-      const auto differs = [&](const Visit& visit) { return visit.record->outcome() != outcome; };
+      const auto differs = [&](const Segment::Op& op) { return op.record->outcome() != outcome; };
       const size_t length = std::ranges::find_if(rest, differs) - rest.begin();
       add(rest.first(length), outcome, segment, plan);
       rest = rest.subspan(length);
@@ -104,26 +107,29 @@ class Explanation {
     const PlanMode mode = get_plan_mode();
     if (mode == PlanMode::Never || core::thread_state().detect_anomaly) return Way::PlansOff;
     PlanCache& cache = plan_cache();
-    Way& latest = predictions_[segment.key];
+    Way& latest = predictions_[ArrayRef<uint64_t>(segment.key).vec()];
     if (latest == Way::NewPlan || latest == Way::CachedPlan || cache.find(segment.key))
       return latest = Way::CachedPlan;
     const bool recurs = latest == Way::Unplanned || cache.has_seen(segment.key);
     return latest = recurs || mode == PlanMode::Always ? Way::NewPlan : Way::Unplanned;
   }
 
-  void add(std::span<const Visit> visits, Outcome outcome, const Segment& segment, const Plan& plan) {
+  void add(Ops ops, Outcome outcome, const Segment& segment, const Plan& plan) {
     const bool is_planned = outcome.way == Way::CachedPlan || outcome.way == Way::NewPlan;
-    if (is_planned) planned_ += std::ssize(visits);
+    if (is_planned) planned_ += std::ssize(ops);
     is_ordinary_ = is_ordinary_ && outcome.is_ordinary;
 
-    std::string paragraph = text(cells_of(visits), ": ", counted(std::ssize(visits), "op"), "\n  ",
-                                 sentence_for(outcome.way), "\n");
+    std::string paragraph =
+        text(cell_names(ops), ": ", counted(std::ssize(ops), "op"), "\n  ", sentence_for(outcome.way), "\n");
     if (outcome.is_ordinary && (outcome.way == Way::NewPlan || outcome.way == Way::Unplanned)) {
       const bool was_compiled = plan_cache().find(segment.key) != nullptr;
       paragraph += text(has_run_ ? "  It missed" : "  It misses", " the cache because ",
                         reason_for_miss(segment, was_compiled), ".\n");
     }
     if (outcome.is_ordinary && is_planned) paragraph += optimisations_of(plan);
+    if (outcome.is_ordinary && is_planned && can_share_work() && plan.is_portable &&
+        suits_task(*ops[0].visit))
+      paragraph += "  It is a task, which may run beside others.\n";
     paragraphs_.add(paragraph);
   }
 
@@ -142,7 +148,7 @@ class Explanation {
   const Schedule& schedule_;
   const bool has_run_;
   bool is_ordinary_ = true;
-  int64_t planned_ = 0;
+  int64_t ops_ = 0, planned_ = 0;
   std::map<std::vector<uint64_t>, Way> predictions_;
   Tally paragraphs_;
 };
@@ -153,7 +159,8 @@ class Explanation {
 namespace eagre {
 
 std::string explain(const Tensor& loss) {
-  engine::Rehearsal rehearsal("explain", loss, true);
+  engine::Rehearsal rehearsal("explain", loss,
+                              {.stacks_contractions = true, .shares_work = engine::can_share_work()});
   return engine::Explanation(rehearsal).words();
 }
 

@@ -20,13 +20,14 @@ std::vector<std::string> name_targets(const Schedule& schedule) {
   std::vector<std::string> names(schedule.targets.size());
   std::unordered_map<std::string_view, int> counts;
   const auto next = [&](std::string_view kind) { return text(kind, "_", ++counts[kind]); };
-  for (auto visit = schedule.visits.rbegin(); visit != schedule.visits.rend(); ++visit) {
-    for (const Link& link : schedule.links_of(*visit)) {
-      if (names[link.target].empty()) names[link.target] = next("leaf");
+  for (const Segment::Op& op : forward_order(schedule)) {
+    for (const Wire wire : op.record->graph().wires) {
+      std::string& name = names[schedule.link_of(*op.visit, wire).target];
+      if (name.empty()) name = next("leaf");
     }
-    const Signature& signature = visit->record->signature();
+    const Signature& signature = op.record->signature();
     for (uint32_t output = 0; output < signature.gradient_outputs; ++output)
-      names[visit->first_target + output] = next(signature.primitive->name());
+      names[op.first_target() + output] = next(signature.primitive->name());
   }
   return names;
 }
@@ -44,11 +45,12 @@ struct Sheet {
 class Sheets {
  public:
   Sheets(std::string_view op, const Tensor& loss, GraphStage stage)
-      : rehearsal(op, loss, stage != GraphStage::Recorded), names(name_targets(rehearsal.schedule())) {
+      : rehearsal(op, loss, {.stacks_contractions = stage != GraphStage::Recorded}),
+        names(name_targets(rehearsal.schedule())) {
     if (stage == GraphStage::Recorded) {
       add_recorded(rehearsal.whole());
     } else {
-      rehearsal.for_each_segment([&](const Segment& segment, const Plan&, Outcome::Way) {
+      rehearsal.for_each_segment([&](const Segment& segment, const Plan& /*plan*/) {
         add_gradient(segment, stage == GraphStage::Plan);
       });
     }
@@ -70,15 +72,16 @@ class Sheets {
     std::vector<uint8_t> wanted;
     ir::FuncGraph& graph = *(sheet.graph = &segment.forward_graph(sheet.manager, wanted));
     graph.name = "recorded";
+    const ArrayRef<Wiring::External> externals = segment.wiring.externals;
     for (size_t i = 0; i < graph.parameters().size(); ++i)
-      graph.parameters()[i]->name = i < segment.externals.size() ? names[segment.externals[i]] : "input";
+      graph.parameters()[i]->name = i < externals.size() ? names[externals[i].target] : "input";
     for (Node* node : graph.nodes()) {
       if (node->kind != ir::NodeKind::Apply) continue;
-      const Visit& visit = segment.visits()[node->label.origin];
-      const Signature& signature = visit.record->signature();
-      node->name = names[visit.first_target];
+      const Segment::Op& op = segment.ops()[node->label.origin];
+      const Signature& signature = op.record->signature();
+      node->name = names[op.first_target()];
       for (size_t i = 0; i < signature.saved.size(); ++i) {
-        const SavedNote note(*visit.record, i);
+        const SavedNote note(*op.record, i);
         if (note.state != SavedNote::State::NoElements)
           mark(sheet, i < signature.saved_inputs ? *node->input(signature.saved[i].slot) : *node, note);
       }
@@ -90,34 +93,35 @@ class Sheets {
     ir::FuncGraph& graph = *(sheet.graph = &segment.gradient_graph(sheet.manager));
     graph.name = text(optimises ? "plan_" : "gradient_", all.size());
     sheet.heading =
-        text("# Segment ", all.size(), ": ", core::counted(std::ssize(segment.visits()), "op"), "\n");
-    sheet.seeds = segment.seeds;
-    sheet.sums = segment.externals;
-    for (const Link& link : segment.stacked) sheet.factors.insert(sheet.factors.end(), 2, link.target);
+        text("# Segment ", all.size(), ": ", core::counted(std::ssize(segment.ops()), "op"), "\n");
+    sheet.seeds.assign(segment.wiring.seeds.begin(), segment.wiring.seeds.end());
+    for (const Wiring::External& external : segment.wiring.externals) sheet.sums.push_back(external.target);
+    for (const Link* link : segment.wiring.stacked)
+      sheet.factors.insert(sheet.factors.end(), 2, link->target);
 
     Node* const* parameter = graph.parameters().begin();
-    for (const uint32_t target : segment.seeds) (*parameter++)->name = "d_" + names[target];
-    for (const Visit& visit : segment.visits()) {
-      for (size_t i = 0; i < visit.record->saved().size(); ++i, ++parameter) {
-        (*parameter)->name = saved_name(visit, i);
-        const SavedNote note(*visit.record, i);
+    for (const uint32_t target : sheet.seeds) (*parameter++)->name = "d_" + names[target];
+    for (const Segment::Op& op : segment.ops()) {
+      for (size_t i = 0; i < op.record->saved().size(); ++i, ++parameter) {
+        (*parameter)->name = saved_name(segment, op, i);
+        const SavedNote note(*op.record, i);
         if (note.state != SavedNote::State::NoElements) mark(sheet, **parameter, note);
       }
     }
     if (optimises) autodiff::optimise(graph, Execution::Kernels);
   }
 
-  std::string saved_name(const Visit& visit, size_t index) const {
-    const Signature& signature = visit.record->signature();
+  std::string saved_name(const Segment& segment, const Segment::Op& op, size_t index) const {
+    const Signature& signature = op.record->signature();
     const Signature::Saved& slot = signature.saved[index];
     std::string name = "input";
     if (index >= signature.saved_inputs) {
       const size_t output = slot.slot - signature.inputs();
-      name = output < signature.gradient_outputs ? names[visit.first_target + output] : "by_product";
+      name = output < signature.gradient_outputs ? names[op.first_target() + output] : "by_product";
     } else if (slot.edge >= 0) {
-      name = names[rehearsal.schedule().links_of(visit)[slot.edge].target];
+      name = names[segment.link_of(op, slot.edge).target];
     }
-    if (std::ranges::count(visit.record->formulas(), index, &SavedFormula::index) > 0)
+    if (std::ranges::count(op.record->formulas(), index, &SavedFormula::index) > 0)
       return "source_of_" + name;
     return slot.reads_data ? name : "shape_of_" + name;
   }

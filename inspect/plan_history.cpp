@@ -18,9 +18,10 @@ constexpr size_t kMostOutlines = 512;
 // A segment apart from its records. Its ops are in the order of the backward pass.
 struct Outline {
   explicit Outline(const Segment& segment)
-      : cell(core::path_of(segment.visits().front().record->scope())), key(segment.key) {
-    for (const Visit& visit : segment.visits())
-      ops.push_back(core::Ref<const Signature>::share(&visit.record->signature()));
+      : cell(core::path_of(segment.ops().front().record->scope())),
+        key(segment.key.begin(), segment.key.end()) {
+    for (const Segment::Op& op : segment.ops())
+      ops.push_back(core::Ref<const Signature>::share(&op.record->signature()));
   }
 
   std::string cell;

@@ -20,51 +20,43 @@ Edge root_of(std::string_view op, const Tensor& loss) {
   return root;
 }
 
-// A key says only whether there is a sum.
-Tensor some_sum() { return core::placeholder({}, kFloat32); }
-
 }  // namespace
 
-Rehearsal::Rehearsal(std::string_view op, const Tensor& loss, bool stacks_contractions)
-    : Walk({root_of(op, loss), {}, stacks_contractions}, Execution::Kernels, true) {
-  sums_[schedule_.links[0].target] = some_sum();
+Rehearsal::Rehearsal(std::string_view op, const Tensor& loss, const ScheduleOptions& options)
+    : Walk(root_of(op, loss), {}, options, Execution::Kernels) {
+  has_sum_[schedule_.links[0].target] = 1;
 }
 
 const Segment& Rehearsal::whole() {
-  describe(0, schedule_.visits.size(), Route::Segment);
+  segment_.describe_all();
   return segment_;
 }
 
-void Rehearsal::for_each_segment(Show show, Foresee foresee) {
+void Rehearsal::for_each_segment(Show show) {
   show_ = std::move(show);
-  foresee_ = std::move(foresee);
   walk();
 }
 
 void Rehearsal::complete(uint32_t target) {
-  if (schedule_.targets[target].stack != kNone) sums_[target] = some_sum();
+  if (schedule_.targets[target].stack != kNone) has_sum_[target] = 1;
 }
 
-bool Rehearsal::try_plan() {
-  const Way way = foresee_ ? foresee_(segment_) : Way::CachedPlan;
-  if (way != Way::Unplanned) go_through(way);
-  return way != Way::Unplanned;
+void Rehearsal::run(const Visit& visit, OpSet ops) {
+  segment_.describe(visit, ops, Route::Segment);
+  const auto [place, is_new] = plans_.try_emplace(ArrayRef<uint64_t>(segment_.key).vec());
+  if (is_new) place->second = segment_.compile();
+  show_(segment_, place->second);
+  foresee_results(place->second);
 }
 
-void Rehearsal::run_unplanned(size_t first, size_t last) {
-  describe(first, last, Route::Segment);
-  go_through(Way::Unplanned);
-}
-
-void Rehearsal::go_through(Way way) {
-  const auto [place, is_new] = plans_.try_emplace(segment_.key);
-  Plan& plan = place->second;
-  if (is_new) plan = segment_.compile(execution_);
-  show_(segment_, plan, way);
-  for (size_t i = 0; i < segment_.externals.size(); ++i) {
-    const Operand result = plan.results[i];
-    if (result >= 0 || plan.constants[~result].defined()) sums_[segment_.externals[i]] = some_sum();
+std::vector<Segment::Op> forward_order(const Schedule& schedule) {
+  std::vector<Segment::Op> ops;
+  for (size_t i = schedule.visits.size(); i-- > 0;) {
+    for (Record* record : schedule.records_of(schedule.visits[i])) {
+      if (record != nullptr) ops.push_back({record, &schedule.visits[i]});
+    }
   }
+  return ops;
 }
 
 SavedNote::SavedNote(Record& record, size_t index) {

@@ -10,31 +10,28 @@ namespace eagre::engine {
 
 class Rehearsal final : Walk {
  public:
-  using Way = Outcome::Way;
-  using Show = std::function<void(const Segment&, const Plan&, Way)>;
-  using Foresee = std::function<Way(const Segment&)>;
+  using Show = std::function<void(const Segment&, const Plan&)>;
 
-  /// Without `stacks_contractions`, every link leads straight to the input of its op.
-  Rehearsal(std::string_view op, const Tensor& loss, bool stacks_contractions);
+  Rehearsal(std::string_view op, const Tensor& loss, const ScheduleOptions& options);
 
   const Schedule& schedule() const { return schedule_; }
 
-  /// Shows each segment in turn, with the key that `backward` would give it, and its plan. One that is
-  /// foreseen to go unplanned is shown as the pieces that then run. It uses the rehearsal up.
-  void for_each_segment(Show show, Foresee foresee = {});
+  /// Shows each segment in turn, with the key that `backward` would give it, and its plan. It uses the
+  /// rehearsal up.
+  void for_each_segment(Show show);
   /// All the records as one segment.
   const Segment& whole();
 
  private:
   void complete(uint32_t target) override;
-  bool try_plan() override;
-  void run_unplanned(size_t first, size_t last) override;
-  void go_through(Way way);
+  void run(const Visit& visit, OpSet ops) override;
 
   Show show_;
-  Foresee foresee_;
   std::map<std::vector<uint64_t>, Plan> plans_;
 };
+
+/// The ops that a pass runs, in the order of the forward pass.
+std::vector<Segment::Op> forward_order(const Schedule& schedule);
 
 /// A value that a record keeps, or kept, for its gradient rule.
 struct SavedNote {

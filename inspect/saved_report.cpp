@@ -94,9 +94,8 @@ class SavedReport {
 // A tensor that several ops save is listed under the first of them.
 std::string saved_report(const Schedule& schedule) {
   SavedReport report;
-  for (size_t visit = schedule.visits.size(); visit-- > 0;) {
-    Record& record = *schedule.visits[visit].record;
-    for (size_t index = 0; index < record.saved().size(); ++index) report.add(record, index);
+  for (const Segment::Op& op : forward_order(schedule)) {
+    for (size_t index = 0; index < op.record->saved().size(); ++index) report.add(*op.record, index);
   }
   return report.summary() + report.table();
 }

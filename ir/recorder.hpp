@@ -7,14 +7,15 @@
 namespace eagre::ir {
 
 /// Starts the record of a call, saving the inputs that its rule reads. Null if no result needs a gradient.
+/// It may take the history of a spare input.
 core::Ref<core::History> begin_record(const Call& call, Outputs placeholders);
 
 /// Saves the results that the rule reads, and makes the record their history.
-void finish_record(const core::Ref<core::History>& record, Outputs outputs);
+void finish_record(core::Ref<core::History> record, Outputs outputs);
 
 /// Both, for a call whose results exist already.
 inline void record(const Call& call, Outputs outputs) {
-  if (const auto made = begin_record(call, outputs)) finish_record(made, outputs);
+  if (auto made = begin_record(call, outputs)) finish_record(std::move(made), outputs);
 }
 
 /// Precedes an in-place write of `result` to `target`: records made since `mark` that saved memory of

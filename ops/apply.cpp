@@ -10,21 +10,6 @@
 namespace eagre::ops {
 namespace {
 
-// A view may have gained a history through an in-place write to its base, which the recorder sorts out. The
-// base comes first, since another thread may be doing that to the view.
-bool may_require_grad(const core::TensorImpl* header) {
-  return header != nullptr &&
-         ((header->base.defined() && core::impl(header->base).history) || header->history);
-}
-
-bool is_tracked(const Call& call) {
-  if (!core::thread_state().grad_enabled || call.primitive.traits().rule == Rule::None) return false;
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (may_require_grad(core::TensorImpl::of(call.inputs[i]))) return true;
-  }
-  return false;
-}
-
 void require_memory(const Call& call) {
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const core::TensorImpl* header = core::TensorImpl::of(call.inputs[i]);
@@ -83,9 +68,9 @@ void apply(const Call& call, Outputs outputs) {
 
   check(call, outputs);
   // The record takes the inputs that it needs first, so that the kernel does not reuse their memory.
-  const auto record = is_tracked(call) ? ir::begin_record(call, outputs) : core::Ref<core::History>();
+  auto record = is_tracked(call) ? ir::begin_record(call, outputs) : core::Ref<core::History>();
   compute(call, outputs);
-  if (record) ir::finish_record(record, outputs);
+  if (record) ir::finish_record(std::move(record), outputs);
 }
 
 void evaluate(const Call& call, Outputs outputs) {

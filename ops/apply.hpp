@@ -29,6 +29,22 @@ void apply(const Call& call, Outputs outputs);
 /// Runs the shape rule and the kernel, and nothing else. Recording must be off.
 void evaluate(const Call& call, Outputs outputs);
 
+/// A view may have gained a history through an in-place write to its base, which the recorder sorts out. The
+/// base comes first, since another thread may be doing that to the view.
+inline bool may_require_grad(const core::TensorImpl* header) {
+  return header != nullptr &&
+         ((header->base.defined() && core::impl(header->base).history) || header->history);
+}
+
+/// Whether `call` would be recorded.
+inline bool is_tracked(const Call& call) {
+  if (!core::thread_state().grad_enabled || call.primitive.traits().rule == Rule::None) return false;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (may_require_grad(core::TensorImpl::of(call.inputs[i]))) return true;
+  }
+  return false;
+}
+
 /// Whether a call on `tensor` would be recorded. An op asks before it runs a kernel without `apply`, so
 /// watchers take the question for a read.
 bool is_tracked(const Tensor& tensor);

@@ -27,8 +27,6 @@ constexpr bool kCaching = !(__has_feature(address_sanitizer) || __has_feature(th
 constexpr bool kCaching = true;
 #endif
 
-// Above this size the work done on a block hides the shared pool's lock.
-constexpr size_t kLargestThreadBlock = size_t{33} << 10U;
 // Above this size a block is too costly to keep on the chance of reuse.
 constexpr size_t kLargestCachedBlock = size_t{1} << 30U;
 // Blocks up to this size come from TBB's slabs, where those of one size lie side by side. In the C heap the
@@ -42,36 +40,34 @@ constexpr size_t kSmallestMappedBlock = size_t{128} << 10U;
 // steady training step needs more than its own peak.
 constexpr size_t kPoolAllowance = size_t{64} << 20U;
 
-// Sizes go up in cache lines to 1 KiB, and from there in eight steps for each doubling.
-constexpr size_t class_of(size_t bytes) {
-  const size_t last = bytes == 0 ? 0 : bytes - 1;
-  if (last < 1024) return last / 64;
-  const size_t shift = std::bit_width(last) - 4;
-  return 8 * (shift - 6) + (last >> shift);
+// The most that the pool keeps in magazines of small blocks.
+constexpr size_t kMostMagazineBytes = size_t{64} << 20U;
+constexpr size_t magazine_bytes(size_t size_class) {
+  return kMagazineBlocks[size_class] * size_of(size_class);
 }
 
-constexpr size_t size_of(size_t size_class) {
-  return size_class < 16 ? 64 * (size_class + 1) : (9 + size_class % 8) << (size_class / 8 + 5);
-}
-
-static_assert(size_of(class_of(1025)) == 1152 && size_of(class_of(4096)) == 4096);
-
-class FreeList {
+// Full magazines of one size class, linked through the first block of each.
+class MagazineStack {
  public:
-  void push(void* block) { head_ = new (block) Link{head_}; }
-  void* pop() {
-    if (head_ == nullptr) return nullptr;
-    // In a graph too large for the caches, each block would otherwise be waited for.
-    __builtin_prefetch(head_->next);
-    return std::exchange(head_, head_->next);
+  void push(FreeList magazine) {
+    void* const first = magazine.pop();
+    top_ = new (first) Magazine{magazine, top_};
   }
-  bool empty() const { return head_ == nullptr; }
+  FreeList pop() {
+    if (top_ == nullptr) return {};
+    Magazine* const magazine = std::exchange(top_, top_->below);
+    FreeList blocks = magazine->rest;
+    blocks.push(magazine);
+    return blocks;
+  }
+  bool empty() const { return top_ == nullptr; }
 
  private:
-  struct Link {
-    Link* next;
+  struct Magazine {
+    FreeList rest;
+    Magazine* below;
   };
-  Link* head_ = nullptr;
+  Magazine* top_ = nullptr;
 };
 
 bool is_from_slab(size_t bytes) { return kCaching && bytes <= kLargestSlabBlock; }
@@ -118,26 +114,28 @@ void* system_allocate(size_t bytes) {
   fail("allocator", "out of memory: cannot allocate ", bytes, " bytes");
 }
 
-// Counters are written by their own thread alone, and read by any.
-struct ThreadCache {
-  void release() {
-    for (size_t size_class = 0; size_class < lists.size(); ++size_class) {
-      for (FreeList& blocks : lists[size_class]) {
-        while (void* block = blocks.pop()) system_free(block, size_of(size_class));
-      }
+void system_free_all(FreeList blocks, size_t size_class) {
+  while (void* block = blocks.pop()) system_free(block, size_of(size_class));
+}
+
+void release(Shelves& shelves) {
+  for (size_t size_class = 0; size_class < kThreadClasses; ++size_class) {
+    for (Shelf& shelf : shelves.all[size_class]) {
+      system_free_all(std::exchange(shelf.open, {}), size_class);
+      system_free_all(std::exchange(shelf.reserve, {}), size_class);
+      shelf.in_open.set(0);
+      shelf.in_reserve.set(0);
     }
-    cached.store(0, std::memory_order_relaxed);
   }
+}
 
-  FreeList& list(size_t size_class, BlockUse use) { return lists[size_class][static_cast<size_t>(use)]; }
-
-  std::array<std::array<FreeList, 2>, class_of(kLargestThreadBlock) + 1> lists;
-  std::atomic<int64_t> cached = 0;
-  std::atomic<int64_t> live = 0;
-};
-
-void add(std::atomic<int64_t>& counter, int64_t change) {
-  counter.store(counter.load(std::memory_order_relaxed) + change, std::memory_order_relaxed);
+size_t bytes_on(const Shelves& shelves) {
+  size_t total = 0;
+  for (size_t size_class = 0; size_class < kThreadClasses; ++size_class) {
+    for (const Shelf& shelf : shelves.all[size_class])
+      total += (shelf.in_open + shelf.in_reserve) * size_of(size_class);
+  }
+  return total;
 }
 
 class SharedPool {
@@ -161,38 +159,55 @@ class SharedPool {
     cached_ += size_of(size_class);
   }
 
+  /// Empty if there is none.
+  FreeList take_magazine(size_t size_class, BlockUse use) {
+    const std::scoped_lock lock(mutex_);
+    MagazineStack& stack = magazines_[size_class][static_cast<size_t>(use)];
+    if (!stack.empty()) in_magazines_ -= magazine_bytes(size_class);
+    return stack.pop();
+  }
+
+  void keep_magazine(FreeList magazine, size_t size_class, BlockUse use) {
+    const std::scoped_lock lock(mutex_);
+    // Starting afresh, rather than refusing it, keeps sizes that are no longer used from filling the pool.
+    if (in_magazines_ + magazine_bytes(size_class) > kMostMagazineBytes) release_magazines();
+    magazines_[size_class][static_cast<size_t>(use)].push(magazine);
+    in_magazines_ += magazine_bytes(size_class);
+  }
+
   void release() {
     const std::scoped_lock lock(mutex_);
+    release_magazines();
     trim_to(0);
     peak_ = in_use_;
   }
 
-  void enrol(ThreadCache* cache) {
+  void enrol(Shelves* shelves) {
     const std::scoped_lock lock(mutex_);
-    threads_.push_back(cache);
+    threads_.push_back(shelves);
   }
 
-  void retire(ThreadCache* cache) {
+  void retire(Shelves* shelves) {
     const std::scoped_lock lock(mutex_);
-    std::erase(threads_, cache);
-    unowned_live += cache->live;
+    std::erase(threads_, shelves);
+    unowned_live += shelves->live_bytes;
   }
 
   int64_t live_bytes() {
     const std::scoped_lock lock(mutex_);
     int64_t total = unowned_live;
-    for (const ThreadCache* cache : threads_) total += cache->live;
+    for (const Shelves* shelves : threads_) total += shelves->live_bytes;
     return total;
   }
 
   int64_t cached_bytes() {
     const std::scoped_lock lock(mutex_);
-    auto total = static_cast<int64_t>(cached_);
-    for (const ThreadCache* cache : threads_) total += cache->cached;
-    return total;
+    size_t total = cached_ + in_magazines_;
+    for (const Shelves* shelves : threads_) total += bytes_on(*shelves);
+    return static_cast<int64_t>(total);
   }
 
-  /// The live bytes counted by threads that have ended.
+  /// The live bytes that no living thread has counted.
   std::atomic<int64_t> unowned_live = 0;
 
  private:
@@ -212,6 +227,15 @@ class SharedPool {
     return block;
   }
 
+  void release_magazines() {
+    for (size_t size_class = 0; size_class < kThreadClasses; ++size_class) {
+      for (MagazineStack& stack : magazines_[size_class]) {
+        while (!stack.empty()) system_free_all(stack.pop(), size_class);
+      }
+    }
+    in_magazines_ = 0;
+  }
+
   void trim_to(size_t limit) {
     const auto age = [](const Bin& bin) { return bin.blocks.empty() ? UINT64_MAX : bin.last_use; };
     while (cached_ > limit) {
@@ -224,8 +248,9 @@ class SharedPool {
 
   std::mutex mutex_;
   std::array<Bin, class_of(kLargestCachedBlock) + 1> bins_;
-  std::vector<ThreadCache*> threads_;
-  size_t in_use_ = 0, peak_ = 0, cached_ = 0;
+  std::array<std::array<MagazineStack, 2>, kThreadClasses> magazines_;
+  std::vector<Shelves*> threads_;
+  size_t in_use_ = 0, peak_ = 0, cached_ = 0, in_magazines_ = 0;
   uint64_t clock_ = 0;
 };
 
@@ -235,66 +260,68 @@ SharedPool& pool() {
   return *instance;
 }
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadCache* this_thread_cache = nullptr;
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool thread_is_ending = false;
 
-struct ThreadCacheOwner {
-  ThreadCacheOwner() { pool().enrol(this_thread_cache = new ThreadCache); }
-  ~ThreadCacheOwner() {
+struct ShelvesOwner {
+  ShelvesOwner() { pool().enrol(this_thread_shelves = new Shelves); }
+  ~ShelvesOwner() {
     thread_is_ending = true;
-    pool().retire(this_thread_cache);
-    this_thread_cache->release();
-    delete std::exchange(this_thread_cache, nullptr);
+    pool().retire(this_thread_shelves);
+    release(*this_thread_shelves);
+    delete std::exchange(this_thread_shelves, nullptr);
   }
 };
 
 // Null once the thread has begun to end, when later thread-local destructors may still free tensors.
-ThreadCache* thread_cache() {
-  if (this_thread_cache == nullptr && !thread_is_ending) [[unlikely]] {
-    thread_local const ThreadCacheOwner owner;
+Shelves* own_shelves() {
+  if (kCaching && this_thread_shelves == nullptr && !thread_is_ending) {
+    thread_local const ShelvesOwner owner;
   }
-  return this_thread_cache;
+  return this_thread_shelves;
 }
 
 }  // namespace
 
-void* allocate_block(size_t bytes, BlockUse use) {
+void* allocate_elsewhere(size_t bytes, BlockUse use) {
   if (!kCaching || bytes > kLargestCachedBlock) return system_allocate(bytes);
   const size_t size_class = class_of(bytes);
   if (bytes > kLargestThreadBlock) return pool().allocate(size_class);
-  if (ThreadCache* cache = thread_cache()) {
-    if (void* block = cache->list(size_class, use).pop()) {
-      add(cache->cached, -static_cast<int64_t>(size_of(size_class)));
-      return block;
+  if (Shelves* shelves = own_shelves()) {
+    Shelf& shelf = shelves->of(size_class, use);
+    shelf.open =
+        shelf.reserve.empty() ? pool().take_magazine(size_class, use) : std::exchange(shelf.reserve, {});
+    shelf.in_reserve.set(0);
+    if (!shelf.open.empty()) {
+      shelf.in_open.set(kMagazineBlocks[size_class]);
+      return shelf.take();
     }
   }
   return system_allocate(size_of(size_class));
 }
 
-void free_block(void* block, size_t bytes, BlockUse use) noexcept {
+void free_elsewhere(void* block, size_t bytes, BlockUse use) noexcept {
   if (!kCaching || bytes > kLargestCachedBlock) return system_free(block, bytes);
   const size_t size_class = class_of(bytes);
   if (bytes > kLargestThreadBlock) return pool().free(block, size_class);
-  ThreadCache* cache = thread_cache();
-  if (cache == nullptr) return system_free(block, size_of(size_class));
-  // Starting afresh, rather than refusing the block, keeps sizes that are no longer used from filling the
-  // cache.
-  if (cache->cached.load(std::memory_order_relaxed) + size_of(size_class) > kThreadCacheBytes)
-    cache->release();
-  cache->list(size_class, use).push(block);
-  add(cache->cached, static_cast<int64_t>(size_of(size_class)));
+  Shelves* shelves = own_shelves();
+  if (shelves == nullptr) return system_free(block, size_of(size_class));
+  Shelf& shelf = shelves->of(size_class, use);
+  if (shelf.in_open == kMagazineBlocks[size_class]) {
+    if (!shelf.reserve.empty()) pool().keep_magazine(shelf.reserve, size_class, use);
+    shelf.reserve = std::exchange(shelf.open, {});
+    shelf.in_reserve.set(shelf.in_open);
+    shelf.in_open.set(0);
+  }
+  shelf.put(block);
 }
 
-void count_live_bytes(int64_t change) noexcept {
-  if (ThreadCache* cache = thread_cache()) return add(cache->live, change);
-  pool().unowned_live += change;
-}
+void count_elsewhere(int64_t change) noexcept { pool().unowned_live += change; }
 
 int64_t live_bytes() { return pool().live_bytes(); }
 int64_t cached_bytes() { return pool().cached_bytes(); }
 
 void release_cached_blocks() {
-  if (ThreadCache* cache = thread_cache()) cache->release();
+  if (Shelves* shelves = this_thread_shelves) release(*shelves);
   pool().release();
   scalable_allocation_command(TBBMALLOC_CLEAN_ALL_BUFFERS, nullptr);
 #ifdef __GLIBC__

@@ -1,33 +1,50 @@
 // The caching allocator behind tensors, their headers and records.
 //
-// A training step frees what the next one needs, so freed blocks are kept by size class: small ones per
-// thread, without a lock, and large ones in a shared pool. Under a sanitizer every block goes straight to the
-// system.
+// A training step frees what the next one needs, so freed blocks are kept by size class in a shared
+// pool. Each thread has some of the small ones to itself, and needs no lock for those. Its surplus goes back
+// to the pool, so blocks may flow steadily from one thread to another. Under a sanitizer every block goes
+// straight to the system.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+
+#include "core/memory/shelves.hpp"
 
 namespace eagre::core {
 
 /// The alignment of every block: a cache line, which is also the widest vector.
 inline constexpr size_t kAlignment = 64;
 
-/// The most that one thread keeps in small blocks.
-inline constexpr size_t kThreadCacheBytes = size_t{64} << 20U;
-
-/// A backward pass frees values, and its records go later, each kind from the newest to the oldest. Kept
-/// apart, the blocks of each come back in the order in which they lie. Mixed, they would be shuffled at every
-/// step, and a long graph would miss the cache at every record.
-enum class BlockUse : uint8_t { Value, Record };
+/// The ways of the three functions below when this thread's shelves cannot serve.
+void* allocate_elsewhere(size_t bytes, BlockUse use);
+void free_elsewhere(void* block, size_t bytes, BlockUse use) noexcept;
+void count_elsewhere(int64_t change) noexcept;
 
 /// Throws `Error` if the memory cannot be had.
-void* allocate_block(size_t bytes, BlockUse use = BlockUse::Value);
+inline void* allocate_block(size_t bytes, BlockUse use = BlockUse::Value) {
+  if (Shelves* shelves = this_thread_shelves; shelves != nullptr && bytes <= kLargestThreadBlock) [[likely]] {
+    if (Shelf& shelf = shelves->of(class_of(bytes), use); !shelf.open.empty()) [[likely]]
+      return shelf.take();
+  }
+  return allocate_elsewhere(bytes, use);
+}
+
 /// `bytes` is the size that the block was allocated with. Any thread may free any block.
-void free_block(void* block, size_t bytes, BlockUse use = BlockUse::Value) noexcept;
+inline void free_block(void* block, size_t bytes, BlockUse use = BlockUse::Value) noexcept {
+  if (Shelves* shelves = this_thread_shelves; shelves != nullptr && bytes <= kLargestThreadBlock) [[likely]] {
+    Shelf& shelf = shelves->of(class_of(bytes), use);
+    if (shelf.in_open < kMagazineBlocks[class_of(bytes)]) [[likely]]
+      return shelf.put(block);
+  }
+  free_elsewhere(block, bytes, use);
+}
 
 /// Adjusts and reads the bytes that tensors hold.
-void count_live_bytes(int64_t change) noexcept;
+inline void count_live_bytes(int64_t change) noexcept {
+  Shelves* shelves = this_thread_shelves;
+  shelves == nullptr ? count_elsewhere(change) : shelves->live_bytes.set(shelves->live_bytes + change);
+}
 int64_t live_bytes();
 
 int64_t cached_bytes();

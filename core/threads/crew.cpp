@@ -2,37 +2,17 @@
 
 #include <tbb/global_control.h>
 
-#include <chrono>
-#include <thread>
+#include <algorithm>
 
 #include "core/small_vector.hpp"
+#include "core/threads/spin.hpp"
 
 namespace eagre::core {
+
 namespace {
 
-// Spans the small ops between two loops of a training step. After that the worker goes back to TBB.
-constexpr std::chrono::microseconds kLongestIdle{100};
-
-void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
-}
-
-// Returns false if `is_ready` has not held within `kLongestIdle`.
-template <class Condition>
-bool spin_until(const Condition& is_ready) {
-  const auto deadline = std::chrono::steady_clock::now() + kLongestIdle;
-  do {
-    for (int turn = 0; turn < 32; ++turn) {
-      if (is_ready()) return true;
-      relax();
-    }
-  } while (std::chrono::steady_clock::now() < deadline);
-  return false;
-}
+// Spans the small ops between two loops of a step, and the wait for a slower share of a long one.
+constexpr int kMostIdleSpins = 8;
 
 }  // namespace
 
@@ -42,10 +22,32 @@ bool Crew::Seat::change(State from, State to) {
          state.compare_exchange_strong(from, to, std::memory_order_acq_rel);
 }
 
-void Crew::Seat::serve() {
-  while (spin_until([&] { return change(State::Offered, State::Running); })) {
+void Crew::Seat::take_offer() {
+  if (change(State::Offered, State::Running)) {
     (*share)(index, count);
     state.store(State::Held, std::memory_order_release);
+  } else if (change(State::Sent, State::Running)) {
+    Errand& taken = *errand;
+    taken.body_();
+    state.store(State::Free, std::memory_order_release);
+    taken.out_.fetch_sub(1, std::memory_order_release);
+  }
+}
+
+// A worker that has had nothing to do for a while goes back to TBB.
+void Crew::Seat::serve() {
+  const auto has_offer = [this] {
+    const State now = state.load(std::memory_order_relaxed);
+    return now == State::Offered || now == State::Sent;
+  };
+  for (int idle_spins = 0; idle_spins < kMostIdleSpins;) {
+    if (spin_until(has_offer)) {
+      take_offer();
+      idle_spins = 0;
+    } else {
+      ++idle_spins;
+      std::this_thread::yield();
+    }
   }
   has_worker.store(false, std::memory_order_relaxed);
 }
@@ -80,12 +82,31 @@ void Crew::run(int most_shares, Share share) {
     if (seat->change(State::Offered, State::Held)) share(seat->index, count);
   }
   for (Seat* seat : held) {
-    const auto is_done = [&] { return seat->state.load(std::memory_order_acquire) == State::Held; };
-    if (!spin_until(is_done)) {
-      while (!is_done()) std::this_thread::yield();
-    }
+    wait_until([&] { return seat->state.load(std::memory_order_acquire) == State::Held; });
     seat->state.store(State::Free, std::memory_order_release);
   }
+}
+
+void Crew::send(Errand& errand) {
+  const auto seat =
+      std::ranges::find_if(seats_, [](Seat& other) { return other.change(State::Free, State::Held); });
+  if (seat == seats_.end()) return;
+  errand.out_.fetch_add(1, std::memory_order_relaxed);
+  seat->errand = &errand;
+  seat->state.store(State::Sent, std::memory_order_release);
+  if (!seat->has_worker.load(std::memory_order_relaxed)) call_worker(*seat);
+}
+
+void Crew::recall(Errand& errand) {
+  wait_until([&] {
+    for (auto seat = seats_.begin(); seat != seats_.end() && errand.out() > 0; ++seat) {
+      if (!seat->change(State::Sent, State::Held)) continue;
+      const bool is_ours = seat->errand == &errand;
+      seat->state.store(is_ours ? State::Free : State::Sent, std::memory_order_release);
+      if (is_ours) errand.out_.fetch_sub(1, std::memory_order_relaxed);
+    }
+    return errand.out() == 0;
+  });
 }
 
 }  // namespace eagre::core

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <exception>
 #include <map>
 #include <mutex>
 
@@ -13,6 +12,7 @@
 #include "core/span.hpp"
 #include "core/thread_state.hpp"
 #include "core/threads/crew.hpp"
+#include "core/threads/first_failure.hpp"
 #include "core/threads/float_settings.hpp"
 #include "core/threads/machine.hpp"
 #include "eagre/runtime.hpp"
@@ -72,25 +72,6 @@ Threads& threads() {
   return *instance;
 }
 
-// Which exception is kept does not depend on timing.
-class FirstFailure {
- public:
-  void capture(int task) {
-    const std::scoped_lock lock(mutex_);
-    if (exception_ && task_ < task) return;
-    exception_ = std::current_exception();
-    task_ = task;
-  }
-  void rethrow() const {
-    if (exception_) std::rethrow_exception(exception_);
-  }
-
- private:
-  std::mutex mutex_;
-  std::exception_ptr exception_;
-  int task_ = 0;
-};
-
 }  // namespace
 
 void set_num_threads(int count) {
@@ -102,6 +83,8 @@ void set_num_threads(int count) {
 int get_num_threads() { return threads().count(); }
 
 namespace core {
+
+Crew& current_crew() { return threads().crew(); }
 
 void parallel_tasks(int count, FunctionRef<void(int)> task) {
   ThreadState& caller = thread_state();

@@ -1,25 +1,25 @@
 #include "engine/backward/backward_pass.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <optional>
 
 #include "core/failure.hpp"
 #include "core/span.hpp"
 #include "core/thread_state.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
+#include "engine/backward/task_batch.hpp"
 #include "engine/backward/walk.hpp"
 #include "engine/plan/plan_cache.hpp"
-#include "engine/record/gradient_sum.hpp"
+#include "engine/record/recorder.hpp"
 #include "ops/traced.hpp"
 
 namespace eagre::engine {
 namespace {
 
-void report_nan(const Record& record, TensorList gradients) {
-  const auto has_nan = [](const Tensor& gradient) {
-    return gradient.defined() && any(isnan(to(gradient.detach(), kFloat64))).item<bool>();
-  };
-  if (std::ranges::none_of(gradients, has_nan)) return;
+void check_for_nan(const Record& record, const Tensor& gradient) {
+  if (!gradient.defined() || !any(isnan(to(gradient.detach(), kFloat64))).item<bool>()) return;
   // The nearest cell may lie within the library, so the outer ones are named too.
   std::string places;
   for (const core::Scope* cell = record.scope(); cell != nullptr; cell = cell->parent.get())
@@ -32,20 +32,28 @@ constinit std::atomic<CompilationObserver> compilation_observer = nullptr;
 
 class BackwardPass final : Walk {
  public:
-  BackwardPass(const BackwardRequest& request, Execution execution, bool detects_anomalies)
-      : Walk({request.roots, request.requested, execution == Execution::Kernels && !detects_anomalies,
-              request.horizon},
-             execution, !detects_anomalies && get_plan_mode() != PlanMode::Never),
+  BackwardPass(const BackwardRequest& request, const ScheduleOptions& options, Execution execution,
+               bool detects_anomalies)
+      : Walk(request.roots, request.requested, options, execution),
         request_(request),
         detects_anomalies_(detects_anomalies),
-        stacks_(schedule_.stacks) {}
+        uses_plans_(!detects_anomalies && get_plan_mode() != PlanMode::Never),
+        shares_work_(options.shares_work) {}
 
-  std::vector<Tensor> run() && {
+  ~BackwardPass() {
+    plan_cache().planned_records += planned_records_;
+    plan_cache().unplanned_records += unplanned_records_;
+  }
+
+  std::vector<Tensor> gradients() && {
     for (size_t i = 0; i < request_.roots.size(); ++i) {
       const uint32_t target = schedule_.links[i].target;
-      if (target != kNone) sums_[target] = add_gradients(std::move(sums_[target]), request_.seeds[i]);
+      if (target == kNone) continue;
+      sums_.add(target, request_.seeds[i]);
+      has_sum_[target] = 1;
     }
     walk();
+    catch_up();
     std::vector<Tensor> gradients;
     gradients.reserve(schedule_.requested_targets.size());
     for (const uint32_t target : schedule_.requested_targets) gradients.push_back(captured_[target]);
@@ -53,12 +61,36 @@ class BackwardPass final : Walk {
   }
 
  private:
-  // Hooks see the gradient, and it goes wherever it is wanted.
+  bool is_behind() const { return batch_ && !batch_->empty(); }
+
+  // Runs all that has been put off.
+  void catch_up() {
+    if (!is_behind()) return;
+    batch_->run();
+    for (const uint32_t leaf : waiting_leaves_) deliver(leaf);
+    waiting_leaves_.clear();
+  }
+
   void complete(uint32_t index) override {
     const Target& target = schedule_.targets[index];
+    const bool can_wait = target.origin->is_leaf() && !target.origin->is_observed() &&
+                          !static_cast<const Leaf*>(target.origin)->after_accumulation.has_had_any();
+    if (can_wait && is_behind()) {
+      if (target.stack != kNone) batch_->add_finish_of_stack(index);
+      waiting_leaves_.push_back(index);
+      return;
+    }
+    catch_up();
+    deliver(index);
+  }
+
+  // Hooks see the gradient, and it goes wherever it is wanted.
+  void deliver(uint32_t index) {
+    const Target& target = schedule_.targets[index];
+    sums_.finish_stack(index);
     Tensor& sum = sums_[index];
-    if (target.stack != kNone) sum = add_gradients(std::move(stacks_[target.stack]).finish(), std::move(sum));
     if (!sum.defined()) return;
+    has_sum_[index] = 1;
     if (target.origin->is_observed())
       sum = target.origin->attachments()->hooks.run(target.output, std::move(sum));
     if (!request_.accumulates) {
@@ -72,24 +104,21 @@ class BackwardPass final : Walk {
     }
   }
 
-  bool try_plan() override {
-    const std::shared_ptr<const Plan> plan = plan_for(Route::Segment);
-    if (!plan) return false;
-    plan_cache().planned_records += std::ssize(segment_.visits());
-    run_plan(*plan);
-    return true;
-  }
-
-  void run_unplanned(size_t first, size_t last) override {
-    plan_cache().unplanned_records += static_cast<int64_t>(last - first);
-    for (size_t visit = first; visit < last; ++visit) {
-      describe(visit, visit + 1, Route::OneRecord);
-      run_plan(*plan_for(Route::OneRecord));
+  void run(const Visit& visit, OpSet ops) override {
+    if (std::shared_ptr<const Plan> plan = uses_plans_ ? plan_for(visit, ops, Route::Segment) : nullptr) {
+      planned_records_ += std::popcount(ops);
+      return joins_batch(visit, *plan) ? put_off(std::move(plan)) : run_now(*plan);
+    }
+    unplanned_records_ += std::popcount(ops);
+    for (OpSet op = 0; ops != 0; ops ^= op) {
+      op = std::bit_floor(ops);
+      run_now(*plan_for(visit, op, Route::OneRecord));
     }
   }
 
-  // Null for a segment that is not yet worth compiling.
-  std::shared_ptr<const Plan> plan_for(Route route) {
+  // Describes the ops, and returns their plan. Null for a segment that is not yet worth compiling.
+  std::shared_ptr<const Plan> plan_for(const Visit& visit, OpSet ops, Route route) {
+    segment_.describe(visit, ops, route);
     PlanCache& cache = plan_cache();
     std::shared_ptr<const Plan> plan = cache.find(segment_.key);
     note_outcome(route, plan != nullptr);
@@ -101,9 +130,9 @@ class BackwardPass final : Walk {
     }
     const core::Span span([this](core::Activity& activity) {
       activity.name = "(compile)";
-      activity.cell = segment_.visits().front().record->scope();
+      activity.cell = segment_.ops().front().record->scope();
     });
-    return cache.insert(segment_.key, segment_.compile(execution_));
+    return cache.insert(segment_.key, segment_.compile());
   }
 
   void note_outcome(Route route, bool is_cached) const {
@@ -112,47 +141,86 @@ class BackwardPass final : Walk {
     const Way unplanned = uses_plans_ ? Way::Unplanned : Way::PlansOff;
     const Outcome outcome{route == Route::Segment ? planned : unplanned,
                           execution_ == Execution::Kernels && request_.requested.empty()};
-    for (const Visit& visit : segment_.visits()) visit.record->set_outcome(outcome);
+    for (const Segment::Op& op : segment_.ops()) op.record->set_outcome(outcome);
   }
 
-  void run_plan(const Plan& plan) {
-    // Other cells may share the plan, so its steps learn their cells from this span.
-    const core::Span span([this](core::Activity& activity) {
-      activity.kind = core::Activity::Kind::Context;
-      for (const Visit& visit : segment_.visits()) activity.origins.push_back(visit.record->scope());
-      activity.cell = activity.origins.front();
-    });
+  // A small cell joins a batch rather than end it. Attachments may run a checkpoint, or lend memory.
+  bool joins_batch(const Visit& visit, const Plan& plan) const {
+    return shares_work_ && plan.is_portable && !segment_.has_attachments &&
+           (suits_task(visit) || (is_behind() && visit.cost < core::kLeastSharedWork));
+  }
+
+  void fill(Frame& frame, const Plan& plan, std::vector<core::Pin::Loan>& loans) const {
+    frame.reserve(plan.slots + plan.results.size());
+    frame.resize(segment_.wiring.seeds.size());
+    const std::span<const Segment::Op> ops = segment_.ops();
+    if (segment_.has_attachments) {
+      for (const Segment::Op& op : ops) op.record->restore();
+    }
+    {
+      const std::scoped_lock lock(mutex_of(ops[0].record->call()));
+      for (const Segment::Op& op : ops) op.record->hand_over(frame, loans, request_.options.retain_graph);
+    }
+    if (loans.empty() && !request_.options.create_graph) return;
+    Tensor* values = frame.data() + segment_.wiring.seeds.size();
+    const core::Pin::Loan* loan = loans.data();
+    for (const Segment::Op& op : ops) {
+      op.record->prepare(values, loan, request_.options.create_graph, execution_);
+      values += op.record->saved().size();
+      loan += op.record->formulas().size();
+    }
+    for (const auto& [position, formula] : segment_.formulas)
+      frame.insert(frame.end(), formula->numbers.begin(), formula->numbers.end());
+  }
+
+  void put_off(std::shared_ptr<const Plan> plan) {
+    Frame frame;
+    std::vector<core::Pin::Loan> no_loans;
+    fill(frame, *plan, no_loans);
+    foresee_results(*plan);
+    if (!batch_) batch_.emplace(schedule_, sums_);
+    batch_->add_run(segment_, std::move(plan), std::move(frame));
+    if (batch_->is_full()) catch_up();
+  }
+
+  void run_now(const Plan& plan) {
+    catch_up();
+    const core::Span span([this](core::Activity& activity) { describe_run(cells_of(segment_), activity); });
+    const Wiring& wiring = segment_.wiring;
     std::vector<core::Pin::Loan> loans;
     frame_.clear();
-    frame_.reserve(plan.slots + plan.results.size());
-    for (const uint32_t target : segment_.seeds) frame_.push_back(std::move(sums_[target]));
-    for (const Visit& visit : segment_.visits())
-      visit.record->hand_over(frame_, loans, request_.options, execution_);
-    for (const auto& [position, formula] : segment_.formulas)
-      frame_.insert(frame_.end(), formula->numbers.begin(), formula->numbers.end());
-    execute(plan, frame_);
+    fill(frame_, plan, loans);
+    sums_.run(plan, wiring, frame_);
     if (!std::ranges::all_of(loans, &core::Pin::Loan::is_intact))
       fail("backward", "another thread wrote to a tensor while a gradient was being computed from it");
-    if (detects_anomalies_) report_nan(*segment_.visits()[0].record, frame_);
 
     Tensor* result = frame_.data();
-    for (const uint32_t target : segment_.externals) sums_[target] = std::move(*result++);
-    for (const Link& link : segment_.stacked) {
-      if (link.is_transposed) std::swap(result[0], result[1]);
-      if (result[0].defined())
-        stacks_[schedule_.targets[link.target].stack].add(std::move(result[0]), std::move(result[1]));
-      result += 2;
+    for (const auto& [target, is_late] : wiring.externals) {
+      if (is_late) sums_.add(target, std::move(*result));
+      ++result;
+      has_sum_[target] = static_cast<uint8_t>(sums_[target].defined());
+      if (detects_anomalies_) check_for_nan(*segment_.ops()[0].record, sums_[target]);
     }
+    for (const Link* link : wiring.stacked) sums_.stack(*link, std::exchange(result, result + 2));
   }
 
   const BackwardRequest& request_;
-  const bool detects_anomalies_;
-  std::vector<RowStack> stacks_;
+  const bool detects_anomalies_, uses_plans_, shares_work_;
+  Sums sums_{schedule_};
+  std::optional<TaskBatch> batch_;
+  core::SmallVector<uint32_t, 64> waiting_leaves_;
   std::unordered_map<uint32_t, Tensor> captured_;
   Frame frame_;
+  int64_t planned_records_ = 0, unplanned_records_ = 0;
 };
 
 }  // namespace
+
+bool can_share_work() {
+  const core::ThreadState& state = core::thread_state();
+  return get_num_threads() > 1 && get_plan_mode() != PlanMode::Never && !state.detect_anomaly &&
+         !state.in_parallel && state.watcher == nullptr;
+}
 
 void observe_compilations(CompilationObserver observer) { compilation_observer = observer; }
 
@@ -166,8 +234,13 @@ std::vector<Tensor> run_backward(const BackwardRequest& request) {
   const bool is_traced = core::thread_state().interpreter != nullptr;
   const Execution execution =
       request.options.create_graph || is_traced ? Execution::Recorded : Execution::Kernels;
-  std::vector<Tensor> gradients =
-      BackwardPass(request, execution, core::thread_state().detect_anomaly && !is_traced).run();
+  const bool detects_anomalies = core::thread_state().detect_anomaly && !is_traced;
+  const ScheduleOptions options{.stacks_contractions = execution == Execution::Kernels && !detects_anomalies,
+                                .shares_work = execution == Execution::Kernels && can_share_work(),
+                                .horizon = request.horizon};
+  // Each step of a loop then begins at the same place in the trie.
+  close_cell();
+  std::vector<Tensor> gradients = BackwardPass(request, options, execution, detects_anomalies).gradients();
   for (Tensor& gradient : gradients) {
     if (!gradient.defined() || gradient.requires_grad() || ops::is_traced(gradient)) continue;
     const auto holds_it = [&](const Tensor& seed) { return gradient.is_alias_of(seed); };

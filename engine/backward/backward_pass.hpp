@@ -18,8 +18,12 @@ struct BackwardRequest {
   bool shares_seeds = false;
 };
 
-/// Runs one backward pass on the calling thread, and returns the requested gradients unless it accumulates.
+/// Runs one backward pass, and returns the requested gradients unless it accumulates. User code runs on the
+/// calling thread.
 std::vector<Tensor> run_backward(const BackwardRequest& request);
+
+/// Whether an ordinary pass from this thread would now give cells to other threads.
+bool can_share_work();
 
 class Segment;
 using CompilationObserver = void (*)(const Segment& segment);

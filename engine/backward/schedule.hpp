@@ -1,4 +1,4 @@
-// The records that one backward pass runs, newest first, and where each of their gradients goes.
+// The cells that one backward pass runs, newest first, and where each of their gradients goes.
 // The records themselves are only read, so passes on several threads may share them.
 #pragma once
 
@@ -12,57 +12,92 @@ inline constexpr uint32_t kNone = UINT32_MAX;
 
 /// A gradient that the pass sums: that of one result of a record, or of a leaf.
 struct Target {
-  Origin* origin = nullptr;
+  Origin* origin = nullptr;  ///< Null for a result that the pass does not reach.
   uint32_t output = 0;
-  uint32_t visit = kNone;     ///< The visit of its record. None for a leaf.
+  uint32_t visit = kNone;     ///< The visit of its cell. None for a leaf.
   uint32_t ready_after = 0;   ///< For a leaf, how many visits it waits for.
   uint32_t contractions = 0;  ///< How many of its terms could be stacked.
   uint32_t stack = kNone;     ///< If they are, the number of their stack.
   bool is_requested = false;
 };
 
-/// An edge of a record, within one pass.
+/// A port of a cell, within one pass.
 struct Link {
-  uint32_t target = kNone;  ///< None if this gradient is not needed.
+  uint32_t target = kNone;                              ///< None if this gradient is not needed.
+  uint32_t terms = 0;                                   ///< How many ops of the cell give it one.
+  core::Nanoseconds cost = 0;                           ///< Of the last of those.
+  bool is_contraction = false, is_accumulated = false;  ///< As in `Signature::Edge`.
   bool is_stacked = false;
   bool is_transposed = false;  ///< The stacked term passes by a transposition on its way.
+  /// The term is added to the sum afterwards, so that the cell need not wait for the earlier terms.
+  bool is_late = false;
 };
 
+/// One call of a cell.
 struct Visit {
-  Record* record = nullptr;
-  uint32_t first_target = 0;
-  uint32_t first_link = 0;
-  bool runs = true;         ///< Otherwise only the gradients of its results are wanted.
-  bool is_awaited = false;  ///< The pass itself needs the complete gradient of one of its results.
+  const CellGraph* graph = nullptr;  ///< Up to the newest op that the pass reaches.
+  uint32_t first_record = 0, first_target = 0, first_link = 0;
+  OpSet runs = 0;
+  OpSet awaited = 0;  ///< The pass itself needs the complete gradient of a result of these.
+  core::Nanoseconds cost = 0, dearest_op = 0;
+};
+
+struct ScheduleOptions {
+  bool stacks_contractions = false;
+  /// Prepares for cells to run side by side, which changes no bit.
+  bool shares_work = false;
+  /// Records up to this `ir::record_mark` are left out.
+  uint64_t horizon = 0;
 };
 
 class Schedule {
  public:
-  /// With no `requested` edges, every gradient is needed. Records up to `horizon` are left out. The edges
-  /// keep the records alive.
-  Schedule(ArrayRef<Edge> roots, ArrayRef<Edge> requested, bool stacks_contractions, uint64_t horizon = 0);
+  /// With no `requested` edges, every gradient is needed. The edges keep the records alive.
+  Schedule(ArrayRef<Edge> roots, ArrayRef<Edge> requested, const ScheduleOptions& options = {});
 
-  std::span<const Link> links_of(const Visit& visit) const {
-    return {links.data() + visit.first_link, visit.record->signature().edges.size()};
+  /// By position. Null for an op that the pass does not reach.
+  std::span<Record* const> records_of(const Visit& visit) const {
+    return {records_.data() + visit.first_record, visit.graph->position + 1};
   }
+  std::span<const Link> links_of(const Visit& visit) const {
+    return {links.data() + visit.first_link, visit.graph->ports};
+  }
+  static uint32_t first_target_of(const Visit& visit, const Record& record) {
+    return visit.first_target + record.graph().first_value;
+  }
+  /// Where the gradient along a wire goes, be it a port or not.
+  Link link_of(const Visit& visit, Wire wire) const;
 
-  std::vector<Visit> visits;
-  std::vector<Target> targets;
+  core::SmallVector<Visit, 16> visits;
+  core::SmallVector<Target, 128> targets;
   /// First one for each root.
-  std::vector<Link> links;
+  core::SmallVector<Link, 64> links;
   /// The targets of the requested edges. None for one that the roots do not depend on.
-  std::vector<uint32_t> requested_targets;
+  core::SmallVector<uint32_t, 4> requested_targets;
   /// The targets of the leaves, in the order in which they are complete.
-  std::vector<uint32_t> leaves;
+  core::SmallVector<uint32_t, 64> leaves;
   uint32_t stacks = 0;
 
  private:
   class Search;
 
+  std::span<Link> ports_of(const Visit& visit) {
+    return {links.data() + visit.first_link, visit.graph->ports};
+  }
+  bool is_needed(uint32_t target) const;
+  void await(const Target& target);
   void drop_unneeded(size_t roots);
   Link stacked_form(Link link) const;
   void stack_contractions();
+  void share_work();
   void order_leaves();
+
+  core::SmallVector<Record*, 128> records_;
 };
+
+/// Whether a visit repays running beside others, rather than with all threads to itself.
+inline bool suits_task(const Visit& visit) {
+  return visit.cost >= core::kLeastSharedWork && visit.dearest_op < core::kLargeWork;
+}
 
 }  // namespace eagre::engine

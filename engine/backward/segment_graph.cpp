@@ -30,44 +30,43 @@ void compute_from_source(Node& parameter, const Formula& formula) {
 ir::FuncGraph& Segment::forward_graph(ir::Manager& manager, std::vector<uint8_t>& wanted) const {
   ir::Builder builder(manager.add_graph("segment"));
   std::unordered_map<uint32_t, Node*> values;
-  for (const uint32_t target : externals) values[target] = builder.parameter({});
+  for (const Wiring::External& external : wiring.externals) values[external.target] = builder.parameter({});
   // Each stacked term has a parameter of its own, so that it is summed with nothing.
-  std::vector<Node*> stacked_uses(stacked.size());
-  for (Node*& use : stacked_uses) use = builder.parameter({});
+  std::unordered_map<const Link*, Node*> stacked_uses;
+  for (const Link* link : wiring.stacked) stacked_uses[link] = builder.parameter({});
   wanted.assign(builder.graph().parameters().size(), 1);
-  const auto value_of = [&](const Link& link) {
+  const auto value_of = [&](const Op& op, size_t edge) -> Node* {
+    const Link link = link_of(op, edge);
+    if (link.target == kNone) return nullptr;
     if (!link.is_stacked) return values.at(link.target);
-    Node* use = stacked_uses.back();
-    stacked_uses.pop_back();
-    return use;
+    return stacked_uses.at(&schedule_.links_of(*op.visit)[op.record->graph().wires[edge].index]);
   };
 
-  for (size_t origin = count_; origin-- > 0;) {
-    const Visit& visit = visits()[origin];
-    const Signature& signature = visit.record->signature();
+  for (size_t origin = ops_.size(); origin-- > 0;) {
+    const Op& op = ops_[origin];
+    const Signature& signature = op.record->signature();
     const ir::CallExample& example = *signature.example;
     ir::Nodes inputs(signature.inputs());
     for (size_t edge = signature.edges.size(); edge-- > 0;) {
-      const Link& link = schedule_.links_of(visit)[edge];
-      if (link.target == kNone) continue;
-      Node* value = inputs[signature.edges[edge].input] = value_of(link);
-      if (!value->example.defined()) value->example = example.inputs[signature.edges[edge].input];
+      const uint32_t input = signature.edges[edge].input;
+      Node* value = inputs[input] = value_of(op, edge);
+      if (value != nullptr && !value->example.defined()) value->example = example.inputs[input];
     }
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i] == nullptr && example.inputs[i].defined())
         inputs[i] = builder.parameter(example.inputs[i]);
     }
-    builder.label = {static_cast<int32_t>(origin), core::Ref<core::Scope>::share(visit.record->scope())};
+    builder.label = {static_cast<int32_t>(origin), core::Ref<core::Scope>::share(op.record->scope())};
     const ir::Nodes results = builder.results(
         builder.apply(*signature.primitive, signature.attributes, inputs, signature.example), example);
     for (uint32_t output = 0; output < signature.gradient_outputs; ++output)
-      values[visit.first_target + output] = results[output];
+      values[op.first_target() + output] = results[output];
   }
   wanted.resize(builder.graph().parameters().size(), 0);
 
   // Returning an external value makes its running sum the first term of its gradient.
   ir::Nodes seeded;
-  for (const uint32_t target : seeds) seeded.push_back(values.at(target));
+  for (const uint32_t target : wiring.seeds) seeded.push_back(values.at(target));
   builder.label = {};
   builder.finish(builder.tuple(seeded));
   return builder.graph();
@@ -79,28 +78,28 @@ ir::FuncGraph& Segment::gradient_graph(ir::Manager& manager) const {
   ir::FuncGraph& gradient = autodiff::gradient_graph(forward, wanted);
 
   ir::Builder builder(gradient);
-  ir::Nodes results(gradient.output()->inputs().slice(0, externals.size()));
-  for (Node* term : gradient.output()->inputs().slice(externals.size()))
+  ir::Nodes results(gradient.output()->inputs().slice(0, wiring.externals.size()));
+  for (Node* term : gradient.output()->inputs().slice(wiring.externals.size()))
     results.append(term->is_absent() ? ir::Nodes{term, term} : ir::Nodes(term->inputs()));
   builder.finish(builder.tuple(results));
 
   std::vector<autodiff::SavedSlot> saved;
-  for (size_t origin = 0; origin < count_; ++origin) {
-    for (const Signature::Saved& slot : visits()[origin].record->signature().saved)
+  for (size_t origin = 0; origin < ops_.size(); ++origin) {
+    for (const Signature::Saved& slot : ops_[origin].record->signature().saved)
       saved.push_back({static_cast<int32_t>(origin), slot.slot, slot.reads_data});
   }
-  autodiff::replace_saved_values(gradient, seeds.size(), saved);
+  autodiff::replace_saved_values(gradient, wiring.seeds.size(), saved);
   for (const auto& [position, formula] : formulas)
-    compute_from_source(*gradient.parameters()[seeds.size() + position], *formula);
+    compute_from_source(*gradient.parameters()[wiring.seeds.size() + position], *formula);
   if (!formulas.empty()) manager.drop_unreachable(gradient);
   return gradient;
 }
 
-Plan Segment::compile(Execution execution) const {
+Plan Segment::compile() const {
   ir::Manager manager;
   ir::FuncGraph& gradient = gradient_graph(manager);
-  autodiff::optimise(gradient, execution);
-  return lower(gradient, execution);
+  autodiff::optimise(gradient, execution_);
+  return lower(gradient, execution_);
 }
 
 }  // namespace eagre::engine

@@ -1,40 +1,42 @@
 #include "engine/backward/walk.hpp"
 
-#include "engine/backward/cuts.hpp"
+#include <bit>
 
 namespace eagre::engine {
 
 void Walk::walk() {
-  auto leaf = schedule_.leaves.begin();
-  const auto complete_leaves = [&](size_t visits_done) {
+  const uint32_t* leaf = schedule_.leaves.begin();
+  for (size_t visits_done = 0;; ++visits_done) {
     while (leaf != schedule_.leaves.end() && schedule_.targets[*leaf].ready_after <= visits_done)
       complete(*leaf++);
-  };
-  const auto runs_planned = [this](size_t first, size_t last) {
-    describe(first, last, Route::Segment);
-    return try_plan();
-  };
-  Pieces pieces(schedule_);
-  const auto run_segment = [&](size_t first, size_t last) {
-    if (!uses_plans_) return run_unplanned(first, last);
-    if (runs_planned(first, last)) return;
-    const Pieces::Ends ends = pieces.ends(first, last);
-    for (const size_t end : ends) {
-      if (ends.size() == 1 || !runs_planned(first, end)) run_unplanned(first, end);
-      first = end;
-    }
-  };
+    if (visits_done == schedule_.visits.size()) return;
+    walk(schedule_.visits[visits_done]);
+  }
+}
 
-  complete_leaves(0);
-  for (size_t first = 0, last = 0; first < schedule_.visits.size(); first = last) {
-    const Visit& visit = schedule_.visits[first];
-    if (visit.is_awaited || visit.record->is_observed()) {
-      for (uint32_t i = 0; i < visit.record->signature().gradient_outputs; ++i)
-        complete(visit.first_target + i);
+// A segment begins wherever the pass needs a complete gradient. A hook may add others, so none is looked for
+// before the earlier ones have run.
+void Walk::walk(const Visit& visit) {
+  const std::span<Record* const> records = schedule_.records_of(visit);
+  const auto newest = [](OpSet ops) { return static_cast<uint32_t>(std::bit_width(ops)) - 1; };
+  const auto is_stop = [&](uint32_t position) {
+    return (visit.awaited & op_bit(position)) != 0 || records[position]->is_observed();
+  };
+  for (OpSet rest = visit.runs | visit.awaited; rest != 0;) {
+    if (const Record& first = *records[newest(rest)]; is_stop(newest(rest))) {
+      for (uint32_t output = 0; output < first.signature().gradient_outputs; ++output)
+        complete(Schedule::first_target_of(visit, first) + output);
     }
-    last = segment_end(schedule_, first);
-    if (visit.runs) run_segment(first, last);
-    complete_leaves(last);
+    OpSet older = rest ^ op_bit(newest(rest));
+    while (older != 0 && !is_stop(newest(older))) older ^= op_bit(newest(older));
+    if (const OpSet ops = (rest ^ older) & visit.runs; ops != 0) run(visit, ops);
+    rest = older;
+  }
+}
+
+void Walk::foresee_results(const Plan& plan) {
+  for (size_t i = 0; i < segment_.wiring.externals.size(); ++i) {
+    if (plan.gives(i)) has_sum_[segment_.wiring.externals[i].target] = 1;
   }
 }
 

@@ -8,30 +8,29 @@ namespace eagre::engine {
 
 class Walk {
  protected:
-  Walk(Schedule schedule, Execution execution, bool uses_plans)
-      : schedule_(std::move(schedule)), execution_(execution), uses_plans_(uses_plans) {}
+  Walk(ArrayRef<Edge> roots, ArrayRef<Edge> requested, const ScheduleOptions& options, Execution execution)
+      : schedule_(roots, requested, options), execution_(execution) {}
   ~Walk() = default;
 
-  /// Goes through the schedule, once `sums_` holds the seeds.
+  /// Goes through the schedule, once `has_sum_` tells of the seeds.
   void walk();
 
-  /// All terms of the gradient of `target` are in.
+  /// All terms of the gradient of `target` have been given.
   virtual void complete(uint32_t target) = 0;
-  /// Runs `segment_` from a plan. Returns false, having run nothing, if it is not yet worth one.
-  virtual bool try_plan() = 0;
-  /// Runs the visits `[first, last)` without a plan of their own.
-  virtual void run_unplanned(size_t first, size_t last) = 0;
+  /// Runs one segment: these ops of `visit`.
+  virtual void run(const Visit& visit, OpSet ops) = 0;
 
-  void describe(size_t first, size_t last, Route route) {
-    segment_.describe(first, last, sums_, route, execution_);
-  }
+  /// Updates `has_sum_` for a run of `segment_`, without waiting for its results.
+  void foresee_results(const Plan& plan);
 
   const Schedule schedule_;
   const Execution execution_;
-  const bool uses_plans_;
-  Segment segment_{schedule_};
-  /// The running sum of each target.
-  std::vector<Tensor> sums_ = std::vector<Tensor>(schedule_.targets.size());
+  /// Whether each target has had a term.
+  core::SmallVector<uint8_t, 128> has_sum_ = core::SmallVector<uint8_t, 128>(schedule_.targets.size());
+  Segment segment_{schedule_, has_sum_, execution_};
+
+ private:
+  void walk(const Visit& visit);
 };
 
 }  // namespace eagre::engine

@@ -174,8 +174,11 @@ void execute(const Plan& plan, Frame& frame) {
   for (const Step* step = plan.steps.data(); (step = Activation(plan, frame.data()).run_from(step)) != end;
        ++step)
     CallStack(frame).run(plan, *step);
-  for (size_t i = 0; i < plan.results.size(); ++i)
-    frame[plan.slots + i] = Activation(plan, frame.data()).value_of(plan.results[i]);
+  Tensor* const results = frame.data() + plan.slots;
+  for (size_t i = 0; i < plan.results.size(); ++i) {
+    results[i] = plan.leaves_slot[i] != 0 ? std::move(frame[plan.results[i]])
+                                          : Tensor(Activation(plan, frame.data()).value_of(plan.results[i]));
+  }
   frame.erase(frame.begin(), frame.begin() + static_cast<ptrdiff_t>(plan.slots));
 }
 

@@ -148,9 +148,10 @@ std::optional<const Tensor*> FusedLoop::common_layout(ir::Inputs inputs) const {
   for (const uint16_t index : full_inputs_) {
     const Tensor* input = &inputs[index];
     if (!(impl(*input).sizes == sizes)) return std::nullopt;
-    const Tensor* model = impl(*input).contiguous ? nullptr : ops::layout_model({&input, 1}, first);
-    if (model == nullptr) {
-      has_row_major = has_row_major || impl(*input).contiguous || !ops::is_expanded(*input);
+    if (impl(*input).contiguous) {
+      has_row_major = true;
+    } else if (const Tensor* model = ops::layout_model({&input, 1}, first); model == nullptr) {
+      has_row_major = has_row_major || !ops::is_expanded(*input);
     } else if (common != nullptr && !(ops::order_of(*common) == ops::order_of(*model))) {
       return std::nullopt;
     } else if (common == nullptr || ops::is_lent(*model)) {

@@ -26,6 +26,13 @@ size_t result_count(const Node& node) {
   return node.kind == NodeKind::Apply ? node.call->outputs.size() : node.wanted.size();
 }
 
+// A primitive with a late rule may be a user's.
+bool is_portable(const Node& node) {
+  if (node.may_be_absent || node.kind == NodeKind::LateRule) return false;
+  if (node.primitive == nullptr) return node.kind == NodeKind::Sum || is_spread(node);
+  return node.primitive->traits().rule != ir::Rule::Late && !node.primitive->traits().random;
+}
+
 // The plans of the closures that have been met, which are filled in later.
 class Functions {
  public:
@@ -131,13 +138,17 @@ class Lowering {
     for (const Node* input : inputs) step.operands.push_back(operand_of(input));
     step.first_result = operands_[&node] = new_slots(step.results);
     sources_.push_back(&node);
+    plan_.is_portable = plan_.is_portable && is_portable(node);
     return plan_.steps.emplace_back(std::move(step));
   }
 
   void assign_lifetimes() {
     std::vector<uint8_t> is_read_later(plan_.slots);
-    for (const Operand result : plan_.results) {
-      if (result >= 0) is_read_later[result] = 1;
+    plan_.leaves_slot.resize(plan_.results.size());
+    for (size_t i = plan_.results.size(); i-- > 0;) {
+      const Operand result = plan_.results[i];
+      plan_.leaves_slot[i] =
+          static_cast<uint8_t>(result >= 0 && std::exchange(is_read_later[result], 1) == 0);
     }
     for (size_t i = plan_.steps.size(); i-- > 0;) {
       Step& step = plan_.steps[i];

@@ -46,14 +46,20 @@ struct Step {
 struct Plan {
   /// An estimate, for the cache's bound.
   size_t bytes() const;
+  /// Whether a result is present, for a plan that is given no absent argument.
+  bool gives(size_t result) const { return results[result] >= 0 || constants[~results[result]].defined(); }
 
   Execution execution = Execution::Kernels;
+  /// It runs no user code and draws nothing, so any thread may run it, and `gives` is sure.
+  bool is_portable = true;
   size_t slots = 0;
   std::vector<Operand> unused_parameters;
   std::vector<Step> steps;
   /// The first is undefined, and stands for whatever is absent or left out.
   std::vector<Tensor> constants{1};
   std::vector<Operand> results;
+  /// For each result, whether it can leave its slot, which no later one names.
+  std::vector<uint8_t> leaves_slot;
   /// The plans of all closures, at any depth. Each takes its arguments and then what it captures, and has one
   /// result. A closure is valid only while they live.
   std::vector<std::unique_ptr<Plan>> functions;

@@ -1,7 +1,5 @@
 #include "engine/record/derivation.hpp"
 
-#include "core/threads/machine.hpp"
-#include "core/threads/parallel.hpp"
 #include "ops/elementwise/arithmetic.hpp"
 
 namespace eagre::engine {
@@ -52,12 +50,6 @@ bool is_same_array(const core::TensorImpl& a, const core::TensorImpl& b) {
 }
 
 }  // namespace
-
-// Every recorded op asks, and the first test spares the small ones a call.
-bool works_in_memory(const ir::Call& call, const Tensor& result) {
-  return impl(result).numel > core::kTaskElements && call.primitive.traits().elementwise &&
-         static_cast<int64_t>(result.nbytes()) >= core::level2_cache_bytes();
-}
 
 bool try_save_formula(Record& record, size_t index, const ir::Call& call) {
   const Signature::Saved& slot = record.signature().saved[index];

@@ -5,12 +5,17 @@
 // Nothing else can tell: no one has a handle to the temporary, and a write to `z` leaves a copy behind.
 #pragma once
 
+#include "core/threads/machine.hpp"
+#include "core/threads/parallel.hpp"
 #include "engine/record/record.hpp"
 
 namespace eagre::engine {
 
 /// Whether `call` is an elementwise op whose arrays are too large to stay in the cache until backward.
-bool works_in_memory(const ir::Call& call, const Tensor& result);
+inline bool works_in_memory(const ir::Call& call, const Tensor& result) {
+  return core::impl(result).numel > core::kTaskElements && call.primitive.traits().elementwise &&
+         static_cast<int64_t>(result.nbytes()) >= core::level2_cache_bytes();
+}
 
 /// Makes `record` keep a formula in the place of one of its saved inputs, if that is a temporary that has
 /// one.

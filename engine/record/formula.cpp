@@ -43,12 +43,13 @@ ir::Node* Formula::build(ir::Builder& builder, ir::Node& source) const {
       });
 }
 
-void Formula::describe(std::vector<uint64_t>& key) const {
-  key.push_back(steps.size());
+std::vector<uint64_t> Formula::description() const {
+  std::vector<uint64_t> key{steps.size()};
   for (const Step& step : steps) {
     key.push_back(step.signature->id);
     for (const Operand operand : step.operands) key.push_back(static_cast<uint64_t>(operand));
   }
+  return key;
 }
 
 }  // namespace eagre::engine

@@ -18,8 +18,8 @@ struct Formula {
   Tensor evaluate(const Tensor& source) const;
   /// Adds the steps to a graph, with a new parameter for each number.
   ir::Node* build(ir::Builder& builder, ir::Node& source) const;
-  /// Appends all that `build` depends on.
-  void describe(std::vector<uint64_t>& key) const;
+  /// All that `build` depends on.
+  std::vector<uint64_t> description() const;
 
   std::vector<Step> steps;
   std::vector<Tensor> numbers;

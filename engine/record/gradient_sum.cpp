@@ -15,6 +15,12 @@ namespace {
 using autodiff::kEfficientRows, autodiff::kMostRows;
 using core::impl;
 
+int64_t rows_of(const Tensor& factor) { return core::product(factor.sizes().slice(0, factor.dim() - 1)); }
+
+int64_t flops_for(int64_t rows, const Tensor& left, const Tensor& right) {
+  return 2 * rows * left.sizes().back() * right.sizes().back();
+}
+
 }  // namespace
 
 Tensor add_gradients(Tensor a, Tensor b) {
@@ -33,7 +39,7 @@ Tensor as_private(Tensor gradient) {
 }
 
 void RowStack::add(Tensor left, Tensor right) {
-  const int64_t rows = core::product(left.sizes().slice(0, left.dim() - 1));
+  const int64_t rows = rows_of(left);
   if (rows >= kEfficientRows) flush();
   const auto push = [](std::vector<Factor>& factors, Tensor& factor) {
     const int64_t version = factor.version();
@@ -48,6 +54,15 @@ void RowStack::add(Tensor left, Tensor right) {
 Tensor RowStack::finish() && {
   flush();
   return std::move(sum_);
+}
+
+int64_t RowStack::flops_of_adding(const Tensor& left, const Tensor& right) const {
+  const int64_t rows = rows_of(left);
+  return rows >= kEfficientRows || rows_ + rows >= kMostRows ? flops_for(rows_ + rows, left, right) : 0;
+}
+
+int64_t RowStack::flops_of_finishing() const {
+  return left_.empty() ? 0 : flops_for(rows_, left_[0].rows, right_[0].rows);
 }
 
 Tensor RowStack::stacked(const std::vector<Factor>& factors) const {

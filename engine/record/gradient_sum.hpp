@@ -23,6 +23,10 @@ class RowStack {
   /// The sum of all terms, or an undefined tensor if there were none.
   Tensor finish() &&;
 
+  /// The arithmetic that each of those would do now.
+  int64_t flops_of_adding(const Tensor& left, const Tensor& right) const;
+  int64_t flops_of_finishing() const;
+
  private:
   struct Factor {
     Tensor rows;

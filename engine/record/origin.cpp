@@ -21,6 +21,7 @@ HookHandle HookList::add(uint32_t output, Hook hook) {
   const auto shared = std::make_shared<Hook>(std::move(hook));
   const std::scoped_lock lock(state_->mutex);
   state_->entries.push_back({output, shared});
+  has_had_any_ = true;
   return HookHandle([weak_state = std::weak_ptr(state_), weak_hook = std::weak_ptr(shared)] {
     // The closure is destroyed after the lock is released, since that may run any code.
     const auto removed = weak_hook.lock();
@@ -106,6 +107,7 @@ void Leaf::accumulate(Tensor gradient) {
   } else {
     gradient_.add_(gradient);
   }
+  if (!after_accumulation.has_had_any()) return;
   Tensor total = gradient_;
   lock.unlock();
   after_accumulation.run(HookList::kShared, std::move(total));

@@ -21,6 +21,7 @@ class HookList {
   HookHandle add(uint32_t output, Hook hook);
   /// Passes `gradient` through each hook in turn. Each has memory of its own, which it may change or keep.
   Tensor run(uint32_t output, Tensor gradient) const;
+  bool has_had_any() const { return has_had_any_.load(std::memory_order_relaxed); }
 
  private:
   struct Entry {
@@ -34,6 +35,7 @@ class HookList {
 
   // Handles point at it weakly.
   std::shared_ptr<State> state_ = std::make_shared<State>();
+  std::atomic<bool> has_had_any_ = false;
 };
 
 class Leaf;

@@ -1,7 +1,5 @@
 #include "engine/record/record.hpp"
 
-#include <thread>
-
 #include "core/failure.hpp"
 #include "core/memory/allocator.hpp"
 #include "core/thread_state.hpp"
@@ -22,38 +20,53 @@ size_t block_bytes(const Signature& signature) {
   return sizeof(Record) + signature.edges.size() * sizeof(Edge) + signature.saved.size() * sizeof(SavedValue);
 }
 
-// Two threads meet on one record only if their graphs share it, and then for a few instructions.
-class SpinLock {
- public:
-  explicit SpinLock(std::atomic_flag& flag) : flag_(flag) {
-    while (flag_.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
-  }
-  SpinLock(const SpinLock&) = delete;
-  SpinLock& operator=(const SpinLock&) = delete;
-  ~SpinLock() { flag_.clear(std::memory_order_release); }
-
- private:
-  std::atomic_flag& flag_;
-};
-
 }  // namespace
 
-core::Ref<Record> Record::make(core::Ref<const Signature> signature, uint64_t sequence, core::Scope* scope) {
-  void* block = core::allocate_block(block_bytes(*signature), core::BlockUse::Record);
-  return core::Ref<Record>::adopt(new (block) Record(std::move(signature), sequence, scope));
+core::Ref<Record> Record::make(const ir::Call& call, const Place& place, uint64_t sequence,
+                               core::Nanoseconds cost) {
+  void* block = core::allocate_block(block_bytes(*place.graph->signature), core::BlockUse::Record);
+  return core::Ref<Record>::adopt(new (block) Record(call, place, sequence, cost));
 }
 
-Record::Record(core::Ref<const Signature> signature, uint64_t sequence, core::Scope* scope)
+// Counting a reference is among the dearest steps of a small op, so a record holds only what none that it
+// reads already does.
+Record::Record(const ir::Call& call, const Place& place, uint64_t sequence, core::Nanoseconds cost)
     : Origin(false, sequence),
-      signature_(std::move(signature)),
-      scope_(core::Ref<core::Scope>::share(scope)) {
-  for (Edge& edge : edges()) new (&edge) Edge;
+      graph_(place.graph),
+      signature_(place.graph->signature.get()),
+      scope_(core::thread_state().scope),
+      call_start_(place.call.start),
+      call_thread_(place.call.thread),
+      cost_(cost) {
+  if (graph_->ancestors == 0) graph_->trie->retain();
+  bool needs_scope = scope_ != nullptr;
+  const std::span<Edge> own_edges = edges();
+  for (size_t i = 0; i < own_edges.size(); ++i) {
+    const uint32_t position = signature_->edges[i].input;
+    core::TensorImpl& input = *core::TensorImpl::of(call.inputs[position]);
+    auto* const origin = static_cast<Origin*>(input.history.get());
+    new (&own_edges[i]) Edge{core::Ref<Origin>::adopt(origin), input.history_output};
+    const Wire wire = graph_->wires[i];
+    if (!wire.is_port() && static_cast<const Record*>(origin)->scope_ == scope_) needs_scope = false;
+    if (wire.is_borrowed) continue;
+    const bool is_spare = position < 32 && ((call.spare >> position) & 1U) != 0 && input.has_one_owner() &&
+                          !input.gradient_slot;
+    is_spare ? static_cast<void>(input.history.leak()) : origin->retain();
+  }
+  if ((owns_scope_ = needs_scope)) scope_->retain();
   for (SavedValue& value : saved()) new (&value) SavedValue;
 }
 
-Record::~Record() {
+inline Record::~Record() {
+  const auto trie = core::Ref<GraphTrie>::adopt(graph_->ancestors == 0 ? graph_->trie : nullptr);
+  const auto scope = core::Ref<core::Scope>::adopt(owns_scope_ ? scope_ : nullptr);
   std::ranges::destroy(saved());
-  std::ranges::destroy(edges());
+  // The graph may go with any of the edges.
+  const std::span<Edge> own_edges = edges();
+  for (size_t i = 0; i < own_edges.size(); ++i) {
+    if (graph_->wires[i].is_borrowed) own_edges[i].origin.leak();
+  }
+  std::ranges::destroy(own_edges);
 }
 
 void Record::destroy() noexcept {
@@ -74,25 +87,18 @@ void Record::fail(const std::string& message) const {
   core::throw_error(signature_->primitive->name(), message);
 }
 
-void Record::check_saved() {
-  for (size_t i = 0; i < saved().size(); ++i) {
-    const Tensor& value = saved()[i].value;
-    const uint32_t version = saved()[i].version;
-    const Signature::Saved& slot = signature_->saved[i];
-    if (!value.defined()) [[unlikely]] {
-      fail(
-          "an earlier backward pass has freed the values that this op saved; give that pass retain_graph = "
-          "true");
-    }
-    // A write to a traced tensor makes a new value, and leaves a saved one alone.
-    const core::Storage* memory = core::impl(value).storage.get();
-    if (slot.is_array && memory != nullptr && memory->version() != version) [[unlikely]] {
-      fail(core::text("the gradient needs ",
-                      i < signature_->saved_inputs ? core::text("input ", slot.slot) : "the result", ", ",
-                      value.dtype(), value.sizes(), ", but it has since been changed in place (version ",
-                      value.version(), ", expected ", version, "); clone() it before the change"));
-    }
+void Record::fail_unusable(size_t index) {
+  const Tensor& value = saved()[index].value;
+  if (!value.defined()) {
+    fail(
+        "an earlier backward pass has freed the values that this op saved; give that pass retain_graph = "
+        "true");
   }
+  fail(core::text(
+      "the gradient needs ",
+      index < signature_->saved_inputs ? core::text("input ", signature_->saved[index].slot) : "the result",
+      ", ", value.dtype(), value.sizes(), ", but it has since been changed in place (version ",
+      value.version(), ", expected ", saved()[index].version, "); clone() it before the change"));
 }
 
 Tensor Record::with_history(size_t index, const Tensor& value) {
@@ -116,7 +122,8 @@ void Record::save(size_t index, const Tensor& value) {
     kept.value = ops::snapshot(value);
   } else {
     core::Storage& memory = *core::impl(value).storage;
-    kept = {core::alias(value), memory.version()};
+    kept.value = index < signature_->saved_inputs ? core::alias(value) : core::alias_of_result(value);
+    kept.version = memory.version();
     memory.was_saved.store(true, std::memory_order_relaxed);
     if (!memory.is_exposed) [[likely]]
       return;
@@ -145,19 +152,28 @@ Tensor Record::held(size_t index) {
   return saved()[index].value;
 }
 
-void Record::take_saved(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>& loans, bool retains) {
-  const SpinLock lock(is_in_use_);
-  check_saved();
-  for (size_t i = 0; i < saved().size(); ++i) {
-    Tensor& value = saved()[i].value;
-    const bool is_taken = !retains && signature_->saved[i].is_freed;
-    if (is_taken) saved()[i].freed_elements = static_cast<float>(core::impl(value).numel);
-    const core::Storage* memory = core::impl(value).storage.get();
-    if (signature_->saved[i].is_array && memory != nullptr && memory->is_exposed) [[unlikely]] {
+void Record::restore() {
+  if (const Attachments* attached = attachments(); attached != nullptr && attached->recomputation)
+    attached->recomputation->restore(*this, attached->ordinal);
+}
+
+void Record::hand_over(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>& loans, bool retains) {
+  const std::span<SavedValue> values = saved();
+  const Signature::Saved* slot = signature_->saved.data();
+  for (size_t i = 0; i < values.size(); ++i, ++slot) {
+    SavedValue& kept = values[i];
+    const core::TensorImpl* header = core::TensorImpl::of(kept.value);
+    // A write to a traced tensor makes a new value, and leaves a saved one alone.
+    const core::Storage* memory = header != nullptr && slot->is_array ? header->storage.get() : nullptr;
+    if (header == nullptr || (memory != nullptr && memory->version() != kept.version)) [[unlikely]]
+      fail_unusable(i);
+    const bool is_taken = !retains && slot->is_freed;
+    if (is_taken) kept.freed_elements = static_cast<float>(header->numel);
+    if (memory != nullptr && memory->is_exposed) [[unlikely]] {
       frame.push_back(unexposed(i, retains));
-      if (is_taken) value = Tensor();
+      if (is_taken) kept.value = Tensor();
     } else {
-      frame.push_back(is_taken ? std::move(value) : Tensor(value));
+      is_taken ? frame.push_back(std::move(kept.value)) : frame.push_back(kept.value);
     }
   }
   if (formulas().empty()) [[likely]]
@@ -168,22 +184,21 @@ void Record::take_saved(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>
   }
 }
 
-void Record::hand_over(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>& loans,
-                       BackwardOptions options, autodiff::Execution execution) {
-  if (saved().empty()) return;
-  if (const Attachments* attached = attachments(); attached != nullptr && attached->recomputation)
-      [[unlikely]]
-    attached->recomputation->restore(*this, attached->ordinal);
-  const size_t first = frame.size();
-  size_t loan = loans.size();
-  take_saved(frame, loans, options.retain_graph);
+void Record::prepare(Tensor* values, const core::Pin::Loan* loans, bool creates_graph,
+                     autodiff::Execution execution) {
   for (const SavedFormula& kept : formulas()) {
-    const Tensor& source = loans[loan++].value;
-    frame[first + kept.index] =
-        execution == autodiff::Execution::Kernels ? source : kept.formula.evaluate(source);
+    const Tensor& source = loans++->value;
+    values[kept.index] = execution == autodiff::Execution::Kernels ? source : kept.formula.evaluate(source);
   }
-  if (!options.create_graph) return;
-  for (size_t i = 0; i < saved().size(); ++i) frame[first + i] = with_history(i, frame[first + i]);
+  for (size_t i = 0; creates_graph && i < saved().size(); ++i) values[i] = with_history(i, values[i]);
+}
+
+core::SpinMutex& mutex_of(CellCall call) {
+  struct alignas(core::kAlignment) Line {
+    core::SpinMutex mutex;
+  };
+  static constinit std::array<Line, 64> lines;
+  return lines[call.thread % lines.size()].mutex;
 }
 
 }  // namespace eagre::engine

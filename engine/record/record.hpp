@@ -1,10 +1,13 @@
 #pragma once
 
+#include <compare>
 #include <span>
 
 #include "core/scope.hpp"
+#include "core/threads/spin.hpp"
+#include "core/threads/task_graph.hpp"
+#include "engine/record/cell_graph.hpp"
 #include "engine/record/origin.hpp"
-#include "engine/record/signature.hpp"
 #include "grad/passes/optimise.hpp"
 
 namespace eagre::engine {
@@ -37,18 +40,42 @@ struct alignas(2) Outcome {
   bool is_ordinary = true;  ///< The pass wanted every gradient, and made no graph of its own.
 };
 
-/// One op whose gradient may be wanted. Its results and later records own it. The edges and the saved values
-/// follow it in one block.
+/// The cost model, for one core with wide vectors. It decides only which thread does what.
+inline constexpr core::Nanoseconds kNanosecondsPerOp = 100, kNanosecondsPerElement = 0.1F,
+                                   kNanosecondsPerFlop = 0.01F;
+
+/// One run of a cell graph. It is greater than every other that it reads.
+struct CellCall {
+  std::strong_ordering operator<=>(const CellCall&) const = default;
+
+  uint64_t start = 0;  ///< The sequence number of its first record.
+  uint32_t thread = 0;
+};
+
+/// Where an op stands: it is the last of `graph`.
+struct Place {
+  const CellGraph* graph;
+  CellCall call;
+};
+
+/// What one op keeps for its gradient, beside its cell's graph. Its results and later records own it, so that
+/// a value lives only while a gradient can reach it. The edges and the saved values follow it in one block.
 class Record final : public Origin {
  public:
-  static core::Ref<Record> make(core::Ref<const Signature> signature, uint64_t sequence, core::Scope* scope);
+  /// Has the edges of the `call`, which it takes from spare inputs, and has saved nothing yet.
+  static core::Ref<Record> make(const ir::Call& call, const Place& place, uint64_t sequence,
+                                core::Nanoseconds cost);
   /// Frees a chain of any length without recursion.
   void destroy() noexcept override;
 
+  const CellGraph& graph() const { return *graph_; }
+  CellCall call() const { return {call_start_, call_thread_}; }
   const Signature& signature() const { return *signature_; }
-  core::Scope* scope() const { return scope_.get(); }
+  /// Of its gradient.
+  core::Nanoseconds cost() const { return cost_; }
+  core::Scope* scope() const { return scope_; }
   /// One for each of the signature's.
-  std::span<Edge> edges() { return {reinterpret_cast<Edge*>(this + 1), signature_->edges.size()}; }
+  std::span<Edge> edges() { return {reinterpret_cast<Edge*>(this + 1), graph_->wires.size()}; }
   std::span<SavedValue> saved() {
     return {reinterpret_cast<SavedValue*>(edges().data() + edges().size()), signature_->saved.size()};
   }
@@ -63,10 +90,15 @@ class Record final : public Origin {
   /// What a saved value keeps alive: itself, or the source of its formula. Undefined if it has been taken.
   Tensor held(size_t index);
 
-  /// Appends the saved values to `frame`, after checking that they are still there and unchanged. A plan that
-  /// runs kernels computes the formulas itself, and is given their sources. Those are added to `loans` too.
-  void hand_over(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>& loans, BackwardOptions options,
-                 autodiff::Execution execution);
+  /// Brings back the values that a checkpoint has dropped.
+  void restore();
+  /// Appends the saved values to `frame`, after checking that they are still there and unchanged, and the
+  /// sources of formulas to `loans`. The caller holds `mutex_of(call())`.
+  void hand_over(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>& loans, bool retains);
+  /// Follows that, where there are formulas or the pass makes a graph. A plan that runs kernels computes the
+  /// formulas itself, and is given their sources.
+  void prepare(Tensor* values, const core::Pin::Loan* loans, bool creates_graph,
+               autodiff::Execution execution);
 
   /// Of the latest pass, for `explain`.
   Outcome outcome() const { return outcome_.load(std::memory_order_relaxed); }
@@ -76,19 +108,25 @@ class Record final : public Origin {
   [[noreturn]] void fail(const std::string& message) const;
 
  private:
-  Record(core::Ref<const Signature> signature, uint64_t sequence, core::Scope* scope);
+  Record(const ir::Call& call, const Place& place, uint64_t sequence, core::Nanoseconds cost);
   ~Record();
 
-  void check_saved();
+  [[noreturn]] void fail_unusable(size_t index);
   Tensor unexposed(size_t index, bool retains);
-  void take_saved(std::vector<Tensor>& frame, std::vector<core::Pin::Loan>& loans, bool retains);
   Tensor with_history(size_t index, const Tensor& value);
 
-  core::Ref<const Signature> signature_;
-  core::Ref<core::Scope> scope_;
-  std::atomic_flag is_in_use_;
+  const CellGraph* graph_;
+  const Signature* signature_;
+  core::Scope* scope_;
+  uint64_t call_start_;
+  uint32_t call_thread_;
+  core::Nanoseconds cost_;
+  bool owns_scope_ = false;  // Otherwise a record that it reads does.
   std::atomic<Outcome> outcome_{Outcome()};
   Record* next_to_free_ = nullptr;
 };
+
+/// Passes on several threads may meet on the records of one call. Those of one thread share a mutex.
+core::SpinMutex& mutex_of(CellCall call);
 
 }  // namespace eagre::engine

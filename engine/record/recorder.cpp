@@ -8,6 +8,7 @@
 #include "core/thread_state.hpp"
 #include "eagre/ops.hpp"
 #include "engine/record/derivation.hpp"
+#include "engine/record/open_cell.hpp"
 #include "engine/record/recomputation.hpp"
 #include "kernels/loop/copy.hpp"
 #include "ops/shape/strided.hpp"
@@ -26,8 +27,37 @@ constexpr uint64_t kTick = uint64_t{1} << 16U;
 struct RecorderState {
   uint64_t clock = 0;
   RecordCollector* collector = nullptr;
+  OpenCell* cell = nullptr;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local RecorderState recorder;
+
+struct CellOwner {
+  CellOwner() { recorder.cell = cell.get(); }
+  CellOwner(const CellOwner&) = delete;
+  CellOwner& operator=(const CellOwner&) = delete;
+  ~CellOwner() { recorder.cell = nullptr; }
+
+  std::unique_ptr<OpenCell> cell = std::make_unique<OpenCell>();
+};
+
+// A gradient rule takes about twice the arithmetic of its op.
+core::Nanoseconds cost_of_gradient(const ir::Call& call, const Tensor& result) {
+  const int64_t flops = call.primitive.traits().elementwise ? 0 : call.primitive.flops(call);
+  return kNanosecondsPerOp + kNanosecondsPerElement * static_cast<float>(impl(result).numel) +
+         2 * kNanosecondsPerFlop * static_cast<float>(flops);
+}
+
+Ref<Record> add_record(OpenCell& cell, const ir::Call& call, ir::Outputs outputs, uint64_t sequence) {
+  return Record::make(call, cell.extend(call, outputs, sequence), sequence,
+                      cost_of_gradient(call, outputs[0]));
+}
+
+// Once the thread has begun to end, each op is a cell of its own.
+[[gnu::noinline]] Ref<Record> add_first_record(const ir::Call& call, ir::Outputs outputs, uint64_t sequence) {
+  static thread_local const CellOwner owner;
+  OpenCell alone;
+  return add_record(recorder.cell != nullptr ? *recorder.cell : alone, call, outputs, sequence);
+}
 
 uint64_t next_sequence(uint64_t after) {
   static std::atomic<uint64_t> threads = 0;
@@ -141,8 +171,16 @@ Leaf& gradient_slot(const Tensor& tensor) {
   return static_cast<Leaf&>(*slot);
 }
 
-RecordCollector::RecordCollector() : outer_(std::exchange(recorder.collector, this)) {}
-RecordCollector::~RecordCollector() { recorder.collector = outer_; }
+void close_cell() {
+  if (recorder.cell != nullptr) recorder.cell->close();
+}
+
+RecordCollector::RecordCollector() : outer_(std::exchange(recorder.collector, this)) { close_cell(); }
+
+RecordCollector::~RecordCollector() {
+  close_cell();
+  recorder.collector = outer_;
+}
 
 }  // namespace engine
 
@@ -151,7 +189,7 @@ namespace ir {
 using core::impl;
 using engine::Record;
 
-core::Ref<core::History> begin_record(const Call& call, Outputs placeholders) {
+[[gnu::flatten]] core::Ref<core::History> begin_record(const Call& call, Outputs placeholders) {
   uint64_t latest = 0;
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const engine::Origin* origin = call.inputs[i].defined() ? engine::origin_of(call.inputs[i]) : nullptr;
@@ -160,15 +198,19 @@ core::Ref<core::History> begin_record(const Call& call, Outputs placeholders) {
   const auto is_floating = [](const Tensor& result) { return is_floating_point(impl(result).dtype); };
   if (latest == 0 || std::none_of(placeholders.begin(), placeholders.end(), is_floating)) return {};
 
-  core::Ref<const engine::Signature> shared_signature = engine::signature_of(call, placeholders);
-  const engine::Signature& signature = *shared_signature;
-  auto record =
-      Record::make(std::move(shared_signature), engine::next_sequence(latest), core::thread_state().scope);
-  for (size_t i = 0; i < signature.edges.size(); ++i)
-    record->edges()[i] = engine::current_edge(call.inputs[signature.edges[i].input]);
   // A checkpoint drops what is saved anyway, and its second run has to save just what the first did.
   const bool derives = engine::works_in_memory(call, placeholders[0]) &&
                        engine::recorder.collector == nullptr && core::thread_state().interpreter == nullptr;
+  // Derivations look at the histories of inputs, and views and interpreters at the inputs themselves.
+  const bool takes_histories =
+      call.primitive.traits().elementwise && !derives && core::thread_state().interpreter == nullptr;
+  const Call recorded{call.primitive, call.attributes, call.inputs, takes_histories ? call.spare : 0};
+  const uint64_t sequence = engine::next_sequence(latest);
+  core::Ref<Record> record =
+      engine::recorder.cell != nullptr
+          ? engine::add_record(*engine::recorder.cell, recorded, placeholders, sequence)
+          : engine::add_first_record(recorded, placeholders, sequence);
+  const engine::Signature& signature = record->signature();
   for (size_t i = 0; i < signature.saved_inputs; ++i) {
     if (!derives || !engine::try_save_formula(*record, i, call))
       record->save(i, call.inputs[signature.saved[i].slot]);
@@ -178,15 +220,15 @@ core::Ref<core::History> begin_record(const Call& call, Outputs placeholders) {
   return record;
 }
 
-void finish_record(const core::Ref<core::History>& record, Outputs outputs) {
+void finish_record(core::Ref<core::History> record, Outputs outputs) {
   auto& made = static_cast<Record&>(*record);
   const engine::Signature& signature = made.signature();
   for (size_t i = signature.saved_inputs; i < signature.saved.size(); ++i)
     made.save(i, outputs[signature.saved[i].slot - signature.inputs()]);
-  for (uint32_t i = 0; i < signature.gradient_outputs; ++i) {
+  for (uint32_t i = signature.gradient_outputs; i-- > 0;) {
     core::TensorImpl& output = impl(outputs[i]);
     if (!is_floating_point(output.dtype)) continue;
-    output.history = record;
+    output.history = i == 0 ? std::exchange(record, {}) : record;
     output.history_output = i;
     if (output.derivation) engine::finish_derivation(outputs[i]);
   }

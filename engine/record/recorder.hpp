@@ -27,7 +27,10 @@ void set_history(const Tensor& tensor, Edge edge);
 /// What holds `grad()` of `tensor`, made on first use.
 Leaf& gradient_slot(const Tensor& tensor);
 
-/// While it lives, collects the records that this thread makes.
+/// The next op on this thread begins a new cell graph.
+void close_cell();
+
+/// While it lives, collects the records that this thread makes. They share no cell graph with others.
 class RecordCollector {
  public:
   RecordCollector();

@@ -1,13 +1,11 @@
 #include "engine/record/signature.hpp"
 
 #include <algorithm>
-#include <array>
 #include <mutex>
 #include <unordered_map>
 
 #include "core/hash.hpp"
 #include "grad/dfunctor.hpp"
-#include "grad/rule.hpp"
 #include "ir/tracer.hpp"
 #include "ops/product/product.hpp"
 
@@ -15,32 +13,10 @@ namespace eagre::engine {
 namespace {
 
 using core::Ref;
-using Description = core::SmallVector<uint64_t, 24>;
 
-// Bounds the table, counted in words of description; a word stands for about 300 bytes of signature. A model
-// needs a few thousand. Records keep their own signatures alive when the table starts afresh.
+// Bounds the table, counted in words of description. A model needs a few thousand.
+// Cell graphs keep their own signatures alive when the table starts afresh.
 constexpr size_t kTableWords = size_t{1} << 16U;
-constexpr size_t kFrontEntries = 1024;
-
-uint64_t type_word(const core::TensorImpl& value) {
-  return 1U | static_cast<uint64_t>(static_cast<bool>(value.history)) << 1U |
-         static_cast<uint64_t>(value.kind) << 2U | static_cast<uint64_t>(value.dtype) << 4U |
-         value.sizes.size() << 8U;
-}
-
-// The primitive comes first, since its address differs from process to process.
-void describe(const ir::Call& call, ir::Outputs outputs, Description& words) {
-  words.reserve(2 + call.attributes.size() + call.inputs.size() + outputs.size());
-  words.push_back(reinterpret_cast<uintptr_t>(&call.primitive));
-  words.push_back(call.attributes.size() << 32U | call.inputs.size());
-  for (const int64_t attribute : call.attributes) words.push_back(attribute);
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    const core::TensorImpl* input = core::TensorImpl::of(call.inputs[i]);
-    const uint64_t repeated = autodiff::broadcast_dims_of(call.primitive, call.inputs[i], outputs[0]);
-    words.push_back(input == nullptr ? 0 : type_word(*input) | repeated << 32U);
-  }
-  for (const Tensor& output : outputs) words.push_back(type_word(core::impl(output)));
-}
 
 // Differentiates the call alone, with every gradient wanted, to see what its rule reads and makes.
 std::vector<autodiff::SavedSlot> inspect_rule(Signature& signature) {
@@ -59,8 +35,12 @@ std::vector<autodiff::SavedSlot> inspect_rule(Signature& signature) {
 
   ir::FuncGraph& gradient = autodiff::gradient_graph(builder.graph(), wanted);
   manager.drop_unreachable(gradient);
-  for (size_t i = 0; i < signature.edges.size(); ++i)
-    signature.edges[i].is_contraction = gradient.output()->input(i)->applies(ops::contract_rows_primitive());
+  for (size_t i = 0; i < signature.edges.size(); ++i) {
+    const ir::Node& term = *gradient.output()->input(i);
+    signature.edges[i].is_contraction = term.applies(ops::contract_rows_primitive());
+    signature.edges[i].is_accumulated =
+        term.kind == ir::NodeKind::Apply && term.primitive->traits().accumulates;
+  }
   return autodiff::values_read(gradient);
 }
 
@@ -160,40 +140,14 @@ SignatureTable& table() {
   return *instance;
 }
 
-// Each thread's recent signatures, which keep the lock off the path of an op.
-using FrontCache = std::array<Ref<const Signature>, kFrontEntries>;
-[[gnu::tls_model("initial-exec")]] constinit thread_local FrontCache* front_cache = nullptr;
-
-struct FrontCacheOwner {
-  FrontCacheOwner() { front_cache = cache.get(); }
-  FrontCacheOwner(const FrontCacheOwner&) = delete;
-  FrontCacheOwner& operator=(const FrontCacheOwner&) = delete;
-  ~FrontCacheOwner() { front_cache = nullptr; }
-
-  std::unique_ptr<FrontCache> cache = std::make_unique<FrontCache>();
-};
-
-[[gnu::noinline]] Ref<const Signature> look_further(const ir::Call& call, ir::Outputs outputs,
-                                                    ArrayRef<uint64_t> description, uint64_t hash) {
-  // Once it has been destroyed, the thread does without.
-  static thread_local const FrontCacheOwner owner;
-  Ref<const Signature> signature = table().find(call, outputs, description, hash);
-  // A long description is rare, and would let this cache hold much that the table has dropped.
-  if (front_cache != nullptr && description.size() <= 64) (*front_cache)[hash % kFrontEntries] = signature;
-  return signature;
-}
-
 }  // namespace
 
 Ref<const Signature> signature_of(const ir::Call& call, ir::Outputs outputs) {
   Description description;
-  describe(call, outputs, description);
-  const uint64_t hash = core::hash_of(description);
-  if (front_cache != nullptr) {
-    const Ref<const Signature>& recent = (*front_cache)[hash % kFrontEntries];
-    if (recent && ArrayRef<uint64_t>(recent->description) == description) return recent;
-  }
-  return look_further(call, outputs, description, hash);
+  describe(
+      call, outputs, false, [](const core::TensorImpl& /*input*/) { return uint16_t{0}; },
+      [&](uint64_t word) { description.push_back(word); });
+  return table().find(call, outputs, description, core::hash_of(description));
 }
 
 }  // namespace eagre::engine

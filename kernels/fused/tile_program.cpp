@@ -39,6 +39,33 @@ void run_with_sums(const TileRun& run, const TileLoop& loop, int64_t columns) {
   }
 }
 
+// Operands of this many elements, if they are adjacent or single, need no loop around their kernels.
+constexpr int64_t kDirectElements = 256;
+
+bool try_run_directly(const TileRun& run, int64_t count) {
+  if (count > kDirectElements || !run.strides.empty()) return false;
+  Registers registers;
+  std::byte** next = registers.overwrite(run.inputs.size() + run.outputs.size() + run.temporaries);
+  const int64_t room = core::ceil_div(count * kWidestElement, core::kAlignment) * core::kAlignment;
+  size_t tiles = run.temporaries;
+  for (size_t i = 0; i < run.inputs.size(); ++i) {
+    const core::TensorImpl& input = impl(run.inputs[i]);
+    if (input.numel == count ? !input.contiguous : input.numel != 1) return false;
+    tiles += input.numel == count ? 0 : 1;
+  }
+  const core::Scratch<std::byte> scratch(room * static_cast<int64_t>(tiles));
+  std::byte* tile = scratch.data();
+  for (size_t i = 0; i < run.inputs.size(); ++i, ++next) {
+    const core::TensorImpl& input = impl(run.inputs[i]);
+    *next = input.numel == count ? input.data_as<std::byte>() : std::exchange(tile, tile + room);
+    if (input.numel != count) splat(*next, input.data_as<std::byte>(), element_size(input.dtype), count);
+  }
+  for (const TileOutput& output : run.outputs) *next++ = core::data<std::byte>(*output.tensor);
+  while (next != registers.end()) *next++ = std::exchange(tile, tile + room);
+  for (const Instruction& instruction : run.instructions) instruction.run(registers.data(), count);
+  return true;
+}
+
 // Gathering against the grain of a large input would fetch each of its cache lines many times.
 bool crosses_cache_lines(const core::TensorImpl& input, const core::TensorImpl& output) {
   if (input.numel != output.numel || input.rank() != output.rank() || input.numel < core::kTaskElements)
@@ -57,11 +84,14 @@ bool sums_columns_well(int64_t rows, int64_t columns) {
 }
 
 void run_tiles(const TileRun& run) {
-  const TileLoop loop(run);
-  if (loop.count() == 0) return;
+  const int64_t count = core::product(run.sizes);
+  if (count == 0) return;
   for (const TileOutput& output : run.outputs) {
-    if (output.column_sums != nullptr) return run_with_sums(run, loop, impl(*output.column_sums).numel);
+    if (output.column_sums != nullptr)
+      return run_with_sums(run, TileLoop(run), impl(*output.column_sums).numel);
   }
+  if (try_run_directly(run, count)) return;
+  const TileLoop loop(run);
   core::parallel_for(loop.count(), core::kTaskElements / std::min<int64_t>(std::ssize(run.instructions), 4),
                      [&](int64_t begin, int64_t end) {
                        loop.run_range(
@@ -71,8 +101,6 @@ void run_tiles(const TileRun& run) {
 }
 
 void run_element_kernel(ir::ElementKernel kernel, ir::Inputs inputs, const Tensor& output) {
-  // Small operands that are adjacent or single need no loop around the kernel.
-  constexpr int64_t kDirectElements = 256;
   const core::TensorImpl& result = impl(output);
   if (result.contiguous && result.numel < 2 * core::kTaskElements) {
     alignas(core::kAlignment) std::byte repeated[kMaxOperands][kDirectElements * kWidestElement];

@@ -174,27 +174,19 @@ Tensor div(const Tensor& self, const Tensor& other) { return map(ops::div_primit
 Tensor div(const Tensor& self, Scalar other) { return map(ops::div_primitive(), {self, other}); }
 Tensor neg(const Tensor& self) { return map(ops::neg_primitive(), {self}); }
 
-namespace {
-
-// A parameter lives to the end of the caller's whole expression, and would share its memory with the result
-// until then, so that the next op could not reuse it.
-Tensor take(Tensor& parameter) { return std::move(parameter); }
-
-}  // namespace
-
-Tensor operator+(Tensor a, Tensor b) { return map(ops::add_primitive(), {take(a), take(b)}); }
-Tensor operator+(Tensor a, Scalar b) { return map(ops::add_primitive(), {take(a), b}); }
-Tensor operator+(Scalar a, Tensor b) { return std::move(b) + a; }
-Tensor operator-(Tensor a, Tensor b) { return combine(take(a), Sign::Minus, take(b)); }
-Tensor operator-(Tensor a, Scalar b) { return combine(take(a), Sign::Minus, b); }
-Tensor operator-(Scalar a, Tensor b) { return combine(a, Sign::Minus, take(b)); }
-Tensor operator*(Tensor a, Tensor b) { return map(ops::mul_primitive(), {take(a), take(b)}); }
-Tensor operator*(Tensor a, Scalar b) { return map(ops::mul_primitive(), {take(a), b}); }
-Tensor operator*(Scalar a, Tensor b) { return std::move(b) * a; }
-Tensor operator/(Tensor a, Tensor b) { return map(ops::div_primitive(), {take(a), take(b)}); }
-Tensor operator/(Tensor a, Scalar b) { return map(ops::div_primitive(), {take(a), b}); }
-Tensor operator/(Scalar a, Tensor b) { return map(ops::div_primitive(), {a, take(b)}); }
-Tensor operator-(Tensor a) { return map(ops::neg_primitive(), {take(a)}); }
+Tensor operator+(TensorOperand a, TensorOperand b) { return map(ops::add_primitive(), {a, b}); }
+Tensor operator+(TensorOperand a, Scalar b) { return map(ops::add_primitive(), {a, b}); }
+Tensor operator+(Scalar a, TensorOperand b) { return b + a; }
+Tensor operator-(TensorOperand a, TensorOperand b) { return combine(a, Sign::Minus, b); }
+Tensor operator-(TensorOperand a, Scalar b) { return combine(a, Sign::Minus, b); }
+Tensor operator-(Scalar a, TensorOperand b) { return combine(a, Sign::Minus, b); }
+Tensor operator*(TensorOperand a, TensorOperand b) { return map(ops::mul_primitive(), {a, b}); }
+Tensor operator*(TensorOperand a, Scalar b) { return map(ops::mul_primitive(), {a, b}); }
+Tensor operator*(Scalar a, TensorOperand b) { return b * a; }
+Tensor operator/(TensorOperand a, TensorOperand b) { return map(ops::div_primitive(), {a, b}); }
+Tensor operator/(TensorOperand a, Scalar b) { return map(ops::div_primitive(), {a, b}); }
+Tensor operator/(Scalar a, TensorOperand b) { return map(ops::div_primitive(), {a, b}); }
+Tensor operator-(TensorOperand a) { return map(ops::neg_primitive(), {a}); }
 
 Tensor Tensor::add(const Tensor& other, Scalar alpha) const { return eagre::add(*this, other, alpha); }
 Tensor Tensor::add(Scalar other, Scalar alpha) const { return eagre::add(*this, other, alpha); }

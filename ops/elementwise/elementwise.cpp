@@ -1,5 +1,6 @@
 #include "ops/elementwise/elementwise.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "core/dispatch.hpp"
@@ -7,6 +8,7 @@
 #include "kernels/fused/tile_program.hpp"
 #include "kernels/loop/copy.hpp"
 #include "ops/call_span.hpp"
+#include "ops/elementwise/alike.hpp"
 #include "ops/layout.hpp"
 #include "ops/reduction/sum.hpp"
 
@@ -17,7 +19,20 @@ using core::impl;
 
 int category(Dtype dtype) { return is_floating_point(dtype) ? 2 : static_cast<int>(dtype != kBool); }
 
+// Nearly always the operands are real numbers and tensors of the usual dtype.
+bool are_all_float32(ArrayRef<Operand> operands) {
+  bool has_tensor = false;
+  for (const Operand& operand : operands) {
+    if (operand.tensor == nullptr ? operand.number.dtype() > kFloat64
+                                  : impl(*operand.tensor).dtype != kFloat32)
+      return false;
+    has_tensor = has_tensor || operand.tensor != nullptr;
+  }
+  return has_tensor;
+}
+
 Dtype computing_dtype(const Primitive& primitive, ArrayRef<Operand> operands) {
+  if (are_all_float32(operands)) return kFloat32;
   const Dtype common = common_dtype(operands);
   return is_floating_point(common) || primitive.element_kernel(kInt64, {}) != nullptr ? common : kFloat32;
 }
@@ -38,6 +53,10 @@ class Arguments {
       if (!is_ready || operand.is_spare) spare_ |= 1U << count_;
       items_[count_] = is_ready ? operand.tensor : &converted_[count_];
       ++count_;
+    }
+    // In `std::move(x) * x`, the variable is still needed.
+    for (size_t i = 1; i < count_; ++i) {
+      if (std::find(items_.begin(), items_.begin() + i, items_[i]) != items_.begin() + i) spare_ = 0;
     }
   }
 
@@ -156,7 +175,13 @@ Tensor ElementwiseTable::derivative(size_t input, const Backward& backward) cons
 
 Tensor map(const Primitive& primitive, std::initializer_list<Operand> operands, const Tensor& condition) {
   Tensor result;
-  apply(Arguments(primitive, operands, condition).call(), {&result, 1});
+  const Arguments arguments(primitive, operands, condition);
+  if (const Call call = arguments.call(); !try_apply_to_alike(call, result)) apply(call, {&result, 1});
+  // A temporary lives to the end of the caller's whole expression, and would share its memory with the result
+  // until then, so that the next op could not reuse it.
+  for (const Operand& operand : operands) {
+    if (operand.is_spare) *const_cast<Tensor*>(operand.tensor) = Tensor();
+  }
   return result;
 }
 

@@ -4,15 +4,17 @@
 #include <array>
 #include <initializer_list>
 
+#include "eagre/ops/operators.hpp"
 #include "ops/apply.hpp"
 #include "ops/in_place.hpp"
 
 namespace eagre::ops {
 
-/// An argument of an elementwise op: a tensor, a temporary whose memory may be reused, or a number.
+/// An argument of an elementwise op: a tensor, a temporary that the op uses up, or a number.
 struct Operand {
   Operand(const Tensor& lasting) : tensor(&lasting) {}
   Operand(Tensor&& temporary) : tensor(&temporary), is_spare(true) {}
+  Operand(TensorOperand given) : tensor(given.tensor), is_spare(given.is_temporary) {}
   template <std::convertible_to<Scalar> Number>
   Operand(Number value) : number(value) {}
 

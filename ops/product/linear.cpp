@@ -85,7 +85,9 @@ struct Linear final : Primitive {
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& x = call.inputs[0];
     const Rows rows(x);
-    const Tensor bias = call.inputs[2].defined() ? row_major(call.inputs[2]) : Tensor();
+    const Tensor& given = call.inputs[2];
+    const Tensor copy = given.defined() && !impl(given).contiguous ? row_major(given) : Tensor();
+    const Tensor& bias = copy.defined() ? copy : given;
     core::allocate(outputs[0]);
     visit_factor(impl(x).dtype, [&]<class T>() {
       const auto matrix = matrix_at<const T>(call.inputs[1], 0);

@@ -35,7 +35,7 @@ bool holds(const Independence& assumed, ArrayRef<Edge> inputs) {
   for (const size_t i : assumed.variables) {
     if (inputs[i].origin) variables.push_back(inputs[i]);
   }
-  return variables.empty() || Schedule(value, variables, false).links[0].target == kNone;
+  return variables.empty() || Schedule(value, variables).links[0].target == kNone;
 }
 
 }  // namespace

@@ -5,20 +5,29 @@
 
 namespace eagre {
 
-/// Arithmetic. Operands come by value, so that the result can reuse the memory of a temporary.
-Tensor operator+(Tensor a, Tensor b);
-Tensor operator+(Tensor a, Scalar b);
-Tensor operator+(Scalar a, Tensor b);
-Tensor operator-(Tensor a, Tensor b);
-Tensor operator-(Tensor a, Scalar b);
-Tensor operator-(Scalar a, Tensor b);
-Tensor operator*(Tensor a, Tensor b);
-Tensor operator*(Tensor a, Scalar b);
-Tensor operator*(Scalar a, Tensor b);
-Tensor operator/(Tensor a, Tensor b);
-Tensor operator/(Tensor a, Scalar b);
-Tensor operator/(Scalar a, Tensor b);
-Tensor operator-(Tensor a);
+/// Any tensor, as an operator receives it. A temporary is used up, so that the result can have its memory.
+struct TensorOperand {
+  TensorOperand(const Tensor& lasting) : tensor(&lasting) {}
+  TensorOperand(Tensor&& temporary) : tensor(&temporary), is_temporary(true) {}
+
+  const Tensor* tensor;
+  bool is_temporary = false;
+};
+
+/// Arithmetic.
+Tensor operator+(TensorOperand a, TensorOperand b);
+Tensor operator+(TensorOperand a, Scalar b);
+Tensor operator+(Scalar a, TensorOperand b);
+Tensor operator-(TensorOperand a, TensorOperand b);
+Tensor operator-(TensorOperand a, Scalar b);
+Tensor operator-(Scalar a, TensorOperand b);
+Tensor operator*(TensorOperand a, TensorOperand b);
+Tensor operator*(TensorOperand a, Scalar b);
+Tensor operator*(Scalar a, TensorOperand b);
+Tensor operator/(TensorOperand a, TensorOperand b);
+Tensor operator/(TensorOperand a, Scalar b);
+Tensor operator/(Scalar a, TensorOperand b);
+Tensor operator-(TensorOperand a);
 
 /// `remainder`, the bitwise operations and `logical_not`.
 Tensor operator%(const Tensor& a, const Tensor& b);
