@@ -72,11 +72,27 @@ bool is_direct_ahead_on_avx2(ConvolutionPass pass, const ConvolutionShape& shape
          height.output * width.output >= kLargeImagePixels;
 }
 
+bool is_direct_ahead_on_avx512(ConvolutionPass pass, const ConvolutionShape& shape) {
+  using enum ConvolutionPass;
+  if (is_depthwise(shape)) return shape.taps() > kSmallDepthwiseTaps && pass == WeightGradient;
+  if (shape.groups > 1) return false;
+  const int64_t stride = shape.axes.back().stride;
+  if (pass == Forward) return shape.in_channels == 1 || shape.out_channels <= kFewChannels;
+  if (pass == InputGradient)
+    return shape.in_channels == 1 || (stride > 1 && shape.in_channels <= kFewStridedChannels);
+  return stride > 1 && shape.taps() >= kManyTaps;
+}
+
+bool is_direct_ahead(ConvolutionPass pass, const ConvolutionShape& shape) {
+  if (simd_level() == SimdLevel::Avx512) return is_direct_ahead_on_avx512(pass, shape);
+  return simd_level() == SimdLevel::Avx2 && is_direct_ahead_on_avx2(pass, shape);
+}
+
 bool goes_to_onednn(const Convolution& convolution) {
   const ConvolutionShape& shape = convolution.shape;
   return convolution.x.dtype() == kFloat32 &&
          shape.flops() >= (is_depthwise(shape) ? kOnednnDepthwiseFlops : kOnednnFlops) &&
-         !(simd_level() == SimdLevel::Avx2 && is_direct_ahead_on_avx2(convolution.pass, shape));
+         !is_direct_ahead(convolution.pass, shape);
 }
 
 }  // namespace
