@@ -77,4 +77,9 @@ Tensor within_domain(std::string_view op, std::string_view expectation, const Te
   return values;
 }
 
+int64_t bound_of(const Tensor& counts, int64_t most) {
+  if (is_traced(counts)) return most;
+  return counts.numel() == 0 ? 0 : max(counts).item<int64_t>();
+}
+
 }  // namespace eagre::ops

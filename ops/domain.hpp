@@ -12,4 +12,7 @@ namespace eagre::ops {
 [[nodiscard]] Tensor within_domain(std::string_view op, std::string_view expectation, const Tensor& values,
                                    const Tensor& holds);
 
+/// The largest of `counts`, for sizing work. In a trace, which has no values, it is `most`, their limit.
+int64_t bound_of(const Tensor& counts, int64_t most);
+
 }  // namespace eagre::ops

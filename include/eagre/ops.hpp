@@ -21,5 +21,6 @@
 #include "eagre/ops/resample.hpp"
 #include "eagre/ops/scan.hpp"
 #include "eagre/ops/sorting.hpp"
+#include "eagre/ops/table.hpp"
 #include "eagre/ops/temporary_targets.hpp"
 #include "eagre/ops/view.hpp"

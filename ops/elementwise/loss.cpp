@@ -1,4 +1,5 @@
 // Losses that compare element with element.
+#include "ops/loss/reduced.hpp"
 #include "ops/reduction/total.hpp"
 
 #define EAGRE_SIMD_SOURCE "ops/elementwise/loss.cpp"
@@ -117,20 +118,8 @@ namespace eagre {
 
 namespace {
 
-Tensor reduced(const Tensor& losses, Reduction reduction) {
-  if (reduction == Reduction::None) return losses;
-  return reduction == Reduction::Mean ? mean(losses) : sum(losses);
-}
-
-void refuse_all_pairs(std::string_view op, const Tensor& self, const Tensor& target) {
-  if (self.sizes() == target.sizes()) return;
-  const core::Shape both = core::broadcast_shapes(op, self.sizes(), target.sizes());
-  if (core::product(both) > std::max(self.numel(), target.numel())) {
-    fail(op, "an input of shape ", self.sizes(), " and a target of shape ", target.sizes(),
-         " would be compared in every pair, as ", both,
-         "; give them one shape with squeeze or unsqueeze, or expand both");
-  }
-}
+using ops::reduced;
+using ops::refuse_all_pairs;
 
 // The difference of bytes would wrap around.
 Tensor error_of(const Tensor& self, const Tensor& target) {

@@ -1,4 +1,4 @@
-// Ops that scale vectors to a length of one.
+// Ops that measure vectors, or scale them to a length of one.
 #include "core/failure.hpp"
 #include "core/shape.hpp"
 #include "eagre/ops.hpp"
@@ -48,6 +48,11 @@ Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim, double
     return unit_vectors(expand(to(x, dtype), own), along, eps);
   };
   return sum(unit(x1) * unit(x2), along);
+}
+
+Tensor pairwise_distance(const Tensor& x1, const Tensor& x2, double p, double eps, bool keepdim) {
+  core::broadcast_shapes("pairwise_distance", x1.sizes(), x2.sizes());
+  return linalg_vector_norm(x1 - x2 + eps, p, -1, keepdim);
 }
 
 }  // namespace eagre

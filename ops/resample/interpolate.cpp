@@ -80,12 +80,11 @@ Tensor nearest_sources(Stretch stretch, bool is_exact) {
   return sources;
 }
 
-// Keys' cubic convolution kernel, with PyTorch's sharpness.
+// Keys' cubic convolution kernel, by default with PyTorch's sharpness.
 template <class T>
-T cubic_weight(T distance) {
-  constexpr T kA = -0.75;
-  if (distance <= 1) return ((kA + 2) * distance - (kA + 3)) * distance * distance + 1;
-  return kA * (((distance - 5) * distance + 8) * distance - 4);
+T cubic_weight(T distance, T a = -0.75) {
+  if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
+  return a * (((distance - 5) * distance + 8) * distance - 4);
 }
 
 template <class T>
@@ -107,11 +106,46 @@ void fill_taps(kernels::Taps taps, Stretch stretch, bool align_corners) {
   }
 }
 
-Tensor blend_along(const Tensor& x, int64_t dim, Stretch stretch, int64_t tap_count, bool align_corners) {
+// How a mode that blends weighs the neighbours of a position.
+struct Filter {
+  // An antialiasing filter covers all that a pixel of a smaller result stands for.
+  double widening(Stretch stretch) const { return antialias ? std::max(stretch.step<double>(), 1.0) : 1; }
+
+  int64_t width;  // 2 if linear, 4 if cubic.
+  bool align_corners, antialias;
+};
+
+// Taps beyond the ends get no weight, and the others are scaled to add up to one.
+template <class T>
+void fill_antialiased_taps(kernels::Taps taps, Stretch stretch, Filter filter) {
+  constexpr double kPillowSharpness = -0.5;
+  const int64_t count = taps.sources.size(1);
+  const double widening = filter.widening(stretch), reach = static_cast<double>(filter.width) / 2;
+  for (int64_t i = 0; i < stretch.to; ++i) {
+    const double centre = stretch.step<double>() * (static_cast<double>(i) + 0.5) - 0.5;
+    const auto first = static_cast<int64_t>(std::floor(centre - reach * widening)) + 1;
+    T* const weights = core::data<T>(taps.weights) + i * count;
+    T total = 0;
+    for (int64_t tap = 0; tap < count; ++tap) {
+      const int64_t source = std::clamp<int64_t>(first + tap, 0, stretch.from - 1);
+      const double distance = std::abs(centre - static_cast<double>(source)) / widening;
+      const double weight = filter.width == 2 ? 1 - distance : cubic_weight(distance, kPillowSharpness);
+      core::data<int64_t>(taps.sources)[i * count + tap] = source;
+      weights[tap] = source == first + tap && distance < reach ? static_cast<T>(weight) : 0;
+      total += weights[tap];
+    }
+    for (int64_t tap = 0; tap < count; ++tap) weights[tap] /= total;
+  }
+}
+
+Tensor blend_along(const Tensor& x, int64_t dim, Stretch stretch, Filter filter) {
+  const auto tap_count =
+      static_cast<int64_t>(std::ceil(static_cast<double>(filter.width) * filter.widening(stretch)));
   const Tensor sources = core::new_tensor({stretch.to, tap_count}, kInt64);
   const Tensor weights = core::new_tensor({stretch.to, tap_count}, x.dtype());
   core::visit_float(kOp, x.dtype(), [&]<class T>() {
-    fill_taps<T>({sources, weights}, stretch, align_corners);
+    if (filter.antialias) return fill_antialiased_taps<T>({sources, weights}, stretch, filter);
+    fill_taps<T>({sources, weights}, stretch, filter.align_corners);
   });
   Shape sizes = x.sizes();
   sizes[dim] = stretch.to;
@@ -119,13 +153,12 @@ Tensor blend_along(const Tensor& x, int64_t dim, Stretch stretch, int64_t tap_co
 }
 
 // Bytes are images, which are rounded and kept in range.
-Tensor blend_all(const Tensor& input, ArrayRef<Stretch> stretches, int64_t tap_count, bool align_corners) {
+Tensor blend_all(const Tensor& input, ArrayRef<Stretch> stretches, Filter filter) {
   if (std::ranges::all_of(stretches, &Stretch::keeps_size)) return clone(input);
   const bool is_image = input.dtype() == kUInt8;
   Tensor result = is_image ? to(input, kFloat32) : input;
   for (int64_t i = std::ssize(stretches) - 1; i >= 0; --i) {
-    if (!stretches[i].keeps_size())
-      result = blend_along(result, kFirstSpatialDim + i, stretches[i], tap_count, align_corners);
+    if (!stretches[i].keeps_size()) result = blend_along(result, kFirstSpatialDim + i, stretches[i], filter);
   }
   return is_image ? to(clamp(round(result), 0, UINT8_MAX), kUInt8) : result;
 }
@@ -180,9 +213,18 @@ int64_t tap_count_of(std::string_view mode, const Tensor& input) {
 
 Tensor interpolate(const Tensor& input, IntArrayRef size, ArrayRef<double> scale_factor,
                    std::string_view mode, std::optional<bool> align_corners) {
+  return interpolate(input, size, scale_factor, mode, align_corners, /*antialias=*/false);
+}
+
+Tensor interpolate(const Tensor& input, IntArrayRef size, ArrayRef<double> scale_factor,
+                   std::string_view mode, std::optional<bool> align_corners, bool antialias) {
   const std::vector<ops::Stretch> stretches = ops::stretches_of(input, size, scale_factor);
-  if (mode != "nearest" && mode != "nearest-exact" && mode != "area")
-    return ops::blend_all(input, stretches, ops::tap_count_of(mode, input), align_corners.value_or(false));
+  if (antialias && align_corners.value_or(false)) fail(ops::kOp, "antialias does not go with align_corners");
+  if (mode != "nearest" && mode != "nearest-exact" && mode != "area") {
+    return ops::blend_all(input, stretches,
+                          {ops::tap_count_of(mode, input), align_corners.value_or(false), antialias});
+  }
+  if (antialias) fail(ops::kOp, "mode \"", mode, "\" takes no antialias");
   if (align_corners) fail(ops::kOp, "mode \"", mode, "\" takes no align_corners");
   if (mode == "area") return ops::average_areas(input, stretches);
   core::SmallVector<Tensor, 3> sources;

@@ -8,6 +8,7 @@
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
 #include "ops/resample/grid.hpp"
+#include "ops/spatial.hpp"
 
 namespace eagre {
 namespace ops {
@@ -109,6 +110,12 @@ Tensor border_sources(Border border, int64_t size, int64_t before, int64_t after
   return sources;
 }
 
+Tensor pad_spatial_dims(std::string_view op, const Tensor& self, IntArrayRef counts, int64_t rank,
+                        std::string_view mode) {
+  if (std::ssize(counts) != 2 * rank) fail(op, "expected ", 2 * rank, " counts, got ", counts);
+  return batched_like(pad(with_batch(op, self, rank), counts, mode), self);
+}
+
 }  // namespace
 
 Tensor shift(const Tensor& x, int64_t dim, int64_t steps, Scalar fill) {
@@ -135,6 +142,25 @@ Tensor pad(const Tensor& self, IntArrayRef pad, std::string_view mode, std::opti
         ops::border_sources(border, self.sizes()[self.dim() - 1 - pair], pad[2 * pair], pad[2 * pair + 1]));
   }
   return ops::read_grid(self, sources);
+}
+
+Tensor reflection_pad1d(const Tensor& self, IntArrayRef padding) {
+  return ops::pad_spatial_dims("reflection_pad1d", self, padding, 1, "reflect");
+}
+Tensor reflection_pad2d(const Tensor& self, IntArrayRef padding) {
+  return ops::pad_spatial_dims("reflection_pad2d", self, padding, 2, "reflect");
+}
+Tensor reflection_pad3d(const Tensor& self, IntArrayRef padding) {
+  return ops::pad_spatial_dims("reflection_pad3d", self, padding, 3, "reflect");
+}
+Tensor replication_pad1d(const Tensor& self, IntArrayRef padding) {
+  return ops::pad_spatial_dims("replication_pad1d", self, padding, 1, "replicate");
+}
+Tensor replication_pad2d(const Tensor& self, IntArrayRef padding) {
+  return ops::pad_spatial_dims("replication_pad2d", self, padding, 2, "replicate");
+}
+Tensor replication_pad3d(const Tensor& self, IntArrayRef padding) {
+  return ops::pad_spatial_dims("replication_pad3d", self, padding, 3, "replicate");
 }
 
 }  // namespace eagre

@@ -1,5 +1,6 @@
 #include "eagre/nn/attention.hpp"
 
+#include <array>
 #include <limits>
 
 #include "eagre/nn/init.hpp"
@@ -84,15 +85,24 @@ MultiheadAttention::MultiheadAttention(int64_t embed_dim, int64_t num_heads,
     k_proj_weight = projection(embed_dim, key_dim);
     v_proj_weight = projection(embed_dim, value_dim);
   }
+  if (options.add_bias_kv) {
+    bias_k = Parameter(init::xavier_normal_(empty({1, 1, embed_dim})));
+    bias_v = Parameter(init::xavier_normal_(empty({1, 1, embed_dim})));
+  }
   if (!options.bias) return;
   in_proj_bias = Parameter(zeros(3 * embed_dim));
   init::zeros_(out_proj.bias);
 }
 
 Members MultiheadAttention::members() {
-  return {{"in_proj_weight", in_proj_weight}, {"q_proj_weight", q_proj_weight},
-          {"k_proj_weight", k_proj_weight},   {"v_proj_weight", v_proj_weight},
-          {"in_proj_bias", in_proj_bias},     {"out_proj", out_proj}};
+  return {{"in_proj_weight", in_proj_weight},
+          {"q_proj_weight", q_proj_weight},
+          {"k_proj_weight", k_proj_weight},
+          {"v_proj_weight", v_proj_weight},
+          {"in_proj_bias", in_proj_bias},
+          {"bias_k", bias_k},
+          {"bias_v", bias_v},
+          {"out_proj", out_proj}};
 }
 
 std::vector<Tensor> MultiheadAttention::project(const Tensor& query, const Tensor& key,
@@ -107,6 +117,15 @@ std::vector<Tensor> MultiheadAttention::project(const Tensor& query, const Tenso
           linear(value, weights[2], biases[2])};
 }
 
+Tensor MultiheadAttention::with_extra_keys(const Tensor& heads, const Tensor& learnt) const {
+  if (!learnt.defined() && !options_.add_zero_attn) return heads;
+  const std::array<int64_t, 4> sizes = {heads.size(0), num_heads_, 1, heads.size(3)};
+  std::vector<Tensor> parts = {heads};
+  if (learnt.defined()) parts.push_back(learnt.reshape({num_heads_, 1, heads.size(3)}).expand(sizes));
+  if (options_.add_zero_attn) parts.push_back(heads.new_zeros(sizes));
+  return cat(parts, 2);
+}
+
 std::tuple<Tensor, Tensor> MultiheadAttention::forward(const Tensor& query, const Tensor& key,
                                                        const Tensor& value,
                                                        const AttentionArguments& arguments) const {
@@ -119,11 +138,15 @@ std::tuple<Tensor, Tensor> MultiheadAttention::forward(const Tensor& query, cons
         (is_batched ? part : part.unsqueeze(0)).unflatten(2, {num_heads_, part.size(-1) / num_heads_});
     part = batch_first ? heads.transpose(1, 2) : heads.permute({1, 2, 0, 3});
   }
-  const Tensor &q = projected[0], &k = projected[1], &v = projected[2];
+  const Tensor& q = projected[0];
+  const Tensor k = with_extra_keys(projected[1], bias_k), v = with_extra_keys(projected[2], bias_v);
+  const int64_t extra_keys = k.size(2) - projected[1].size(2);
 
   const bool has_masks = arguments.attn_mask.defined() || arguments.key_padding_mask.defined();
-  const bool kernel_is_causal = arguments.is_causal && !arguments.need_weights && !has_masks;
-  const Tensor bias = score_bias(arguments, arguments.is_causal && !kernel_is_causal, q, k);
+  const bool kernel_is_causal =
+      arguments.is_causal && !arguments.need_weights && !has_masks && extra_keys == 0;
+  Tensor bias = score_bias(arguments, arguments.is_causal && !kernel_is_causal, q, projected[1]);
+  if (bias.defined() && extra_keys > 0) bias = pad(bias, {0, extra_keys});
   const double drop = is_training() ? options_.dropout : 0;
   Tensor weights = arguments.need_weights ? dropout(attention_weights(q, k, bias), drop) : Tensor();
   const Tensor mixed = weights.defined()

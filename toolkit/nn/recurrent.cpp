@@ -1,6 +1,9 @@
 #include "eagre/nn/recurrent.hpp"
-#include "eagre/jit.hpp"
 
+#include <algorithm>
+#include <array>
+
+#include "eagre/jit.hpp"
 #include "eagre/ops.hpp"
 #include "toolkit/nn/layer_setup.hpp"
 
@@ -38,14 +41,23 @@ bool is_relu(Recurrence kind, const std::string& nonlinearity) {
        nonlinearity, "\"");
 }
 
-RecurrentWeights make_weights(Recurrence kind, int64_t input_size, int64_t hidden_size, bool has_bias) {
+RecurrentWeights make_weights(Recurrence kind, int64_t input_size, int64_t hidden_size, bool has_bias,
+                              int64_t proj_size = 0) {
   constexpr std::array<int64_t, 3> kGateCounts = {1, 4, 3};
   at_least(1, name_of(kind), "an input_size", input_size);
   const int64_t rows =
       kGateCounts[static_cast<size_t>(kind)] * at_least(1, name_of(kind), "a hidden_size", hidden_size);
+  if (proj_size != 0 && kind != LongShortTerm) fail(name_of(kind), "only an LSTM takes a proj_size");
+  if (proj_size < 0 || proj_size >= hidden_size)
+    fail(name_of(kind), "expected a proj_size below the hidden_size ", hidden_size, ", got ", proj_size);
   const auto bias = [&] { return has_bias ? default_parameter(rows, hidden_size) : Parameter(); };
   return {default_parameter({rows, input_size}, hidden_size),
-          default_parameter({rows, hidden_size}, hidden_size), bias(), bias()};
+          default_parameter({rows, proj_size > 0 ? proj_size : hidden_size}, hidden_size), bias(), bias(),
+          proj_size > 0 ? default_parameter({proj_size, hidden_size}, hidden_size) : Parameter()};
+}
+
+int64_t hidden_size_of(const RecurrentWeights& weights) {
+  return (weights.weight_hr.defined() ? weights.weight_hr : weights.weight_hh).size(1);
 }
 
 void list_weights(RecurrentWeights& weights, const std::string& suffix, Members& members) {
@@ -53,6 +65,7 @@ void list_weights(RecurrentWeights& weights, const std::string& suffix, Members&
   members.emplace_back("weight_hh" + suffix, weights.weight_hh);
   members.emplace_back("bias_ih" + suffix, weights.bias_ih);
   members.emplace_back("bias_hh" + suffix, weights.bias_hh);
+  members.emplace_back("weight_hr" + suffix, weights.weight_hr);
 }
 
 void check_input(Recurrence kind, const Tensor& input, int64_t batched_rank,
@@ -63,14 +76,20 @@ void check_input(Recurrence kind, const Tensor& input, int64_t batched_rank,
        " dims, the last of size ", width, ", got shape ", input.sizes());
 }
 
-LSTMState initial_state(Recurrence kind, const LSTMState& given, IntArrayRef sizes, Dtype dtype) {
-  const auto checked = [&](const Tensor& part) {
+// `leading` are the sizes of the state but for its width.
+LSTMState initial_state(Recurrence kind, const LSTMState& given, IntArrayRef leading,
+                        const RecurrentWeights& weights, Dtype dtype) {
+  const auto checked = [&](const Tensor& part, int64_t width) {
+    std::array<int64_t, 3> all{};
+    *std::ranges::copy(leading, all.begin()).out = width;
+    const IntArrayRef sizes(all.data(), leading.size() + 1);
     if (!part.defined()) return zeros(sizes, dtype);
     if (!(part.sizes() == sizes))
       fail(name_of(kind), "expected a state of shape ", sizes, ", got ", part.sizes());
     return part;
   };
-  return {checked(given.h), kind == LongShortTerm ? checked(given.c) : Tensor()};
+  return {checked(given.h, weights.weight_hh.size(1)),
+          kind == LongShortTerm ? checked(given.c, hidden_size_of(weights)) : Tensor()};
 }
 
 // One direction of one layer.
@@ -88,7 +107,8 @@ struct Recursion {
     if (kind == Elman) return {uses_relu ? std::move(sum).relu() : std::move(sum).tanh(), {}};
     const std::vector<Tensor> gates = sum.chunk(4, -1);
     Tensor c = gates[1].sigmoid() * state.c + gates[0].sigmoid() * gates[2].tanh();
-    return {gates[3].sigmoid() * c.tanh(), std::move(c)};
+    Tensor h = gates[3].sigmoid() * c.tanh();
+    return {weights.weight_hr.defined() ? linear(h, weights.weight_hr) : std::move(h), std::move(c)};
   }
 
   // The input's share of all steps is one large product. Where `is_padding` holds, the state stays as it is.
@@ -141,11 +161,10 @@ RecurrentCell<Kind>::RecurrentCell(int64_t input_size, int64_t hidden_size,
 template <Recurrence Kind>
 auto RecurrentCell<Kind>::forward(const Tensor& input, const State& state) const -> State {
   check_input(Kind, input, 2, *this);
-  const std::array<int64_t, 2> batched = {input.size(0), weight_hh.size(1)};
-  const IntArrayRef sizes = IntArrayRef(batched).slice(input.dim() == 2 ? 0 : 1);
+  const IntArrayRef batch = input.sizes().slice(0, input.dim() - 1);
   const Recursion recursion{Kind, uses_relu_, *this};
-  return narrowed<Kind>(
-      recursion.step(recursion.project(input), initial_state(Kind, widened(state), sizes, input.dtype())));
+  return narrowed<Kind>(recursion.step(recursion.project(input),
+                                       initial_state(Kind, widened(state), batch, *this, input.dtype())));
 }
 
 template <Recurrence Kind>
@@ -170,9 +189,10 @@ Recurrent<Kind>::Recurrent(int64_t input_size, int64_t hidden_size, RecurrentOpt
     : options_(std::move(options)), uses_relu_(is_relu(Kind, options_.nonlinearity)) {
   dropout_probability(name_of(Kind), options_.dropout);
   const int64_t count = at_least(1, name_of(Kind), "num_layers", options_.num_layers) * directions();
+  const int64_t output_size = (options_.proj_size > 0 ? options_.proj_size : hidden_size) * directions();
   for (int64_t i = 0; i < count; ++i)
-    all_weights.push_back(make_weights(Kind, i < directions() ? input_size : hidden_size * directions(),
-                                       hidden_size, options_.bias));
+    all_weights.push_back(make_weights(Kind, i < directions() ? input_size : output_size, hidden_size,
+                                       options_.bias, options_.proj_size));
 }
 
 template <Recurrence Kind>
@@ -214,9 +234,9 @@ auto Recurrent<Kind>::forward(const Tensor& input, const State& initial, const T
   if (sequence.size(0) == 0)
     fail(name_of(Kind), "expected a sequence of at least one step, got shape ", input.sizes());
 
-  std::vector<int64_t> sizes = {options_.num_layers * directions(), all_weights[0].weight_hh.size(1)};
-  if (is_batched) sizes.insert(sizes.begin() + 1, sequence.size(1));
-  LSTMState state = initial_state(Kind, widened(initial), sizes, input.dtype());
+  std::vector<int64_t> leading = {options_.num_layers * directions()};
+  if (is_batched) leading.push_back(sequence.size(1));
+  LSTMState state = initial_state(Kind, widened(initial), leading, all_weights[0], input.dtype());
   if (!is_batched) state = changed(state, [](const Tensor& part) { return part.unsqueeze(1); });
 
   const Tensor output = run_layers(sequence, state, lengths);
@@ -244,7 +264,8 @@ std::string Recurrent<Kind>::type_name() const {
 
 template <Recurrence Kind>
 std::string Recurrent<Kind>::extra_repr() const {
-  return core::text(all_weights.at(0).weight_ih.size(1), ", ", all_weights[0].weight_hh.size(1),
+  return core::text(all_weights.at(0).weight_ih.size(1), ", ", hidden_size_of(all_weights[0]),
+                    options_.proj_size > 0 ? core::text(", proj_size=", options_.proj_size) : "",
                     ", num_layers=", options_.num_layers, options_.batch_first ? ", batch_first=true" : "",
                     options_.bidirectional ? ", bidirectional=true" : "");
 }

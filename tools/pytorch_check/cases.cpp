@@ -1,41 +1,9 @@
 #include "pytorch_check/cases.hpp"
 
-#include <eagre/eagre.hpp>
+#include "pytorch_check/case_forms.hpp"
 
 namespace pytorch_check {
 namespace {
-
-using namespace eagre;
-using namespace eagre::nn;
-
-template <class Held, class Call>
-Case called(std::string twin, Held held, std::string inputs, std::string python_call, Call call) {
-  const auto module = std::make_shared<Held>(std::move(held));
-  const auto forward = [module, call](TensorList x) {
-    auto result = call(*module, x);
-    std::vector<Tensor*> slots;
-    nn::detail::find_tensors(result, slots);
-    std::vector<Tensor> outputs;
-    for (const Tensor* slot : slots)
-      if (slot->defined()) outputs.push_back(*slot);
-    return outputs;
-  };
-  return {std::move(twin), std::move(inputs), std::move(python_call), module, forward};
-}
-
-Case layer(std::string twin, AnyModule held, std::string input = "4 * randn(3, 4, 6)") {
-  const auto any = std::make_shared<AnyModule>(std::move(held));
-  const auto forward = [any](TensorList x) { return std::vector{(*any)(x[0])}; };
-  return {std::move(twin), std::move(input), "module(*x)", {any, &static_cast<ModuleBase&>(*any)}, forward};
-}
-
-template <class Held>
-Case binary(std::string twin, Held held, std::string inputs = "randn(5, 4), randn(5, 4)") {
-  return called(std::move(twin), std::move(held), std::move(inputs), "module(*x)",
-                [](const Held& module, TensorList x) { return module(x[0], x[1]); });
-}
-
-constexpr auto kLine = "randn(2, 4, 9)", kImage = "randn(2, 4, 9, 8)", kVolume = "randn(2, 4, 5, 6, 7)";
 
 std::vector<Case> simple_layers() {
   return {
@@ -50,6 +18,10 @@ std::vector<Case> simple_layers() {
       layer("Identity()", Identity()),
       layer("Dropout(1)", Dropout(1)),
       layer("Dropout2d(1)", Dropout2d(1), kImage),
+      layer("Dropout1d(1)", Dropout1d(1), "randn(4, 9)"),
+      layer("Dropout3d(1)", Dropout3d(1), kVolume),
+      layer("AlphaDropout(1)", AlphaDropout(1)),
+      layer("FeatureAlphaDropout(1)", FeatureAlphaDropout(1)),
       layer("Flatten()", Flatten()),
       layer("Unflatten(2, (2, 3))", Unflatten(2, {2, 3})),
       layer("Upsample(scale_factor=2)", Upsample({.scale_factor = 2}), kImage),
@@ -57,6 +29,7 @@ std::vector<Case> simple_layers() {
       layer("Upsample(scale_factor=3, mode='bicubic', align_corners=True)",
             Upsample({.scale_factor = 3, .mode = "bicubic", .align_corners = true}), kImage),
       layer("PixelShuffle(2)", PixelShuffle(2), kImage),
+      layer("PixelUnshuffle(2)", PixelUnshuffle(2)),
   };
 }
 
@@ -182,6 +155,10 @@ std::vector<Case> recurrences() {
       called("LSTM(4, 6)", LSTM(4, 6), "randn(5, 4)", "module(*x)", from_zeros),
       called("LSTM(4, 6, 2, bidirectional=True)", LSTM(4, 6, {.num_layers = 2, .bidirectional = true}),
              "randn(5, 3, 4), randn(4, 3, 6), randn(4, 3, 6)", "module(x[0], x[1:])", from_state),
+      called("LSTM(4, 6, 2, bidirectional=True, proj_size=2)",
+             LSTM(4, 6, {.num_layers = 2, .bidirectional = true, .proj_size = 2}),
+             "randn(5, 3, 4), randn(4, 3, 2), randn(4, 3, 6)", "module(x[0], x[1:])", from_state),
+      called("LSTM(4, 6, proj_size=3)", LSTM(4, 6, {.proj_size = 3}), kPadded, "packed(module, *x)", padded),
       called("RNN(4, 6, bidirectional=True)", RNN(4, 6, {.bidirectional = true}), kPadded,
              "packed(module, *x)", padded),
       called("GRU(4, 6, 2, bidirectional=True)", GRU(4, 6, {.num_layers = 2, .bidirectional = true}), kPadded,
@@ -212,6 +189,17 @@ std::vector<Case> attentions() {
              "module(x[0], x[0], x[0], x[1])",
              [](const auto& module, TensorList x) {
                return module(x[0], x[0], x[0], {.key_padding_mask = x[1]});
+             }),
+      called("MultiheadAttention(8, 2, add_bias_kv=True, add_zero_attn=True)",
+             MultiheadAttention(8, 2, {.add_bias_kv = true, .add_zero_attn = true}),
+             "randn(5, 3, 8)" + padding, "module(x[0], x[0], x[0], x[1])",
+             [](const auto& module, TensorList x) {
+               return module(x[0], x[0], x[0], {.key_padding_mask = x[1]});
+             }),
+      called("MultiheadAttention(8, 2, add_bias_kv=True)", MultiheadAttention(8, 2, {.add_bias_kv = true}),
+             "randn(5, 8)", "module(x[0], x[0], x[0], None, False, ones(5, 5).triu(1) > 0)",
+             [](const auto& module, TensorList x) {
+               return module(x[0], x[0], x[0], {.need_weights = false, .is_causal = true});
              }),
       called("MultiheadAttention(8, 2, bias=False)", MultiheadAttention(8, 2, {.bias = false}),
              "randn(4, 8), randn(5, 8)", "module(x[0], x[1], x[1], average_attn_weights=False)",
@@ -250,8 +238,8 @@ std::vector<Case> attentions() {
 
 std::vector<Case> all_cases() {
   std::vector<Case> all;
-  for (const auto family :
-       {simple_layers, activations, convolutions, pools, norms, losses, recurrences, attentions})
+  for (const auto family : {simple_layers, activations, convolutions, pools, norms, losses, recurrences,
+                            attentions, objectives, tables, warps})
     for (Case& item : family()) all.push_back(std::move(item));
   return all;
 }

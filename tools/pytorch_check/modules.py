@@ -25,7 +25,7 @@ def packed(module: torch.nn.Module, padded: torch.Tensor, lengths: torch.Tensor)
     return pad_packed_sequence(outputs)[0], state
 
 
-NAMES = vars(torch) | vars(torch.nn) | {"packed": packed}
+NAMES = vars(torch) | vars(torch.nn) | {"packed": packed, "functional": torch.nn.functional}
 
 
 def tensors_in(value: Any) -> list[torch.Tensor]:
@@ -90,7 +90,7 @@ def check_modules(session: Session) -> None:
         name = f"{number}-{dtype}-{training}.safetensors"
         save_file(question, questions / name)
         tolerance = max(TOLERANCES[dtype], FLOAT32_ROUNDING if twin.startswith(ROUNDED_IN_PYTORCH) else 0)
-        recorded.append((name, f"{twin}, {dtype}, training={training}", expected, tolerance))
+        recorded.append((name, f"{twin}, {call}, {dtype}, training={training}", expected, tolerance))
     torch.set_default_dtype(torch.float32)
 
     for plans in ("never", "always"):

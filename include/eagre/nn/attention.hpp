@@ -8,6 +8,8 @@ namespace eagre::nn {
 struct MultiheadAttentionOptions {
   double dropout = 0;
   bool bias = true;
+  bool add_bias_kv = false;     ///< Appends a learnt key and value, which no mask hides.
+  bool add_zero_attn = false;   ///< Appends a key and a value of zeros, likewise.
   std::optional<int64_t> kdim;  ///< The width of the keys, if it is not `embed_dim`.
   std::optional<int64_t> vdim;  ///< The width of the values, likewise.
   bool batch_first = false;
@@ -40,11 +42,12 @@ class MultiheadAttention final : public Module<MultiheadAttention> {
   Members members() override;
 
   /// The three projections are stacked in `in_proj_weight` if their inputs are equally wide.
-  Parameter in_proj_weight, q_proj_weight, k_proj_weight, v_proj_weight, in_proj_bias;
+  Parameter in_proj_weight, q_proj_weight, k_proj_weight, v_proj_weight, in_proj_bias, bias_k, bias_v;
   Linear out_proj;
 
  private:
   std::vector<Tensor> project(const Tensor& query, const Tensor& key, const Tensor& value) const;
+  Tensor with_extra_keys(const Tensor& heads, const Tensor& learnt) const;
 
   int64_t num_heads_;
   MultiheadAttentionOptions options_;

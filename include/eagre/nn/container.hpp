@@ -84,14 +84,18 @@ namespace detail {
 
 size_t checked_position(int64_t index, size_t size);
 
-/// Children that are named by their positions.
+/// The kind of part that an item of a container is.
+template <class Item>
+using Listed = std::conditional_t<std::same_as<Item, Parameter>, Parameter, ModuleBase>;
+
+/// Parts that are named by their positions.
 template <class Self, class Item>
 class Numbered : public Module<Self> {
  public:
   Members members() override {
     Members all;
     all.reserve(items_.size());
-    for (Item& item : items_) all.emplace_back(std::to_string(all.size()), static_cast<ModuleBase&>(item));
+    for (Item& item : items_) all.emplace_back(std::to_string(all.size()), static_cast<Listed<Item>&>(item));
     return all;
   }
 

@@ -5,12 +5,17 @@
 
 namespace eagre::nn {
 
-/// Zeroes each element with probability `p`, and scales the others by `1 / (1 - p)`.
-class Dropout final : public Module<Dropout> {
+/// The dropout ops of `eagre/ops/random.hpp`.
+enum class DropoutKind : uint8_t { Elements, Channels1d, Channels2d, Channels3d, Alpha, FeatureAlpha };
+
+/// Drops each element, or each channel, with probability `p`.
+template <DropoutKind Kind>
+class BasicDropout final : public Module<BasicDropout<Kind>> {
  public:
-  explicit Dropout(double p = 0.5);
+  explicit BasicDropout(double p = 0.5);
 
   Tensor forward(const Tensor& input) const;
+  std::string type_name() const override;
   std::string extra_repr() const override;
 
  private:
@@ -19,18 +24,11 @@ class Dropout final : public Module<Dropout> {
   double p_;
 };
 
-/// As `Dropout`, for whole channels of a `[batch, channels, height, width]` input.
-class Dropout2d final : public Module<Dropout2d> {
- public:
-  explicit Dropout2d(double p = 0.5);
-
-  Tensor forward(const Tensor& input) const;
-  std::string extra_repr() const override;
-
- private:
-  bool depends_on_mode() const override { return true; }
-
-  double p_;
-};
+using Dropout = BasicDropout<DropoutKind::Elements>;
+using Dropout1d = BasicDropout<DropoutKind::Channels1d>;
+using Dropout2d = BasicDropout<DropoutKind::Channels2d>;
+using Dropout3d = BasicDropout<DropoutKind::Channels3d>;
+using AlphaDropout = BasicDropout<DropoutKind::Alpha>;
+using FeatureAlphaDropout = BasicDropout<DropoutKind::FeatureAlpha>;
 
 }  // namespace eagre::nn

@@ -6,7 +6,7 @@
 
 namespace eagre::nn {
 
-/// The options of `MSELoss` and `L1Loss`.
+/// The options of the losses that have only a reduction.
 struct LossOptions {
   Reduction reduction = Reduction::Mean;
 };
@@ -169,6 +169,67 @@ class BCEWithLogitsLoss final : public Module<BCEWithLogitsLoss> {
 
  private:
   BCEWithLogitsLossOptions options_;
+};
+
+/// The options of `PoissonNLLLoss`.
+struct PoissonNLLLossOptions {
+  bool log_input = true;
+  bool full = false;
+  double eps = 1e-8;
+  Reduction reduction = Reduction::Mean;
+};
+
+/// `poisson_nll_loss`.
+class PoissonNLLLoss final : public Module<PoissonNLLLoss> {
+ public:
+  explicit PoissonNLLLoss(PoissonNLLLossOptions options = {}) : options_(options) {}
+  Tensor forward(const Tensor& input, const Tensor& target) const {
+    return poisson_nll_loss(input, target, options_.log_input, options_.full, options_.eps,
+                            options_.reduction);
+  }
+
+ private:
+  PoissonNLLLossOptions options_;
+};
+
+/// The options of `GaussianNLLLoss`.
+struct GaussianNLLLossOptions {
+  bool full = false;
+  double eps = 1e-6;
+  Reduction reduction = Reduction::Mean;
+};
+
+/// `gaussian_nll_loss`.
+class GaussianNLLLoss final : public Module<GaussianNLLLoss> {
+ public:
+  explicit GaussianNLLLoss(GaussianNLLLossOptions options = {}) : options_(options) {}
+  Tensor forward(const Tensor& input, const Tensor& target, const Tensor& var) const {
+    return gaussian_nll_loss(input, target, var, options_.full, options_.eps, options_.reduction);
+  }
+
+ private:
+  GaussianNLLLossOptions options_;
+};
+
+/// The options of `CTCLoss`.
+struct CTCLossOptions {
+  int64_t blank = 0;
+  Reduction reduction = Reduction::Mean;
+  bool zero_infinity = false;
+};
+
+/// `ctc_loss`.
+class CTCLoss final : public Module<CTCLoss> {
+ public:
+  explicit CTCLoss(CTCLossOptions options = {}) : options_(options) {}
+  Tensor forward(const Tensor& log_probs, const Tensor& targets, const Tensor& input_lengths,
+                 const Tensor& target_lengths) const {
+    return ctc_loss(log_probs, targets, input_lengths, target_lengths, options_.blank, options_.reduction,
+                    options_.zero_infinity);
+  }
+
+ private:
+  CTCLossOptions options_;
 };
 
 }  // namespace eagre::nn

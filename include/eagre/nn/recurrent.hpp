@@ -22,6 +22,7 @@ using RecurrentState = std::conditional_t<Kind == Recurrence::LongShortTerm, LST
 /// The weights of one cell, with the gates in PyTorch's order.
 struct RecurrentWeights {
   Parameter weight_ih, weight_hh, bias_ih, bias_hh;
+  Parameter weight_hr;  ///< The projection of an `LSTM` that has a `proj_size`.
 };
 
 /// The options of `RNNCell`, `LSTMCell` and `GRUCell`.
@@ -63,6 +64,8 @@ struct RecurrentOptions {
   bool batch_first = false;
   double dropout = 0;  ///< Applies between layers.
   bool bidirectional = false;
+  int64_t proj_size =
+      0;  ///< For `LSTM`, a width below `hidden_size` to which `h` and the outputs are projected.
 };
 
 /// Layers of cells over a `[length, batch, input_size]` sequence. The batch dim is optional. Returns the last

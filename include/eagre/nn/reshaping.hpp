@@ -1,7 +1,9 @@
 // Layers without weights that change a tensor's shape, or nothing at all.
 #pragma once
 
+#include "eagre/nn/extent.hpp"
 #include "eagre/nn/module.hpp"
+#include "eagre/ops/convolution.hpp"
 #include "eagre/ops/resample.hpp"
 
 namespace eagre::nn {
@@ -63,6 +65,51 @@ class PixelShuffle final : public Module<PixelShuffle> {
 
  private:
   int64_t factor_;
+};
+
+/// Moves height and width into channels.
+class PixelUnshuffle final : public Module<PixelUnshuffle> {
+ public:
+  explicit PixelUnshuffle(int64_t downscale_factor) : factor_(downscale_factor) {}
+  Tensor forward(const Tensor& input) const { return pixel_unshuffle(input, factor_); }
+
+ private:
+  int64_t factor_;
+};
+
+/// The options of `Unfold` and `Fold`.
+struct FoldOptions {
+  Extent<2> dilation = 1;
+  Extent<2> padding = 0;
+  Extent<2> stride = 1;
+};
+
+/// `im2col`.
+class Unfold final : public Module<Unfold> {
+ public:
+  explicit Unfold(Extent<2> kernel_size, FoldOptions options = {})
+      : kernel_size_(kernel_size), options_(options) {}
+  Tensor forward(const Tensor& input) const {
+    return im2col(input, kernel_size_, options_.dilation, options_.padding, options_.stride);
+  }
+
+ private:
+  Extent<2> kernel_size_;
+  FoldOptions options_;
+};
+
+/// `col2im`.
+class Fold final : public Module<Fold> {
+ public:
+  Fold(Extent<2> output_size, Extent<2> kernel_size, FoldOptions options = {})
+      : output_size_(output_size), kernel_size_(kernel_size), options_(options) {}
+  Tensor forward(const Tensor& input) const {
+    return col2im(input, output_size_, kernel_size_, options_.dilation, options_.padding, options_.stride);
+  }
+
+ private:
+  Extent<2> output_size_, kernel_size_;
+  FoldOptions options_;
 };
 
 }  // namespace eagre::nn

@@ -44,4 +44,12 @@ Tensor conv_transpose3d(const Tensor& input, const Tensor& weight, const Tensor&
                         IntArrayRef stride = 1, IntArrayRef padding = 0, IntArrayRef output_padding = 0,
                         int64_t groups = 1, IntArrayRef dilation = 1);
 
+/// Python's `unfold`: the patches of images that a convolution would see, as the columns of
+/// `[batch, channels * kernel elements, patches]`.
+Tensor im2col(const Tensor& self, IntArrayRef kernel_size, IntArrayRef dilation = 1, IntArrayRef padding = 0,
+              IntArrayRef stride = 1);
+/// Python's `fold`, the transpose: adds such patches into images of `output_size`.
+Tensor col2im(const Tensor& self, IntArrayRef output_size, IntArrayRef kernel_size, IntArrayRef dilation = 1,
+              IntArrayRef padding = 0, IntArrayRef stride = 1);
+
 }  // namespace eagre

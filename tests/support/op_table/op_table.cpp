@@ -24,9 +24,11 @@ const Cases& cases() {
   static const Cases kAll = [] {
     Cases all;
     for (const Cases& family :
-         {arithmetic_cases(), math_cases(), comparison_cases(), activation_cases(), reduction_cases(),
-          ordering_cases(), creation_cases(), view_cases(), join_cases(), indexing_cases(), product_cases(),
-          linalg_cases(), window_cases(), resample_cases(), layer_cases(), loss_cases(), in_place_cases()}) {
+         {arithmetic_cases(), math_cases(),     comparison_cases(), activation_cases(), reduction_cases(),
+          ordering_cases(),   creation_cases(), view_cases(),       join_cases(),       indexing_cases(),
+          product_cases(),    linalg_cases(),   window_cases(),     resample_cases(),   layer_cases(),
+          loss_cases(),       margin_cases(),   likelihood_cases(), warp_cases(),       table_cases(),
+          in_place_cases()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     return all;

@@ -36,6 +36,10 @@ Cases window_cases();
 Cases resample_cases();
 Cases layer_cases();
 Cases loss_cases();
+Cases margin_cases();
+Cases likelihood_cases();
+Cases warp_cases();
+Cases table_cases();
 Cases in_place_cases();
 
 }  // namespace op_table
