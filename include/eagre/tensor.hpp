@@ -516,6 +516,18 @@ class Tensor {
   const Tensor& bitwise_xor_(const Tensor& other) const;
   const Tensor& bitwise_xor_(Scalar other) const;
   const Tensor& bitwise_not_() const;
+  const Tensor& eq_(const Tensor& other) const;
+  const Tensor& eq_(Scalar other) const;
+  const Tensor& ne_(const Tensor& other) const;
+  const Tensor& ne_(Scalar other) const;
+  const Tensor& lt_(const Tensor& other) const;
+  const Tensor& lt_(Scalar other) const;
+  const Tensor& le_(const Tensor& other) const;
+  const Tensor& le_(Scalar other) const;
+  const Tensor& gt_(const Tensor& other) const;
+  const Tensor& gt_(Scalar other) const;
+  const Tensor& ge_(const Tensor& other) const;
+  const Tensor& ge_(Scalar other) const;
   const Tensor& logical_and_(const Tensor& other) const;
   const Tensor& logical_or_(const Tensor& other) const;
   const Tensor& logical_not_() const;

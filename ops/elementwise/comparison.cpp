@@ -1,5 +1,6 @@
 // Comparisons, and tests of the class of a number.
 #include "ops/fill_value.hpp"
+#include "ops/in_place.hpp"
 
 #define EAGRE_SIMD_SOURCE "ops/elementwise/comparison.cpp"
 #include "ops/elementwise/define.hpp"
@@ -168,6 +169,43 @@ bool Tensor::allclose(const Tensor& other, double rtol, double atol, bool equal_
   return eagre::allclose(*this, other, rtol, atol, equal_nan);
 }
 bool Tensor::equal(const Tensor& other) const { return eagre::equal(*this, other); }
+
+const Tensor& Tensor::eq_(const Tensor& other) const {
+  return ops::overwrite("eq_", *this, [&] { return eq(other); });
+}
+const Tensor& Tensor::eq_(Scalar other) const {
+  return ops::overwrite("eq_", *this, [&] { return eq(other); });
+}
+const Tensor& Tensor::ne_(const Tensor& other) const {
+  return ops::overwrite("ne_", *this, [&] { return ne(other); });
+}
+const Tensor& Tensor::ne_(Scalar other) const {
+  return ops::overwrite("ne_", *this, [&] { return ne(other); });
+}
+const Tensor& Tensor::lt_(const Tensor& other) const {
+  return ops::overwrite("lt_", *this, [&] { return lt(other); });
+}
+const Tensor& Tensor::lt_(Scalar other) const {
+  return ops::overwrite("lt_", *this, [&] { return lt(other); });
+}
+const Tensor& Tensor::le_(const Tensor& other) const {
+  return ops::overwrite("le_", *this, [&] { return le(other); });
+}
+const Tensor& Tensor::le_(Scalar other) const {
+  return ops::overwrite("le_", *this, [&] { return le(other); });
+}
+const Tensor& Tensor::gt_(const Tensor& other) const {
+  return ops::overwrite("gt_", *this, [&] { return gt(other); });
+}
+const Tensor& Tensor::gt_(Scalar other) const {
+  return ops::overwrite("gt_", *this, [&] { return gt(other); });
+}
+const Tensor& Tensor::ge_(const Tensor& other) const {
+  return ops::overwrite("ge_", *this, [&] { return ge(other); });
+}
+const Tensor& Tensor::ge_(Scalar other) const {
+  return ops::overwrite("ge_", *this, [&] { return ge(other); });
+}
 
 Tensor operator==(const Tensor& a, const Tensor& b) { return eq(a, b); }
 Tensor operator==(const Tensor& a, Scalar b) { return eq(a, b); }

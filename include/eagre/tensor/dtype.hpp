@@ -13,13 +13,13 @@ enum class Dtype : uint8_t { Bool, UInt8, Int32, Int64, Float16, BFloat16, Float
 using ScalarType = Dtype;
 
 inline constexpr Dtype kBool = Dtype::Bool;
-inline constexpr Dtype kUInt8 = Dtype::UInt8, kByte = kUInt8;
-inline constexpr Dtype kInt32 = Dtype::Int32, kInt = kInt32;
-inline constexpr Dtype kInt64 = Dtype::Int64, kLong = kInt64;
-inline constexpr Dtype kFloat16 = Dtype::Float16, kHalf = kFloat16;
+inline constexpr Dtype kUInt8 = Dtype::UInt8, kByte = kUInt8, kU8 = kUInt8;
+inline constexpr Dtype kInt32 = Dtype::Int32, kInt = kInt32, kI32 = kInt32;
+inline constexpr Dtype kInt64 = Dtype::Int64, kLong = kInt64, kI64 = kInt64;
+inline constexpr Dtype kFloat16 = Dtype::Float16, kHalf = kFloat16, kF16 = kFloat16;
 inline constexpr Dtype kBFloat16 = Dtype::BFloat16;
-inline constexpr Dtype kFloat32 = Dtype::Float32, kFloat = kFloat32;
-inline constexpr Dtype kFloat64 = Dtype::Float64, kDouble = kFloat64;
+inline constexpr Dtype kFloat32 = Dtype::Float32, kFloat = kFloat32, kF32 = kFloat32;
+inline constexpr Dtype kFloat64 = Dtype::Float64, kDouble = kFloat64, kF64 = kFloat64;
 
 /// The size of one element in bytes.
 constexpr size_t element_size(Dtype dtype) {

@@ -35,6 +35,24 @@ class Scalar {
                                                             : static_cast<T>(integer_);
   }
 
+  /// @name libtorch's spellings
+  /// @{
+  // NOLINTBEGIN(readability-identifier-naming)
+  constexpr bool toBool() const { return to<bool>(); }
+  constexpr uint8_t toByte() const { return to<uint8_t>(); }
+  constexpr int toInt() const { return to<int>(); }
+  constexpr int64_t toLong() const { return to<int64_t>(); }
+  constexpr float toFloat() const { return to<float>(); }
+  constexpr double toDouble() const { return to<double>(); }
+  constexpr bool isBoolean() const { return dtype_ == kBool; }
+  constexpr bool isIntegral(bool include_bool) const {
+    return dtype_ == kInt64 || (include_bool && isBoolean());
+  }
+  constexpr bool isFloatingPoint() const { return is_floating_point(); }
+  // NOLINTEND(readability-identifier-naming)
+  constexpr Dtype type() const { return dtype_; }
+  /// @}
+
  private:
   double real_ = 0;
   int64_t integer_ = 0;
