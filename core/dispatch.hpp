@@ -11,6 +11,7 @@
 namespace eagre::core {
 
 [[noreturn]] inline void fail_dtype(std::string_view op, Dtype dtype) {
+  if (is_complex(dtype)) fail(op, "not defined for ", dtype, " tensors; take real(), imag() or abs()");
   fail(op, "not defined for ", dtype, " tensors; convert with to(kFloat32) or another dtype that it accepts");
 }
 
@@ -34,7 +35,7 @@ decltype(auto) visit_number(std::string_view op, Dtype dtype, const Body& body) 
   }
 }
 
-/// Every dtype as its own type.
+/// Every real dtype as its own type.
 template <class Body>
 decltype(auto) visit_any(Dtype dtype, const Body& body) {
   switch (dtype) {
@@ -45,14 +46,20 @@ decltype(auto) visit_any(Dtype dtype, const Body& body) {
   }
 }
 
-/// An unsigned type of the element's size, for kernels that only move data.
+/// The bits of a complex128.
+struct WideBits {
+  uint64_t low, high;
+};
+
+/// A plain type of the element's size, for kernels that only move data.
 template <class Body>
 decltype(auto) visit_bits(Dtype dtype, const Body& body) {
   switch (element_size(dtype)) {
     case 1: return body.template operator()<uint8_t>();
     case 2: return body.template operator()<uint16_t>();
     case 4: return body.template operator()<uint32_t>();
-    default: return body.template operator()<uint64_t>();
+    case 8: return body.template operator()<uint64_t>();
+    default: return body.template operator()<WideBits>();
   }
 }
 

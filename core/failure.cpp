@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <ostream>
 
 #include "core/scope.hpp"
@@ -10,10 +11,13 @@
 namespace eagre {
 
 std::string_view name_of(Dtype dtype) {
-  constexpr std::array<std::string_view, 8> kNames = {"bool",    "uint8",    "int32",   "int64",
-                                                      "float16", "bfloat16", "float32", "float64"};
+  constexpr std::array<std::string_view, 10> kNames = {"bool",      "uint8",     "int32",   "int64",
+                                                       "float16",   "bfloat16",  "float32", "float64",
+                                                       "complex64", "complex128"};
   return kNames.at(static_cast<size_t>(dtype));
 }
+
+void Scalar::fail_as_real() const { fail("Scalar", "expected a real number, got ", *this); }
 
 std::ostream& operator<<(std::ostream& stream, Dtype dtype) { return stream << name_of(dtype); }
 std::ostream& operator<<(std::ostream& stream, IntArrayRef values) { return stream << core::text(values); }
@@ -30,6 +34,10 @@ void append_text(std::string& text, IntArrayRef sizes) {
 }
 
 void append_text(std::string& text, Scalar number) {
+  if (number.is_complex()) {
+    text += core::text(number.real(), std::signbit(number.imag()) ? "" : "+", number.imag(), "j");
+    return;
+  }
   std::array<char, 32> digits{};
   const auto result = number.is_floating_point()
                           ? std::to_chars(digits.begin(), digits.end(), number.to<double>())

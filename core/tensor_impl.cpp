@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/dispatch.hpp"
+#include "core/complex.hpp"
 #include "core/failure.hpp"
 #include "core/memory/allocator.hpp"
 
@@ -132,14 +132,13 @@ Tensor constant(Scalar value, Dtype dtype) {
   Tensor tensor = TensorImpl::make(ValueKind::Array, dtype);
   impl(tensor).numel = 1;
   set_new_storage(impl(tensor), 1);
-  visit_any(dtype, [&]<class T>() {
-    *data<T>(tensor) =
-        value.is_floating_point() ? convert<T>(value.to<double>()) : convert<T>(value.to<int64_t>());
-  });
+  write_element(impl(tensor).data, dtype, value);
   return tensor;
 }
 
 Scalar read_element(const std::byte* address, Dtype dtype) {
+  if (is_complex(dtype))
+    return visit_complex(dtype, [&]<class T>() -> Scalar { return *reinterpret_cast<const T*>(address); });
   return visit_any(dtype, [&]<class T>() -> Scalar {
     using Plain = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
     return convert<Plain>(*reinterpret_cast<const T*>(address));

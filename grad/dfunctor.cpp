@@ -16,7 +16,7 @@ using ir::Builder, ir::FuncGraph, ir::Node, ir::NodeKind, ir::Nodes;
 // Tuples and closures, which have no example, may hold anything.
 bool can_have_gradient(const Node& node) {
   if (!node.example.defined()) return true;
-  return core::impl(node.example).kind == core::ValueKind::Array && node.example.is_floating_point();
+  return core::impl(node.example).kind == core::ValueKind::Array && node.example.is_inexact();
 }
 
 class DFunctor {

@@ -13,6 +13,9 @@ namespace {
 constexpr double kLargestFloat16 = 65504;
 
 bool fits(Scalar value, Dtype dtype) {
+  if (is_complex(dtype))
+    return fits(value.real(), real_type_of(dtype)) && fits(value.imag(), real_type_of(dtype));
+  if (value.is_complex()) return false;
   const auto number = value.to<double>();
   switch (dtype) {
     // As in PyTorch, a small negative integer wraps around.

@@ -54,7 +54,8 @@ void require_rebasable(std::string_view op, const Tensor& target, const Tensor& 
 }
 
 bool can_cast(Dtype from, Dtype to) {
-  return (!is_floating_point(from) || is_floating_point(to)) && (from == kBool || to != kBool);
+  return (!is_inexact(from) || is_inexact(to)) && (!is_complex(from) || is_complex(to)) &&
+         (from == kBool || to != kBool);
 }
 
 // The value of `copy_`. The old contents get a gradient of zeros, as in PyTorch, rather than none.

@@ -1,6 +1,8 @@
 // Tensors and memory: copies, detached aliases, and the way in from and out to C++ data.
 #include "ops/memory.hpp"
 
+#include <algorithm>
+
 #include "core/memory/pin.hpp"
 #include "eagre/ops.hpp"
 #include "kernels/loop/copy.hpp"
@@ -56,7 +58,7 @@ Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, Deleter del
   const size_t width = element_size(options.dtype());
   const size_t bytes = static_cast<size_t>(core::checked_span("from_blob", sizes, strides)) * width;
   if (data == nullptr && bytes > 0) fail("from_blob", "the pointer is null");
-  if (reinterpret_cast<uintptr_t>(data) % width != 0)
+  if (reinterpret_cast<uintptr_t>(data) % std::min(width, alignof(uint64_t)) != 0)
     fail("from_blob", "the pointer is not aligned for ", options.dtype());
   const Tensor memory = core::placeholder({}, options.dtype());
   core::impl(memory).storage =

@@ -78,7 +78,8 @@ class NumberFormat {
 
 class Printer {
  public:
-  explicit Printer(const core::TensorImpl& tensor) : tensor_(tensor), format_(shown_numbers()) {}
+  explicit Printer(const core::TensorImpl& tensor)
+      : tensor_(tensor), format_(shown_numbers(false)), imaginary_format_(shown_numbers(true)) {}
 
   std::string text() const { return block(0, tensor_.data_as<std::byte>()); }
 
@@ -112,10 +113,25 @@ class Printer {
     }
   }
 
-  std::vector<Scalar> shown_numbers() const {
+  // Each part of complex numbers has a format of its own.
+  std::vector<Scalar> shown_numbers(bool imaginary) const {
     std::vector<Scalar> numbers;
     collect(0, tensor_.data_as<std::byte>(), numbers);
+    for (Scalar& number : numbers) {
+      if (number.is_complex()) number = imaginary ? number.imag() : number.real();
+    }
     return numbers;
+  }
+
+  size_t width() const {
+    return format_.width() + (is_complex(tensor_.dtype) ? imaginary_format_.width() + 1 : 0);
+  }
+
+  std::string element(Scalar number) const {
+    if (!number.is_complex()) return format_(number);
+    std::string imaginary = imaginary_format_(number.imag());
+    imaginary.erase(0, imaginary.find_first_not_of(' '));
+    return format_(number.real()) + (imaginary[0] == '-' ? "" : "+") + imaginary + "j";
   }
 
   // What precedes the item at `position` of a list along `dim`.
@@ -123,13 +139,13 @@ class Printer {
     if (position == 0) return "[";
     const size_t indent = kOpening.size() + static_cast<size_t>(dim);
     const auto inner_dims = static_cast<size_t>(tensor_.rank() - 1 - dim);
-    const size_t per_line = std::max<size_t>(1, (kLineWidth - indent) / (format_.width() + 2));
+    const size_t per_line = std::max<size_t>(1, (kLineWidth - indent) / (width() + 2));
     if (inner_dims == 0 && position % per_line != 0) return ", ";
     return "," + std::string(std::max<size_t>(inner_dims, 1), '\n') + std::string(indent + 1, ' ');
   }
 
   std::string block(int64_t dim, const std::byte* first) const {
-    if (dim == tensor_.rank()) return format_(core::read_element(first, tensor_.dtype));
+    if (dim == tensor_.rank()) return element(core::read_element(first, tensor_.dtype));
     const std::string gap = dim + 1 == tensor_.rank() ? " ..." : "...";
     std::string text;
     size_t position = 0;
@@ -141,7 +157,7 @@ class Printer {
   }
 
   const core::TensorImpl& tensor_;
-  NumberFormat format_;
+  NumberFormat format_, imaginary_format_;
 };
 
 // What the printed elements do not reveal.
@@ -153,7 +169,8 @@ std::vector<std::string> notes(const Tensor& tensor) {
     all.push_back("size=(" + sizes.substr(1, sizes.size() - 2) + ")");
   }
   const Dtype dtype = tensor.dtype();
-  const bool is_implied = dtype == kFloat32 || (!is_empty && (dtype == kInt64 || dtype == kBool));
+  const bool is_implied =
+      dtype == kFloat32 || (!is_empty && (dtype == kInt64 || dtype == kBool || dtype == kComplex64));
   if (!is_implied) all.push_back(core::text("dtype=", dtype));
   if (tensor.requires_grad()) all.emplace_back("requires_grad=True");
   return all;

@@ -5,6 +5,7 @@
 #include "ir/recorder.hpp"
 #include "ops/apply.hpp"
 #include "ops/layout.hpp"
+#include "ops/shape/pairs.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/shape/strided.hpp"
 
@@ -27,6 +28,7 @@ void link_traced_views(const Call& call, Outputs outputs, bool recording) {
   const Tensor& source = call.inputs[0];
   const Tensor ghost = ghost_of(source, core::new_tensor({}, impl(source).dtype));
   if (&call.primitive == &reshape_primitive() && !is_viewable(ghost, impl(outputs[0]).sizes)) return;
+  if (&call.primitive == &as_complex_primitive() && !is_viewable_as_complex(ghost)) return;
 
   core::SmallVector<const Tensor*, 4> inputs{&ghost};
   for (size_t i = 1; i < call.inputs.size(); ++i) inputs.push_back(&call.inputs[i]);

@@ -20,6 +20,7 @@ LAYERS = {
         "fused",
         "product",
         "linalg",
+        "fourier",
         "convolution",
         "pool",
         "norm",

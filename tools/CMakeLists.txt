@@ -1,8 +1,8 @@
 eagre_sources(sources conformance)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 
-# The corpus names ops and their parameters as the public headers do, so the runner takes the elementwise ones from
-# there, and a new one needs no edit here.
+# The corpus names ops and their parameters as the public headers do, so the runner takes several families from
+# there, and a new op of those needs no edit here.
 function(eagre_bind_declarations header pattern binding)
   set(path ${PROJECT_SOURCE_DIR}/include/eagre/${header})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
@@ -12,8 +12,9 @@ function(eagre_bind_declarations header pattern binding)
   foreach(declaration IN LISTS declarations)
     string(REGEX MATCH "${pattern}" declaration "${declaration}")
     set(name ${CMAKE_MATCH_1})
-    string(REGEX REPLACE " = [^,]*" "" parameters "${CMAKE_MATCH_2}")
+    string(REGEX REPLACE " = ({[^}]*}|[^,]*)" "" parameters "${CMAKE_MATCH_2}")
     string(REGEX REPLACE "[^,]* ([a-z0-9_]+),?" " \\1" names "${parameters}")
+    string(REPLACE " options" " dtype" names "${names}")
     string(CONFIGURE "  ${binding};\n" line @ONLY)
     string(APPEND bindings "${line}")
   endforeach()
@@ -21,10 +22,12 @@ function(eagre_bind_declarations header pattern binding)
 endfunction()
 
 set(bindings "")
-foreach(family activation arithmetic comparison math)
+foreach(family activation arithmetic comparison complex math statistics)
   eagre_bind_declarations(ops/${family}.hpp "\nTensor ([a-z0-9_]+)\\(([^)]*)\\)"
     [[table.bind<Tensor(@parameters@), eagre::@name@>("@name@", "@names@")]])
 endforeach()
+eagre_bind_declarations(ops/fft.hpp "\nTensor ([a-z0-9_]+)\\(([^)]*)\\)"
+  [[table.bind<Tensor(@parameters@), fft::@name@>("fft_@name@", "@names@")]])
 eagre_bind_declarations(tensor.hpp "const Tensor& ([a-z0-9_]+_)\\(()\\) const"
   [[table.bind_method<In() const, &Tensor::@name@>("@name@", "self")]])
 configure_file(conformance/bindings/elementwise.cpp.in elementwise_bindings.cpp @ONLY)

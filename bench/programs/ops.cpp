@@ -4,6 +4,7 @@
 // pass.
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
@@ -30,12 +31,25 @@ struct Inputs {
     images = laid_out(uniform({side * side / (16 * pixels * pixels), 16, pixels, pixels}));
     filters = uniform({16, 16, 3, 3});
     scale = uniform({16});
+    z = laid_out(ml::complex(uniform({side, side}), uniform({side, side})));
+    w = laid_out(ml::complex(uniform({side, side}), uniform({side, side})));
+    window = ml::hann_window(side / 2);
+    counts = laid_out(labels({side, side}, 8));
+    const Tensor noise = uniform({side, side}) / std::sqrt(side);
+    symmetric = laid_out(noise + noise.t() + ml::diag(ml::linspace(3, 3 + side, side)));
+    small_matrices = laid_out(uniform({side, 4, 4}, 0.1) + ml::diag(ml::linspace(1, 4, 4)));
   }
 
-  std::vector<Tensor> differentiable() const { return {x, y, positive, row, weight, images, filters, scale}; }
+  std::vector<Tensor> differentiable() const {
+    return {x, y, positive, row, weight, images, filters, scale, z, w, symmetric, small_matrices};
+  }
+
+  // For the ops that would take seconds on a whole matrix.
+  Tensor corner(const Tensor& matrix) const { return matrix.narrow(0, 0, side / 4).narrow(1, 0, side / 4); }
 
   int64_t side;
   Tensor x, y, positive, mask, row, weight, indices, positions, images, filters, scale;
+  Tensor z, w, window, counts, symmetric, small_matrices;
 };
 
 struct Op {
@@ -92,6 +106,65 @@ const std::vector<Op> kOps{
     {"transpose_copy", [](const Inputs& in) { return in.x.t().clone().contiguous(); }},
     {"embedding", [](const Inputs& in) { return ml::embedding(in.x, in.indices); }},
     {"gather", [](const Inputs& in) { return in.x.gather(1, in.positions); }},
+    {"complex_add", [](const Inputs& in) { return in.z + in.w; }},
+    {"complex_mul", [](const Inputs& in) { return in.z * in.w; }},
+    {"complex_div", [](const Inputs& in) { return in.z / (in.w + 2); }},
+    {"complex_exp", [](const Inputs& in) { return in.z.exp(); }},
+    {"complex_sum", [](const Inputs& in) { return in.z.sum(1); }},
+    {"complex_matmul", [](const Inputs& in) { return ml::matmul(in.z.narrow(0, 0, in.side / 4), in.w); }},
+    {"complex_abs", [](const Inputs& in) { return in.z.abs(); }},
+    {"angle", [](const Inputs& in) { return in.z.angle(); }},
+    {"polar", [](const Inputs& in) { return ml::polar(in.positive, in.x); }},
+    {"conj", [](const Inputs& in) { return ml::conj_physical(in.z); }},
+    {"fft", [](const Inputs& in) { return ml::fft::fft(in.z); }},
+    {"fft2", [](const Inputs& in) { return ml::fft::fft2(in.z); }},
+    {"rfft", [](const Inputs& in) { return ml::fft::rfft(in.x); }},
+    {"irfft", [](const Inputs& in) { return ml::fft::irfft(in.z, in.side); }},
+    {"rfft2", [](const Inputs& in) { return ml::fft::rfft2(in.x); }},
+    {"fftshift", [](const Inputs& in) { return ml::fft::fftshift(in.x); }},
+    {"stft",
+     [](const Inputs& in) {
+       return ml::stft(in.x, in.side / 2, in.side / 8, in.side / 2, in.window, false, true, true);
+     }},
+    {"istft",
+     [](const Inputs& in) {
+       return ml::istft(in.z.narrow(0, 0, in.side / 4 + 1), in.side / 2, in.side / 8, in.side / 2, in.window);
+     }},
+    {"quantile", [](const Inputs& in) { return ml::quantile(in.x, 0.3, 1); }},
+    {"mode", [](const Inputs& in) { return std::get<0>(ml::mode(in.counts)); }},
+    {"bucketize", [](const Inputs& in) { return ml::bucketize(in.x, in.window.narrow(0, 0, in.side / 4)); }},
+    {"histc", [](const Inputs& in) { return ml::histc(in.x.detach(), 100); }},
+    {"isin", [](const Inputs& in) { return ml::isin(in.positions, in.indices); }},
+    {"cov", [](const Inputs& in) { return ml::cov(in.weight); }},
+    {"corrcoef", [](const Inputs& in) { return ml::corrcoef(in.weight); }},
+    {"tensor_split", [](const Inputs& in) { return ml::tensor_split(in.x, 3)[1]; }},
+    {"tril_indices", [](const Inputs& in) { return ml::tril_indices(in.side, in.side); }},
+    {"rot90", [](const Inputs& in) { return ml::rot90(in.x); }},
+    {"unique_dim", [](const Inputs& in) { return std::get<0>(ml::unique_dim(in.counts, 0)); }},
+    {"unique_runs", [](const Inputs& in) { return std::get<0>(ml::unique_consecutive(in.counts)); }},
+    {"left_shift", [](const Inputs& in) { return ml::bitwise_left_shift(in.positions, in.counts); }},
+    {"trapezoid", [](const Inputs& in) { return ml::trapezoid(in.x, in.row); }},
+    {"ndtr", [](const Inputs& in) { return ml::special_ndtr(in.x); }},
+    {"i0", [](const Inputs& in) { return ml::i0(in.x); }},
+    {"polygamma", [](const Inputs& in) { return ml::polygamma(1, in.positive); }},
+    {"solve", [](const Inputs& in) { return ml::linalg_solve(in.symmetric, in.x); }},
+    {"cholesky", [](const Inputs& in) { return ml::linalg_cholesky(in.symmetric); }},
+    {"eigh", [](const Inputs& in) { return std::get<0>(ml::linalg_eigh(in.symmetric)); }},
+    {"svd", [](const Inputs& in) { return std::get<1>(ml::linalg_svd(in.symmetric, false)); }},
+    {"qr", [](const Inputs& in) { return std::get<1>(ml::linalg_qr(in.symmetric)).square(); }},
+    {"lu", [](const Inputs& in) { return std::get<2>(ml::linalg_lu(in.symmetric)); }},
+    {"logdet", [](const Inputs& in) { return ml::logdet(in.symmetric); }},
+    {"lstsq", [](const Inputs& in) { return std::get<0>(ml::linalg_lstsq(in.weight.t(), in.row)); }},
+    {"pinv", [](const Inputs& in) { return ml::linalg_pinv(in.weight); }},
+    {"matrix_rank", [](const Inputs& in) { return ml::linalg_matrix_rank(in.weight); }},
+    {"eig", [](const Inputs& in) { return std::get<0>(ml::linalg_eig(in.corner(in.x))).abs().sum(); }},
+    {"matrix_exp", [](const Inputs& in) { return ml::linalg_matrix_exp(in.corner(in.y) / 8); }},
+    {"matrix_power", [](const Inputs& in) { return ml::linalg_matrix_power(in.corner(in.y) / 8, 5); }},
+    {"small_inverses", [](const Inputs& in) { return ml::linalg_inv(in.small_matrices); }},
+    {"small_cholesky", [](const Inputs& in) { return ml::linalg_cholesky(in.small_matrices); }},
+    {"small_eigh", [](const Inputs& in) { return std::get<0>(ml::linalg_eigh(in.small_matrices)); }},
+    {"small_svd", [](const Inputs& in) { return std::get<1>(ml::linalg_svd(in.small_matrices)); }},
+    {"small_qr", [](const Inputs& in) { return std::get<1>(ml::linalg_qr(in.small_matrices)).square(); }},
 };
 
 // The median of batches of calls, in microseconds. The first calls compile plans and kernels, and do not
@@ -116,7 +189,9 @@ double time_of(const std::function<void()>& call, double seconds) {
 // A number by which to tell that both libraries computed the same.
 double checksum(const std::vector<Tensor>& tensors) {
   double total = 0;
-  for (const Tensor& tensor : tensors) total += tensor.detach().to(ml::kFloat32).abs().sum().item<double>();
+  for (const Tensor& tensor : tensors)
+    total +=
+        (tensor.is_complex() ? tensor.abs() : tensor).detach().to(ml::kFloat32).abs().sum().item<double>();
   return total;
 }
 
@@ -147,7 +222,8 @@ void measure(const Op& op, const Inputs& inputs, const std::string& setting, dou
   const std::vector<Tensor> used = inputs_used(op, inputs);
   if (used.empty()) return;
   // The seed is laid out like the result, as a gradient from the next op would be.
-  const Tensor seed = op.run(inputs).detach().sigmoid();
+  const Tensor result = op.run(inputs).detach();
+  const Tensor seed = result.is_complex() ? result + 1 : result.sigmoid();
   report("backward", [&] { return ml::autograd::grad({op.run(inputs)}, used, {seed}); });
 }
 

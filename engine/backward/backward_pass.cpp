@@ -19,7 +19,7 @@ namespace eagre::engine {
 namespace {
 
 void check_for_nan(const Record& record, const Tensor& gradient) {
-  if (!gradient.defined() || !any(isnan(to(gradient.detach(), kFloat64))).item<bool>()) return;
+  if (!gradient.defined() || !any(isnan(gradient.detach())).item<bool>()) return;
   // The nearest cell may lie within the library, so the outer ones are named too.
   std::string places;
   for (const core::Scope* cell = record.scope(); cell != nullptr; cell = cell->parent.get())

@@ -32,6 +32,7 @@ Tensor seed_for(std::string_view op, const Tensor& output, const Tensor& gradien
     if (output.numel() != 1)
       fail(op, "an output of shape ", output.sizes(),
            " needs a gradient of that shape; or reduce it to one element");
+    if (output.is_complex()) fail(op, "a complex output needs a gradient; or make the loss real");
     return ones_like(output);
   }
   if (gradient.sizes() != output.sizes())

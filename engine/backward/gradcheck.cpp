@@ -13,8 +13,8 @@ namespace {
 Tensor flat_outputs(const TensorFunction& function, const std::vector<Tensor>& inputs) {
   std::vector<Tensor> parts{zeros({0}, kFloat64)};
   for (const Tensor& output : function(inputs)) {
-    if (output.defined() && output.is_floating_point())
-      parts.push_back(reshape(to(output, kFloat64), output.numel()));
+    if (output.defined() && output.is_inexact())
+      parts.push_back(flatten(to(output.is_complex() ? view_as_real(output) : output, kFloat64)));
   }
   return cat(parts);
 }

@@ -42,7 +42,7 @@ class CaptureFinder final : ops::Watcher {
   // A captured tensor is in two copies of the body, so one with a single handle is none.
   void before_read(const Tensor& tensor, ops::Reading /*reading*/) override {
     const Tensor& owner = owner_of(tensor);
-    if (!core::has_data(owner) || !owner.is_floating_point() || !seen_.insert(&impl(owner)).second) return;
+    if (!core::has_data(owner) || !owner.is_inexact() || !seen_.insert(&impl(owner)).second) return;
     const Origin* origin = origin_of(owner);
     if (is_made_since(origin, start_) || (origin != nullptr && origin->is_leaf())) return;
     if (!impl(tensor).has_one_owner() || !impl(owner).has_one_owner()) owners_.push_back(owner);

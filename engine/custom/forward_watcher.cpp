@@ -45,7 +45,7 @@ void ForwardWatcher::after_op(TensorList results) {
   if (!std::exchange(reads_derived_, false)) return;
   std::erase_if(derived_, is_ours_alone);
   for (const Tensor& result : results) {
-    if (result.is_floating_point() && !is_among(result, derived_)) derived_.push_back(result);
+    if (result.is_inexact() && !is_among(result, derived_)) derived_.push_back(result);
   }
 }
 

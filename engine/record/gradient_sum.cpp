@@ -26,7 +26,7 @@ int64_t flops_for(int64_t rows, const Tensor& left, const Tensor& right) {
 Tensor add_gradients(Tensor a, Tensor b) {
   if (!a.defined() || !b.defined()) return a.defined() ? std::move(a) : std::move(b);
   const Dtype dtype = a.dtype();
-  if (dtype == kFloat32 || dtype == kFloat64) return std::move(a) + std::move(b);
+  if (dtype >= kFloat32) return std::move(a) + std::move(b);
   return to(to(a, kFloat32) + to(b, kFloat32), dtype);
 }
 

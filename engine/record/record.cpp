@@ -105,7 +105,7 @@ Tensor Record::with_history(size_t index, const Tensor& value) {
   const Signature::Saved& slot = signature_->saved[index];
   const auto output = static_cast<uint32_t>(slot.slot - signature_->inputs());
   const bool is_result = index >= signature_->saved_inputs && output < signature_->gradient_outputs;
-  if (!slot.is_array || !value.is_floating_point() || (slot.edge < 0 && !is_result)) return value;
+  if (!slot.is_array || !value.is_inexact() || (slot.edge < 0 && !is_result)) return value;
   Edge edge = is_result ? Edge{core::Ref<Origin>::share(this), output} : edges()[slot.edge];
   Tensor result = ops::snapshot(value);
   core::impl(result).history = std::move(edge.origin);

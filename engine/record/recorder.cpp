@@ -195,7 +195,7 @@ using engine::Record;
     const engine::Origin* origin = call.inputs[i].defined() ? engine::origin_of(call.inputs[i]) : nullptr;
     if (origin != nullptr) latest = std::max(latest, origin->sequence());
   }
-  const auto is_floating = [](const Tensor& result) { return is_floating_point(impl(result).dtype); };
+  const auto is_floating = [](const Tensor& result) { return is_inexact(impl(result).dtype); };
   if (latest == 0 || std::none_of(placeholders.begin(), placeholders.end(), is_floating)) return {};
 
   // A checkpoint drops what is saved anyway, and its second run has to save just what the first did.
@@ -227,7 +227,7 @@ void finish_record(core::Ref<core::History> record, Outputs outputs) {
     made.save(i, outputs[signature.saved[i].slot - signature.inputs()]);
   for (uint32_t i = signature.gradient_outputs; i-- > 0;) {
     core::TensorImpl& output = impl(outputs[i]);
-    if (!is_floating_point(output.dtype)) continue;
+    if (!is_inexact(output.dtype)) continue;
     output.history = i == 0 ? std::exchange(record, {}) : record;
     output.history_output = i;
     if (output.derivation) engine::finish_derivation(outputs[i]);

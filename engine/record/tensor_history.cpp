@@ -35,8 +35,7 @@ bool Tensor::is_leaf() const {
 const Tensor& Tensor::requires_grad_(bool required) const {
   if (required == (engine::origin_of(*this) != nullptr)) return *this;
   if (!is_leaf()) fail("requires_grad_", "only a leaf can stop requiring a gradient; use detach()");
-  if (!is_floating_point())
-    fail("requires_grad_", "only floating-point tensors have gradients, got ", dtype());
+  if (!is_inexact()) fail("requires_grad_", "only floating-point tensors have gradients, got ", dtype());
   engine::Leaf& leaf = engine::gradient_slot(*this);
   if (!required) {
     leaf.refuse();
@@ -97,7 +96,7 @@ const Tensor& Tensor::detach_() const {
 void Tensor::set_data(const Tensor& source) const {
   if (!is_leaf()) fail("set_data", "expected a leaf; use copy_ or detach()");
   if (!core::has_data(source)) fail("set_data", "a traced tensor has no memory");
-  if (requires_grad() && !source.is_floating_point())
+  if (requires_grad() && !source.is_inexact())
     fail("set_data", "a tensor that requires a gradient cannot hold ", source.dtype());
   core::adopt_memory(*this, source);
   stop_being_a_view(*this);

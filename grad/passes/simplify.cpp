@@ -87,8 +87,8 @@ Node* shape_to_constant(Node& shape, Builder& builder) {
 bool is_fixed_number(const Node& node) {
   if (node.kind != NodeKind::Constant || !node.example.defined()) return false;
   const core::TensorImpl& value = core::impl(node.example);
-  return value.kind == core::ValueKind::Array && value.sizes.empty() && value.storage->has_one_owner() &&
-         !value.storage->is_borrowed();
+  return value.kind == core::ValueKind::Array && value.sizes.empty() && !is_complex(value.dtype) &&
+         value.storage->has_one_owner() && !value.storage->is_borrowed();
 }
 
 void fix_shapes(ir::FuncGraph& root) {

@@ -91,8 +91,9 @@ void walk(T& value, const OnTensor& on_tensor, const OnWord& on_word) {
     on_word(static_cast<uint64_t>(value));
   } else if constexpr (std::is_same_v<Plain, Scalar>) {
     on_word(static_cast<uint64_t>(value.dtype()));
-    on_word(value.is_floating_point() ? std::bit_cast<uint64_t>(value.template to<double>())
+    on_word(is_inexact(value.dtype()) ? std::bit_cast<uint64_t>(value.real())
                                       : static_cast<uint64_t>(value.template to<int64_t>()));
+    if (value.is_complex()) on_word(std::bit_cast<uint64_t>(value.imag()));
   } else if constexpr (std::is_convertible_v<const Plain&, std::string_view>) {
     on_word(std::string_view(value).size());
     for (const char letter : std::string_view(value)) on_word(static_cast<unsigned char>(letter));

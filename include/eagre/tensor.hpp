@@ -80,6 +80,8 @@ class Tensor {
   Dtype scalar_type() const { return dtype(); }
   TensorOptions options() const { return dtype(); }
   bool is_floating_point() const { return eagre::is_floating_point(dtype()); }
+  bool is_complex() const { return eagre::is_complex(dtype()); }
+  bool is_inexact() const { return eagre::is_inexact(dtype()); }
   size_t element_size() const { return eagre::element_size(dtype()); }
   size_t nbytes() const { return static_cast<size_t>(numel()) * element_size(); }
   /// @}
@@ -214,6 +216,9 @@ class Tensor {
   std::vector<Tensor> split(int64_t split_size, int64_t dim = 0) const;
   std::vector<Tensor> split(IntArrayRef split_sizes, int64_t dim = 0) const;
   std::vector<Tensor> split_with_sizes(IntArrayRef split_sizes, int64_t dim = 0) const;
+  std::vector<Tensor> tensor_split(int64_t sections, int64_t dim = 0) const;
+  std::vector<Tensor> tensor_split(IntArrayRef indices, int64_t dim = 0) const;
+  std::vector<Tensor> tensor_split(const Tensor& indices_or_sections, int64_t dim = 0) const;
   std::vector<Tensor> chunk(int64_t chunks, int64_t dim = 0) const;
   std::vector<Tensor> unbind(int64_t dim = 0) const;
   Tensor diagonal(int64_t offset = 0, int64_t dim1 = 0, int64_t dim2 = 1) const;
@@ -233,6 +238,7 @@ class Tensor {
   Tensor repeat_interleave(const Tensor& repeats, std::optional<int64_t> dim = {}) const;
   Tensor flip(IntArrayRef dims) const;
   Tensor roll(IntArrayRef shifts, IntArrayRef dims = {}) const;
+  Tensor rot90(int64_t k = 1, IntArrayRef dims = {0, 1}) const;
   Tensor diag(int64_t diagonal = 0) const;
   Tensor diag_embed(int64_t offset = 0, int64_t dim1 = -2, int64_t dim2 = -1) const;
   Tensor tril(int64_t diagonal = 0) const;
@@ -303,6 +309,19 @@ class Tensor {
   Tensor bitwise_xor(const Tensor& other) const;
   Tensor bitwise_xor(Scalar other) const;
   Tensor bitwise_not() const;
+  Tensor bitwise_left_shift(const Tensor& other) const;
+  Tensor bitwise_left_shift(Scalar other) const;
+  Tensor bitwise_right_shift(const Tensor& other) const;
+  Tensor bitwise_right_shift(Scalar other) const;
+  /// @}
+
+  /// @name Complex numbers
+  /// @{
+  Tensor conj() const;
+  Tensor angle() const;
+  Tensor sgn() const;
+  Tensor adjoint() const;
+  Tensor mH() const { return adjoint(); }  // NOLINT(readability-identifier-naming)
   /// @}
 
   /// @name Mathematical functions
@@ -348,6 +367,8 @@ class Tensor {
   Tensor erfinv() const;
   Tensor lgamma() const;
   Tensor digamma() const;
+  Tensor polygamma(int64_t n) const;
+  Tensor i0() const;
   Tensor floor() const;
   Tensor ceil() const;
   Tensor round() const;
@@ -434,6 +455,8 @@ class Tensor {
   Tensor diff(int64_t n = 1, int64_t dim = -1) const;
   Tensor var(IntArrayRef dim = {}, Scalar correction = 1, bool keepdim = false) const;
   Tensor std(IntArrayRef dim = {}, Scalar correction = 1, bool keepdim = false) const;
+  Tensor cov(int64_t correction = 1, const Tensor& fweights = {}, const Tensor& aweights = {}) const;
+  Tensor corrcoef() const;
   Tensor var(std::same_as<bool> auto unbiased) const { return var({}, unbiased); }
   Tensor std(std::same_as<bool> auto unbiased) const { return this->std({}, unbiased); }
   /// @}
@@ -444,6 +467,16 @@ class Tensor {
   std::tuple<Tensor, Tensor> kthvalue(int64_t k, int64_t dim = -1, bool keepdim = false) const;
   Tensor median() const;
   std::tuple<Tensor, Tensor> median(int64_t dim, bool keepdim = false) const;
+  std::tuple<Tensor, Tensor> mode(int64_t dim = -1, bool keepdim = false) const;
+  Tensor quantile(const Tensor& q, std::optional<int64_t> dim = {}, bool keepdim = false,
+                  std::string_view interpolation = "linear") const;
+  Tensor quantile(double q, std::optional<int64_t> dim = {}, bool keepdim = false,
+                  std::string_view interpolation = "linear") const;
+  Tensor nanquantile(const Tensor& q, std::optional<int64_t> dim = {}, bool keepdim = false,
+                     std::string_view interpolation = "linear") const;
+  Tensor nanquantile(double q, std::optional<int64_t> dim = {}, bool keepdim = false,
+                     std::string_view interpolation = "linear") const;
+  Tensor histc(int64_t bins = 100, Scalar min = 0, Scalar max = 0) const;
   Tensor bincount(const Tensor& weights = {}, int64_t minlength = 0) const;
   Tensor bernoulli() const;
   Tensor bernoulli(double p) const;
@@ -465,6 +498,7 @@ class Tensor {
   Tensor bmm(const Tensor& mat2) const;
   Tensor mv(const Tensor& vec) const;
   Tensor dot(const Tensor& tensor) const;
+  Tensor vdot(const Tensor& other) const;
   Tensor outer(const Tensor& vec2) const;
   Tensor addmm(const Tensor& mat1, const Tensor& mat2, Scalar beta = 1, Scalar alpha = 1) const;
   Tensor baddbmm(const Tensor& batch1, const Tensor& batch2, Scalar beta = 1, Scalar alpha = 1) const;
@@ -472,6 +506,10 @@ class Tensor {
   Tensor trace() const;
   Tensor inverse() const;
   Tensor det() const;
+  Tensor logdet() const;
+  Tensor pinverse(double rcond = 1e-15) const;
+  Tensor matrix_exp() const;
+  Tensor matrix_power(int64_t n) const;
   Tensor cholesky_solve(const Tensor& factor, bool upper = false) const;
   /// @}
 
@@ -482,6 +520,7 @@ class Tensor {
   const Tensor& fill_(const Tensor& value) const;
   const Tensor& fill_(Scalar value) const;
   const Tensor& zero_() const;
+  const Tensor& fill_diagonal_(Scalar fill_value, bool wrap = false) const;
   const Tensor& add_(const Tensor& other, Scalar alpha = 1) const;
   const Tensor& add_(Scalar other, Scalar alpha = 1) const;
   const Tensor& sub_(const Tensor& other, Scalar alpha = 1) const;
@@ -505,6 +544,7 @@ class Tensor {
   const Tensor& reciprocal_() const;
   const Tensor& abs_() const;
   const Tensor& sign_() const;
+  const Tensor& sgn_() const;
   const Tensor& lerp_(const Tensor& end, const Tensor& weight) const;
   const Tensor& lerp_(const Tensor& end, Scalar weight) const;
   const Tensor& addcmul_(const Tensor& tensor1, const Tensor& tensor2, Scalar value = 1) const;
@@ -516,6 +556,10 @@ class Tensor {
   const Tensor& bitwise_xor_(const Tensor& other) const;
   const Tensor& bitwise_xor_(Scalar other) const;
   const Tensor& bitwise_not_() const;
+  const Tensor& bitwise_left_shift_(const Tensor& other) const;
+  const Tensor& bitwise_left_shift_(Scalar other) const;
+  const Tensor& bitwise_right_shift_(const Tensor& other) const;
+  const Tensor& bitwise_right_shift_(Scalar other) const;
   const Tensor& eq_(const Tensor& other) const;
   const Tensor& eq_(Scalar other) const;
   const Tensor& ne_(const Tensor& other) const;
@@ -530,25 +574,48 @@ class Tensor {
   const Tensor& ge_(Scalar other) const;
   const Tensor& logical_and_(const Tensor& other) const;
   const Tensor& logical_or_(const Tensor& other) const;
+  const Tensor& logical_xor_(const Tensor& other) const;
   const Tensor& logical_not_() const;
   const Tensor& relu_() const;
   const Tensor& tanh_() const;
   const Tensor& sigmoid_() const;
   const Tensor& exp_() const;
+  const Tensor& exp2_() const;
   const Tensor& expm1_() const;
   const Tensor& log_() const;
   const Tensor& log1p_() const;
+  const Tensor& log2_() const;
+  const Tensor& log10_() const;
+  const Tensor& xlogy_(const Tensor& other) const;
+  const Tensor& logit_(std::optional<double> eps = {}) const;
   const Tensor& sqrt_() const;
   const Tensor& rsqrt_() const;
   const Tensor& sin_() const;
   const Tensor& cos_() const;
+  const Tensor& tan_() const;
+  const Tensor& asin_() const;
+  const Tensor& acos_() const;
+  const Tensor& atan_() const;
+  const Tensor& atan2_(const Tensor& other) const;
+  const Tensor& hypot_(const Tensor& other) const;
+  const Tensor& sinh_() const;
+  const Tensor& cosh_() const;
+  const Tensor& asinh_() const;
+  const Tensor& acosh_() const;
+  const Tensor& atanh_() const;
   const Tensor& sinc_() const;
   const Tensor& erf_() const;
+  const Tensor& erfc_() const;
   const Tensor& erfinv_() const;
+  const Tensor& lgamma_() const;
+  const Tensor& digamma_() const;
+  const Tensor& polygamma_(int64_t n) const;
+  const Tensor& i0_() const;
   const Tensor& floor_() const;
   const Tensor& ceil_() const;
   const Tensor& round_() const;
   const Tensor& trunc_() const;
+  const Tensor& frac_() const;
   const Tensor& nan_to_num_(std::optional<double> nan = {}, std::optional<double> posinf = {},
                             std::optional<double> neginf = {}) const;
   const Tensor& clamp_(std::optional<Scalar> min, std::optional<Scalar> max = {}) const;
@@ -577,6 +644,8 @@ class Tensor {
   const Tensor& tril_(int64_t diagonal = 0) const;
   const Tensor& triu_(int64_t diagonal = 0) const;
   const Tensor& cumsum_(int64_t dim, std::optional<Dtype> dtype = {}) const;
+  const Tensor& cumprod_(int64_t dim, std::optional<Dtype> dtype = {}) const;
+  const Tensor& baddbmm_(const Tensor& batch1, const Tensor& batch2, Scalar beta = 1, Scalar alpha = 1) const;
   const Tensor& addmm_(const Tensor& mat1, const Tensor& mat2, Scalar beta = 1, Scalar alpha = 1) const;
   /// @}
 
@@ -587,6 +656,7 @@ class Tensor {
   const Tensor& squeeze_(IntArrayRef dim) const;
   const Tensor& unsqueeze_(int64_t dim) const;
   const Tensor& transpose_(int64_t dim0, int64_t dim1) const;
+  const Tensor& swapaxes_(int64_t axis0, int64_t axis1) const { return transpose_(axis0, axis1); }
   const Tensor& t_() const;
   /// @}
 

@@ -29,7 +29,12 @@ bool is_one_value(const core::TensorImpl& header) { return core::span_of(header.
 
 template <class Body>
 void visit_width(size_t width, const Body& body) {
-  core::visit_bits(width == 4 ? kInt32 : width == 8 ? kInt64 : width == 1 ? kUInt8 : kFloat16, body);
+  core::visit_bits(width == 4   ? kInt32
+                   : width == 8 ? kInt64
+                   : width == 1 ? kUInt8
+                   : width == 2 ? kFloat16
+                                : kComplex128,
+                   body);
 }
 
 // Writes whole cache lines, so the last may run past `count`. Every tile has room for that.

@@ -8,7 +8,7 @@
 
 namespace eagre::kernels {
 
-inline constexpr size_t kWidestElement = 8;
+inline constexpr size_t kWidestElement = 16;
 
 /// Repeats one element. It writes whole cache lines, so the last may run past `count`.
 void splat(std::byte* tile, const std::byte* value, size_t width, int64_t count);

@@ -1,104 +1,106 @@
-// One file, so that the factorisations share Eigen's product kernels, which take most of its compile time.
+// The factorisations by reflections, which are Eigen's. They share one file because they share most of its
+// code.
 #include "kernels/linalg/linalg.hpp"
 
+#include "kernels/linalg/blas.hpp"
 #include "kernels/linalg/matrix_batch.hpp"
-// These follow `matrix_batch.hpp`, which configures Eigen.
-#include <Eigen/Cholesky>
+#include "kernels/linalg/tridiagonal.hpp"
+
+// These follow `blas.hpp`, which configures Eigen.
 #include <Eigen/Eigenvalues>
-#include <Eigen/LU>
 #include <Eigen/QR>
 #include <Eigen/SVD>
 
 namespace eagre::kernels {
 namespace {
 
-using Lu = Eigen::PartialPivLU<DoubleMatrix>;
+using Eigen::MatrixXd, Eigen::VectorXd;
 
-DoubleMatrix single(double value) { return DoubleMatrix::Constant(1, 1, value); }
+template <class Dense>
+Block block_of(const Dense& matrix) {
+  return {const_cast<double*>(matrix.data()), matrix.rows(), matrix.cols(), 1, matrix.rows()};
+}
 
-std::string name_of_matrix(const MatrixBatch& batch, int64_t index) {
-  return batch.batch_rank() == 0 ? "the matrix" : core::text("matrix ", index, " of the batch");
+MatrixXd read(const MatrixBatch& batch, int64_t index) {
+  MatrixXd matrix(batch.rows(), batch.columns());
+  batch.read(index, block_of(matrix));
+  return matrix;
+}
+
+void require_finite(std::string_view op, const MatrixXd& matrix, const MatrixBatch& batch, int64_t index) {
+  if (!matrix.allFinite()) fail(op, batch.name(index), " holds NaN or an infinity");
+}
+
+// Brings the largest element near one by a power of two, whose exponent it returns.
+int normalise(MatrixXd& matrix) {
+  int exponent = 0;
+  std::frexp(matrix.cwiseAbs().maxCoeff(), &exponent);
+  exponent = std::clamp(exponent, -1000, 1000);
+  matrix *= std::ldexp(1.0, -exponent);
+  return exponent;
+}
+
+void write_parts(const std::array<Tensor, 2>& parts, int64_t batch_rank, int64_t index,
+                 Eigen::MatrixXcd numbers) {
+  for (size_t part = 0; part < 2; ++part) {
+    auto* const first = reinterpret_cast<double*>(numbers.data()) + part;
+    const MatrixXd dense =
+        Eigen::Map<MatrixXd, 0, Eigen::InnerStride<2>>(first, numbers.rows(), numbers.cols());
+    MatrixBatch(parts[part], batch_rank).write(index, block_of(dense));
+  }
 }
 
 }  // namespace
 
-void solve(const Tensor& x, const Tensor& a, const Tensor& b, std::string_view op) {
-  const MatrixBatch systems(a);
-  systems.split([&](int64_t begin, int64_t end) {
-    Lu lu;
-    for (int64_t i = begin; i < end; ++i) {
-      if (i == begin || systems.offset(i) != systems.offset(i - 1)) lu.compute(systems.read(i));
-      if (!op.empty() && (lu.matrixLU().diagonal().array() == 0).any())
-        fail(op, name_of_matrix(systems, i), " is singular");
-      MatrixBatch(x).write(i, DoubleMatrix(lu.solve(MatrixBatch(b).read(i))));
-    }
-  });
-}
-
-void solve_triangular(const Tensor& x, const Tensor& a, const Tensor& b, bool upper, bool unit_diagonal) {
-  const MatrixBatch systems(a);
-  systems.for_each([&](int64_t i) {
-    DoubleMatrix triangle = systems.read(i);
-    if (unit_diagonal) triangle.diagonal().setOnes();
-    DoubleMatrix sides = MatrixBatch(b).read(i);
-    if (upper) {
-      triangle.triangularView<Eigen::Upper>().solveInPlace(sides);
-    } else {
-      triangle.triangularView<Eigen::Lower>().solveInPlace(sides);
-    }
-    MatrixBatch(x).write(i, sides);
-  });
-}
-
-void determinant(const Tensor& result, const Tensor& a) {
-  const MatrixBatch input(a);
-  input.for_each([&](int64_t i) {
-    MatrixBatch(result, input.batch_rank()).write(i, single(Lu(input.read(i)).determinant()));
-  });
-}
-
-void log_determinant(const Tensor& log_magnitude, const Tensor& sign, const Tensor& a) {
-  const MatrixBatch input(a);
-  input.for_each([&](int64_t i) {
-    const Lu lu(input.read(i));
-    const auto pivots = lu.matrixLU().diagonal().array();
-    const auto swaps = static_cast<double>(lu.permutationP().determinant());
-    MatrixBatch(log_magnitude, input.batch_rank()).write(i, single(pivots.abs().log().sum()));
-    MatrixBatch(sign, input.batch_rank()).write(i, single(swaps * pivots.sign().prod()));
-  });
-}
-
-void cholesky(const Tensor& lower, const Tensor& a) {
-  const MatrixBatch input(a);
-  input.for_each([&](int64_t i) {
-    const Eigen::LLT<DoubleMatrix> factors(input.read(i));
-    if (factors.info() != Eigen::Success || factors.matrixLLT().diagonal().hasNaN()) {
-      fail("linalg_cholesky", name_of_matrix(input, i), " is not positive definite");
-    }
-    MatrixBatch(lower).write(i, DoubleMatrix(factors.matrixL()));
-  });
-}
-
 void symmetric_eigen(const Tensor& values, const Tensor& vectors, const Tensor& a) {
   const MatrixBatch input(a);
+  const int64_t size = input.rows();
   input.for_each([&](int64_t i) {
-    const Eigen::SelfAdjointEigenSolver<DoubleMatrix> solver(
-        input.read(i), vectors.defined() ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
-    if (solver.info() != Eigen::Success)
-      fail("linalg_eigh", "no convergence on ", name_of_matrix(input, i), "; check that it is finite");
-    MatrixBatch(values, input.batch_rank()).write(i, solver.eigenvalues());
-    if (vectors.defined()) MatrixBatch(vectors).write(i, solver.eigenvectors());
+    MatrixXd matrix = read(input, i);
+    matrix.triangularView<Eigen::StrictlyUpper>().setZero();
+    require_finite("linalg_eigh", matrix, input, i);
+    const int exponent = normalise(matrix);
+
+    VectorXd diagonal(size), beside(size), weights(size);
+    const auto span_of = [](VectorXd& vector) { return std::span(vector.data(), vector.size()); };
+    const Tridiagonal reduced{span_of(diagonal), span_of(beside)};
+    tridiagonalise(reduced, span_of(weights), block_of(matrix).transposed());
+    MatrixXd basis(vectors.defined() ? size : 0, size);
+    const Block basis_block = block_of(basis);
+    if (!diagonalise(reduced, vectors.defined() ? &basis_block : nullptr))
+      fail("linalg_eigh", "no convergence on ", input.name(i));
+
+    diagonal *= std::ldexp(1.0, exponent);
+    MatrixBatch(values, input.batch_rank()).write(i, block_of(diagonal));
+    if (!vectors.defined()) return;
+    basis.applyOnTheLeft(
+        Eigen::HouseholderSequence<MatrixXd, VectorXd>(matrix, weights).setLength(size - 1).setShift(1));
+    MatrixBatch(vectors).write(i, block_of(basis));
+  });
+}
+
+void general_eigen(const std::array<Tensor, 2>& values, const std::array<Tensor, 2>& vectors,
+                   const Tensor& a) {
+  const MatrixBatch input(a);
+  input.for_each([&](int64_t i) {
+    MatrixXd matrix = read(input, i);
+    require_finite("linalg_eig", matrix, input, i);
+    const int exponent = normalise(matrix);
+    const Eigen::EigenSolver<MatrixXd> solver(matrix, vectors[0].defined());
+    if (solver.info() != Eigen::Success) fail("linalg_eig", "no convergence on ", input.name(i));
+    write_parts(values, input.batch_rank(), i, solver.eigenvalues() * std::ldexp(1.0, exponent));
+    if (vectors[0].defined()) write_parts(vectors, input.batch_rank(), i, solver.eigenvectors());
   });
 }
 
 void qr(const Tensor& q, const Tensor& r, const Tensor& a) {
   const MatrixBatch input(a);
   input.for_each([&](int64_t i) {
-    const Eigen::HouseholderQR<DoubleMatrix> factors(input.read(i));
-    DoubleMatrix orthogonal = DoubleMatrix::Identity(input.rows(), MatrixBatch(q).columns());
+    const Eigen::HouseholderQR<MatrixXd> factors(read(input, i));
+    MatrixXd orthogonal = MatrixXd::Identity(input.rows(), MatrixBatch(q).columns());
     orthogonal.applyOnTheLeft(factors.householderQ());
-    MatrixBatch(q).write(i, orthogonal);
-    MatrixBatch(r).write(i, DoubleMatrix(factors.matrixQR().triangularView<Eigen::Upper>()));
+    MatrixBatch(q).write(i, block_of(orthogonal));
+    MatrixBatch(r).write(i, block_of(MatrixXd(factors.matrixQR().triangularView<Eigen::Upper>())));
   });
 }
 
@@ -111,18 +113,18 @@ void svd(const Tensor& u, const Tensor& values, const Tensor& v_transposed, cons
         is_complete ? Eigen::ComputeFullU | Eigen::ComputeFullV : Eigen::ComputeThinU | Eigen::ComputeThinV;
   }
   input.for_each([&](int64_t i) {
-    const DoubleMatrix matrix = input.read(i);
-    if (!matrix.allFinite()) fail("linalg_svd", name_of_matrix(input, i), " holds NaN or an infinity");
-      // Eigen 5 would rather have the options as a template argument, which would compile the solver three
-      // times.
+    const MatrixXd matrix = read(input, i);
+    require_finite("linalg_svd", matrix, input, i);
+    // Eigen 5 would rather have the options as a template argument, which would compile the solver three
+    // times.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-    const Eigen::BDCSVD<DoubleMatrix> factors(matrix, options);
+    const Eigen::BDCSVD<MatrixXd> factors(matrix, options);
 #pragma GCC diagnostic pop
-    MatrixBatch(values, input.batch_rank()).write(i, factors.singularValues());
+    MatrixBatch(values, input.batch_rank()).write(i, block_of(factors.singularValues()));
     if (!u.defined()) return;
-    MatrixBatch(u).write(i, factors.matrixU());
-    MatrixBatch(v_transposed).write(i, DoubleMatrix(factors.matrixV().transpose()));
+    MatrixBatch(u).write(i, block_of(factors.matrixU()));
+    MatrixBatch(v_transposed).write(i, block_of(factors.matrixV()).transposed());
   });
 }
 

@@ -1,18 +1,16 @@
-// Between batches of matrices in tensors, and Eigen. Eigen works in float64 whatever the dtype, because each
-// of its factorisations is slow to compile.
+// Between batches of matrices in tensors, and blocks. Those are float64 whatever the dtype.
 #pragma once
 
-// Threads come from the arena alone.
-#define EIGEN_DONT_PARALLELIZE
-#include <Eigen/Core>
+#include <algorithm>
+#include <string>
+#include <utility>
 
 #include "core/dispatch.hpp"
 #include "core/tensor_impl.hpp"
 #include "core/threads/parallel.hpp"
+#include "kernels/linalg/block.hpp"
 
 namespace eagre::kernels {
-
-using DoubleMatrix = Eigen::MatrixXd;
 
 /// The matrices in the last two dimensions of a tensor, or the vectors in its last one as single columns.
 class MatrixBatch {
@@ -35,23 +33,24 @@ class MatrixBatch {
     return start;
   }
 
-  DoubleMatrix read(int64_t index) const {
-    DoubleMatrix matrix(rows(), columns());
-    for_each_element(
-        index, [&](const auto& element, int64_t row, int64_t column) { matrix(row, column) = element; });
-    return matrix;
+  /// What an error calls a matrix.
+  std::string name(int64_t index) const {
+    return batch_rank_ == 0 ? "the matrix" : core::text("matrix ", index, " of the batch");
   }
 
-  /// Writes the top left corner of `matrix`.
-  void write(int64_t index, const Eigen::Ref<const DoubleMatrix>& matrix) const {
-    for_each_element(index, [&]<class T>(T& element, int64_t row, int64_t column) {
-      element = static_cast<T>(matrix(row, column));
-    });
+  void read(int64_t index, const Block& to) const {
+    for_each_element(index, to, [](const auto& element, double& place) { place = element; });
   }
+
+  /// Writes the top left corner of `from`.
+  void write(int64_t index, const Block& from) const {
+    for_each_element(index, from, []<class T>(T& element, double place) { element = static_cast<T>(place); });
+  }
+  void write(int64_t index, double number) const { write(index, {&number, 1, 1, 1, 1}); }
 
   /// Shares the matrices among threads, as `body(begin, end)`.
   void split(core::FunctionRef<void(int64_t, int64_t)> body) const {
-    // What Eigen spends on allocations for even the smallest matrix, in elements of a simple pass.
+    // What even the smallest matrix costs, in elements of a simple pass.
     constexpr int64_t kOverhead = 512;
     const int64_t count = core::product(IntArrayRef(header_.sizes.data(), batch_rank_));
     core::parallel_for(count, core::grain_for(kOverhead + rows() * columns() * std::min(rows(), columns())),
@@ -73,13 +72,31 @@ class MatrixBatch {
   }
 
   template <class Visit>
-  void for_each_element(int64_t index, const Visit& visit) const {
+  void for_each_element(int64_t index, Block block, const Visit& visit) const {
+    // Where the two run in different directions, a band of this many rows uses whole cache lines of both.
+    constexpr int64_t kBand = 16;
+    int64_t outer = stride(0), inner = stride(1);
+    block = block.part(0, 0, rows(), columns());
+    if (block.column_stride != 1) {
+      block = block.transposed();
+      std::swap(outer, inner);
+    }
+    const int64_t width = inner == 1 ? block.columns : kBand;
     core::visit_float("linalg", header_.dtype, [&]<class T>() {
-      T* first = header_.data_as<T>() + offset(index);
-      for (int64_t row = 0; row < rows(); ++row) {
-        for (int64_t column = 0; column < columns(); ++column)
-          visit(first[row * stride(0) + column * stride(1)], row, column);
-      }
+      T* const first = header_.data_as<T>() + offset(index);
+      core::parallel_for(block.rows, std::max(kBand, core::grain_for(block.columns)),
+                         [&](int64_t begin, int64_t end) {
+                           for (int64_t band = begin; band < end; band += kBand) {
+                             for (int64_t column = 0; column < block.columns; column += width) {
+                               const int64_t count = std::min(width, block.columns - column);
+                               for (int64_t row = band; row < std::min(band + kBand, end); ++row) {
+                                 T* const elements = first + row * outer + column * inner;
+                                 double* const places = &block(row, column);
+                                 for (int64_t i = 0; i < count; ++i) visit(elements[i * inner], places[i]);
+                               }
+                             }
+                           }
+                         });
     });
   }
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/dispatch.hpp"
+#include "core/complex.hpp"
 #include "core/threads/parallel.hpp"
 #include "kernels/loop/strided_loop.hpp"
 
@@ -123,7 +123,7 @@ void add_into(const Tensor& destination, const Tensor& source) {
   const int64_t to_stride = loop.strides(0)[0];
   const int64_t from_stride = loop.strides(1)[0];
   const bool is_serial = target.numel < 2 * kCopyGrain || overlaps_itself(target.sizes, target.strides);
-  core::visit_float("gradient sum", target.dtype, [&]<class T>() {
+  core::visit_inexact("gradient sum", target.dtype, [&]<class T>() {
     core::parallel_for(target.numel, is_serial ? target.numel : kCopyGrain, [&](int64_t begin, int64_t end) {
       loop.for_each_run<2>(begin, end, [&](const auto& offsets, int64_t count) {
         T* to = target.data_as<T>() + offsets[0];

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/dispatch.hpp"
+#include "core/complex.hpp"
 #include "core/threads/parallel.hpp"
 #include "eagre/runtime.hpp"
 #include "kernels/loop/copy.hpp"
@@ -78,6 +78,8 @@ void scatter_elements(void* whole, void* values, const int64_t* index, Steps ste
 Run scatter_run(Dtype dtype, Combine combine) {
   if (combine == Combine::Replace)
     return core::visit_bits(dtype, []<class T>() -> Run { return scatter_elements<Combine::Replace, T>; });
+  if (combine == Combine::Add && is_complex(dtype))
+    return core::visit_complex(dtype, []<class T>() -> Run { return scatter_elements<Combine::Add, T>; });
   if (combine == Combine::Add && dtype == kBool) combine = Combine::Max;
   return core::visit_number("scatter", dtype, [combine]<class T>() -> Run {
     switch (combine) {

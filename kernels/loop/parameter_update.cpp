@@ -175,14 +175,16 @@ template <class Rule>
 void ParameterUpdates<Rule>::add(const Rule& rule, const Tensor& parameter, const Tensor& gradient,
                                  std::array<Tensor*, kMostUpdateBuffers> buffers) {
   const TensorImpl* target = &impl(parameter);
-  if (target->dtype != kFloat32 && target->dtype != kFloat64) core::fail_dtype(op_, target->dtype);
+  // The parts of a complex number are parameters of their own.
+  const Dtype dtype = real_type_of(target->dtype);
+  const int64_t count = target->numel * (is_complex(target->dtype) ? 2 : 1);
+  if (dtype != kFloat32 && dtype != kFloat64) core::fail_dtype(op_, dtype);
   if (!target->contiguous && !core::is_dense(target->sizes, target->strides)) {
     stand_ins_.emplace_back(parameter,
                             copy_like(parameter, *target, core::contiguous_strides(target->sizes)));
     target = &impl(stand_ins_.back().second);
   }
-  UpdateArrays arrays{
-      target->data_as<std::byte>(), core::data<std::byte>(gradient), {}, target->numel, target->dtype};
+  UpdateArrays arrays{target->data_as<std::byte>(), core::data<std::byte>(gradient), {}, count, dtype};
   if (!is_laid_out_like(impl(gradient), *target))
     arrays.gradient = impl(gradient_copies_.emplace_back(copy_like(gradient, *target, target->strides))).data;
   for (size_t i = 0; i < kMostUpdateBuffers; ++i) {

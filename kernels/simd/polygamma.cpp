@@ -34,6 +34,13 @@ double digamma(double x) {
   return sum + std::log(x) - 0.5 / x;
 }
 
+// `std::pow` takes ten times as long.
+double whole_power(double base, int exponent) {
+  double power = 1;
+  for (; exponent > 0; exponent /= 2, base *= base) power *= exponent % 2 != 0 ? base : 1;
+  return power;
+}
+
 // The sum of `(x + k)^-exponent` over all whole `k` from zero on.
 double hurwitz_zeta(int exponent, double x) {
   if (x < 0) {
@@ -43,23 +50,26 @@ double hurwitz_zeta(int exponent, double x) {
     return hurwitz_zeta(exponent, fraction) + (exponent % 2 == 0 ? mirrored : -mirrored);
   }
   double sum = 0;
-  while (x < kAsymptotic + 2 * exponent) sum += std::pow(x++, -exponent);
+  while (x < kAsymptotic + 2 * exponent) sum += whole_power(1 / x++, exponent);
+  const double step = 1 / (x * x);
   double series = 1. / (exponent - 1) + 0.5 / x;
   double factor = 1. / (exponent - 1);
   int degree = 0;
   for (const double bernoulli : kBernoulli) {
     degree += 2;
-    factor *= (exponent + degree - 3) * (exponent + degree - 2) / (degree * (degree - 1) * x * x);
+    factor *= (exponent + degree - 3) * (exponent + degree - 2) * (1. / (degree * (degree - 1))) * step;
     series += bernoulli * factor;
   }
-  return sum + series * std::pow(x, 1 - exponent);
+  return sum + series * whole_power(1 / x, exponent - 1);
 }
 
 }  // namespace
 
 double polygamma(int order, double x) {
   if (order == 0) return digamma(x);
-  return (order % 2 == 0 ? -1 : 1) * std::tgamma(order + 1) * hurwitz_zeta(order + 1, x);
+  double signed_factorial = -1;
+  for (int factor = 1; factor <= order; ++factor) signed_factorial *= -factor;
+  return signed_factorial * hurwitz_zeta(order + 1, x);
 }
 
 }  // namespace eagre::kernels

@@ -43,7 +43,9 @@ Tensor empty_strided(IntArrayRef size, IntArrayRef stride, TensorOptions options
 }
 
 Tensor full(IntArrayRef size, Scalar fill_value, TensorOptions options) {
-  const Dtype dtype = options.dtype_or(fill_value.is_floating_point() ? kFloat32 : fill_value.dtype());
+  const Dtype dtype = options.dtype_or(fill_value.is_floating_point() ? kFloat32
+                                       : fill_value.is_complex()      ? kComplex64
+                                                                      : fill_value.dtype());
   return ops::with_options(ops::full_of(core::ints(size), fill_value, dtype), options);
 }
 

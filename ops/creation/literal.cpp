@@ -1,7 +1,7 @@
 // Tensors from nested lists of numbers.
 #include <algorithm>
 
-#include "core/dispatch.hpp"
+#include "core/complex.hpp"
 #include "core/tensor_impl.hpp"
 #include "eagre/ops/creation.hpp"
 
@@ -28,6 +28,7 @@ void collect(const NestedList& list, IntArrayRef sizes, size_t depth, std::vecto
 }
 
 Dtype implied_dtype(const std::vector<Scalar>& numbers) {
+  if (std::ranges::any_of(numbers, &Scalar::is_complex)) return kComplex64;
   if (numbers.empty() || std::ranges::any_of(numbers, &Scalar::is_floating_point)) return kFloat32;
   return std::ranges::count(numbers, kInt64, &Scalar::dtype) > 0 ? kInt64 : kBool;
 }
@@ -40,12 +41,9 @@ Tensor tensor(const NestedList& values, TensorOptions options) {
   collect(values, sizes, 0, numbers);
 
   Tensor result = empty(sizes, options.dtype(options.dtype_or(implied_dtype(numbers))));
-  core::visit_any(result.dtype(), [&]<class T>() {
-    std::ranges::transform(numbers, core::data<T>(result), [](Scalar number) {
-      return number.is_floating_point() ? core::convert<T>(number.to<double>())
-                                        : core::convert<T>(number.to<int64_t>());
-    });
-  });
+  auto* next = core::data<std::byte>(result);
+  for (const Scalar number : numbers)
+    core::write_element(std::exchange(next, next + result.element_size()), result.dtype(), number);
   return result;
 }
 

@@ -16,7 +16,8 @@ constexpr double kTooManySteps = 0x1p62;
 // The 1-d tensor whose elements are `element(i)`.
 template <class Element>
 Tensor tabulate(std::string_view op, int64_t count, TensorOptions options, const Element& element) {
-  if (options.dtype() == kBool) core::fail_dtype(op, kBool);
+  if (options.dtype() == kBool || is_complex(options.dtype()))
+    fail(op, "cannot make ", options.dtype(), " values; convert the result with to()");
   core::checked_product(op, count);
   Tensor result = empty(count, options);
   core::visit_any(result.dtype(), [&]<class T>() {

@@ -16,6 +16,10 @@ struct Add : Elementwise<Add> {
   static T element(T a, T b) {
     return static_cast<T>(wrapping(a) + wrapping(b));
   }
+  template <class Z>
+  static Z on_complex(Z a, Z b) {
+    return a + b;
+  }
   static Tensor gradient(size_t /*input*/, const Tensor& dy, const Tensor& /*a*/, const Tensor& /*b*/,
                          const Tensor& /*y*/) {
     return dy;
@@ -31,6 +35,10 @@ struct Sub : Elementwise<Sub> {
   template <Integer T>
   static T element(T a, T b) {
     return static_cast<T>(wrapping(a) - wrapping(b));
+  }
+  template <class Z>
+  static Z on_complex(Z a, Z b) {
+    return a - b;
   }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& /*a*/, const Tensor& /*b*/,
                          const Tensor& /*y*/) {
@@ -49,9 +57,13 @@ struct Mul : Elementwise<Mul> {
     const uint64_t product = wrapping(a) * wrapping(b);
     return static_cast<T>(product);
   }
+  template <class Z>
+  static Z on_complex(Z a, Z b) {
+    return times(a, b);
+  }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
                          const Tensor& /*y*/) {
-    return dy * (input == 0 ? b : a);
+    return dy * conj(input == 0 ? b : a);
   }
 };
 
@@ -61,10 +73,14 @@ struct Div : Elementwise<Div> {
   static V compute(V a, V b) {
     return a / b;
   }
+  template <class Z>
+  static Z on_complex(Z a, Z b) {
+    return over(a, b);
+  }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& a, const Tensor& b,
                          const Tensor& /*y*/) {
     // The two factors are the other gradient and the result, so they are in range if those are.
-    return input == 0 ? dy / b : -(dy / b) * (a / b);
+    return input == 0 ? dy / conj(b) : -(dy / conj(b)) * conj(a / b);
   }
 };
 
@@ -77,6 +93,10 @@ struct Neg : Elementwise<Neg> {
   template <Integer T>
   static T element(T x) {
     return static_cast<T>(0 - wrapping(x));
+  }
+  template <class Z>
+  static Z on_complex(Z z) {
+    return -z;
   }
   static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& /*y*/) { return -dy; }
 };
@@ -92,9 +112,13 @@ struct AddScaled : Elementwise<AddScaled> {
   static T element(T a, T b, T alpha) {
     return static_cast<T>(wrapping(a) + wrapping(alpha) * wrapping(b));
   }
+  template <class Z>
+  static Z on_complex(Z a, Z b, Z alpha) {
+    return a + times(alpha, b);
+  }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& /*a*/, const Tensor& /*b*/,
                          const Tensor& alpha, const Tensor& /*y*/) {
-    return input == 0 ? dy : dy * alpha;
+    return input == 0 ? dy : dy * conj(alpha);
   }
 };
 
@@ -128,6 +152,11 @@ bool is_bool(const Operand& operand) {
   return (operand.tensor != nullptr ? operand.tensor->dtype() : operand.number.dtype()) == kBool;
 }
 
+Scalar negated(Scalar number) {
+  if (number.is_complex()) return -number.to<std::complex<double>>();
+  return number.is_floating_point() ? Scalar(-number.to<double>()) : Scalar(-number.to<int64_t>());
+}
+
 // `a + alpha * b` or `a - alpha * b`.
 Tensor combine(const Operand& a, Sign sign, const Operand& b, Scalar alpha = 1, Into into = Into::NewTensor) {
   const std::string_view op = sign == Sign::Plus ? "add" : "sub";
@@ -137,12 +166,13 @@ Tensor combine(const Operand& a, Sign sign, const Operand& b, Scalar alpha = 1, 
   };
   if (sign == Sign::Minus && (is_bool(a) || is_bool(b)))
     fail(op, "cannot subtract bools; use logical_xor or logical_not");
-  if (alpha.is_floating_point() && !is_floating_point(common_dtype({a, b}))) {
+  if (alpha.is_floating_point() && !is_inexact(common_dtype({a, b})))
     fail(op, "alpha must be an integer for ", common_dtype({a, b}), " operands, got ", alpha);
-  }
-  if (alpha.to<double>() == 1) return run(sign == Sign::Plus ? add_primitive() : sub_primitive(), {a, b});
-  if (sign == Sign::Minus)
-    alpha = alpha.is_floating_point() ? Scalar(-alpha.to<double>()) : Scalar(-alpha.to<int64_t>());
+  if (alpha.is_complex() && !is_complex(common_dtype({a, b})))
+    fail(op, "alpha must be real for ", common_dtype({a, b}), " operands, got ", alpha);
+  if (alpha.real() == 1 && alpha.imag() == 0)
+    return run(sign == Sign::Plus ? add_primitive() : sub_primitive(), {a, b});
+  if (sign == Sign::Minus) alpha = negated(alpha);
   return run(EAGRE_ELEMENTWISE(AddScaled),
              {a, b, common_dtype({a, b}) == kBool ? Scalar(alpha.to<bool>()) : alpha});
 }

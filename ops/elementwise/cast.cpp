@@ -1,4 +1,4 @@
-#include "core/dispatch.hpp"
+#include "core/complex.hpp"
 
 #define EAGRE_SIMD_SOURCE "ops/elementwise/cast.cpp"
 #include "ops/elementwise/define.hpp"
@@ -11,7 +11,19 @@ void cast_loop(void* output, const void* const* inputs, int64_t count) {
   for (int64_t i = 0; i < count; ++i) static_cast<To*>(output)[i] = core::convert<To>(source[i]);
 }
 
+template <class To, class From>
+void complex_cast_loop(void* output, const void* const* inputs, int64_t count) {
+  const auto* source = static_cast<const From*>(inputs[0]);
+  for (int64_t i = 0; i < count; ++i) static_cast<To*>(output)[i] = To(source[i]);
+}
+
 ir::ElementKernel cast_kernel(Dtype from, Dtype to) {
+  if (is_complex(to)) {
+    return core::visit_inexact("to", from, [to]<class From>() {
+      return core::visit_complex(
+          to, []<class To>() -> ir::ElementKernel { return &complex_cast_loop<To, From>; });
+    });
+  }
   return core::visit_any(from, [to]<class From>() {
     return core::visit_any(to, []<class To>() -> ir::ElementKernel { return &cast_loop<To, From>; });
   });
@@ -35,7 +47,8 @@ struct Cast final : ElementwisePrimitive {
     return EAGRE_SIMD_BEST(cast_kernel)(input, result_dtype(input, attributes));
   }
   Tensor derivative(size_t /*input*/, const Backward& backward) const override {
-    return to(backward.dy(), backward.inputs[0].dtype());
+    const Tensor& x = backward.inputs[0];
+    return to(x.is_complex() ? backward.dy() : real(backward.dy()), x.dtype());
   }
 };
 
@@ -43,7 +56,15 @@ struct Cast final : ElementwisePrimitive {
 }  // namespace ops
 
 Tensor to(const Tensor& self, Dtype dtype) {
-  return self.dtype() == dtype ? self : ops::apply<ops::Cast>(static_cast<int64_t>(dtype), self);
+  const Dtype from = self.dtype();
+  if (from == dtype) return self;
+  if (is_complex(from) && !is_complex(dtype)) {
+    if (dtype == kBool) return self != 0;
+    fail("to", "converting ", from, " to ", dtype,
+         " would lose the imaginary parts; take real(), imag() or abs() first");
+  }
+  if (is_complex(dtype) && from < kFloat32) return to(to(self, real_type_of(dtype)), dtype);
+  return ops::apply<ops::Cast>(static_cast<int64_t>(dtype), self);
 }
 
 Tensor Tensor::to(Dtype dtype) const { return eagre::to(*this, dtype); }

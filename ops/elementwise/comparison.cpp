@@ -13,12 +13,20 @@ struct Eq : Elementwise<Eq> {
   static bool element(T a, T b) {
     return a == b;
   }
+  template <class Z>
+  static bool on_complex(Z a, Z b) {
+    return a == b;
+  }
 };
 
 struct Ne : Elementwise<Ne> {
   static constexpr std::string_view kName = "ne";
   template <class T>
   static bool element(T a, T b) {
+    return a != b;
+  }
+  template <class Z>
+  static bool on_complex(Z a, Z b) {
     return a != b;
   }
 };
@@ -61,6 +69,10 @@ struct IsInf : Elementwise<IsInf> {
   static bool element(T x) {
     return std::abs(x) == std::numeric_limits<T>::infinity();
   }
+  template <class Z>
+  static bool on_complex(Z z) {
+    return element(z.real()) || element(z.imag());
+  }
 };
 
 struct IsFinite : Elementwise<IsFinite> {
@@ -68,6 +80,10 @@ struct IsFinite : Elementwise<IsFinite> {
   template <std::floating_point T>
   static bool element(T x) {
     return std::abs(x) < std::numeric_limits<T>::infinity();
+  }
+  template <class Z>
+  static bool on_complex(Z z) {
+    return element(z.real()) && element(z.imag());
   }
 };
 
@@ -83,14 +99,15 @@ static Tensor widened(const Tensor& x) {
 
 // Promotion would wrap a 0-d tensor into the narrower integers of the other operand.
 static Tensor compare(const ir::Primitive& primitive, const Tensor& a, const Tensor& b) {
-  if (a.is_floating_point() || b.is_floating_point()) return ops::map(primitive, {a, b});
+  if (a.is_inexact() || b.is_inexact()) return ops::map(primitive, {a, b});
   const Dtype dtype = promote_types(a.dtype(), b.dtype());
   return ops::map(primitive, {to(a, dtype), to(b, dtype)});
 }
 
 // Promotion would wrap the number into the range of integers, or round those to float32.
 static Tensor compare(const ir::Primitive& primitive, const Tensor& x, Scalar number) {
-  if (x.is_floating_point() || number.dtype() == kBool) return ops::map(primitive, {x, number});
+  if (x.is_inexact() || number.dtype() == kBool || number.is_complex())
+    return ops::map(primitive, {x, number});
   const auto real = number.to<double>();
   const bool is_int64 = number.is_floating_point()
                             ? real == std::floor(real) && real >= -0x1p63 && real < 0x1p63
@@ -131,9 +148,9 @@ Tensor isclose(const Tensor& self, const Tensor& other, double rtol, double atol
     fail("isclose", "tolerances cannot be negative, got rtol ", rtol, " and atol ", atol);
   core::broadcast_shapes("isclose", self.sizes(), other.sizes());
   const core::Override no_recording(core::thread_state().grad_enabled, false);
-  const Dtype real = self.is_floating_point() ? promote_types(self.dtype(), kFloat32) : kFloat64;
-  const Tensor a = to(self, real);
-  const Tensor b = to(other, real);
+  const Dtype dtype = self.is_inexact() ? promote_types(self.dtype(), kFloat32) : kFloat64;
+  const Tensor a = to(self, dtype);
+  const Tensor b = to(other, dtype);
   const Tensor error = abs(a - b);
   const Tensor close = (a == b) | (isfinite(error) & (error <= atol + rtol * abs(b)));
   return equal_nan ? close | (isnan(a) & isnan(b)) : close;

@@ -5,9 +5,11 @@
 //   kName
 //   template <class V> V compute(V...)   on vectors of float32 and float64; and/or
 //   template <class T> R element(T...)   on single numbers, for the other dtypes that its constraints admit
+//   template <class Z> R on_complex(Z...)  on single complex numbers
 //   kFloat32Loop                         for the rare op that does better with a whole loop of its own
 //   gradient(dy, x, y), or gradient(input, dy, a, b, ..., y); without one, the result needs no gradient.
 // The loops serve eager and fused runs alike.
+#include <complex>
 #include <concepts>
 #include <utility>
 
@@ -48,6 +50,28 @@ concept Integer = std::integral<T> && !std::same_as<T, bool>;
 // Integers wrap around, as in PyTorch, which signed arithmetic does not promise.
 constexpr uint64_t wrapping(std::integral auto value) { return static_cast<uint64_t>(value); }
 
+// The operators of `std::complex` call the C library to rescue infinities, which keeps a loop from being
+// vectorised. These give PyTorch's results.
+template <class Z>
+Z times(Z a, Z b) {
+  // GCC 12 fuses alternate sums and differences in vectors but not in a loop's tail, which would then round
+  // differently.
+  return {a.real() * b.real() + a.imag() * (0 - b.imag()), a.real() * b.imag() + a.imag() * b.real()};
+}
+
+// Smith's method, which squares nothing and so does not overflow.
+template <class Z>
+Z over(Z a, Z b) {
+  const bool is_flat = std::abs(b.real()) >= std::abs(b.imag());
+  const auto major = is_flat ? b.real() : b.imag();
+  const auto minor = is_flat ? b.imag() : b.real();
+  const auto first = is_flat ? a.real() : a.imag();
+  const auto second = is_flat ? a.imag() : a.real();
+  const auto ratio = minor / (minor == 0 ? 1 : major);
+  const auto scale = major + minor * ratio;
+  return {(first + second * ratio) / scale, (second + first * (0 - ratio)) / (is_flat ? scale : -scale)};
+}
+
 template <class Op>
 class Elementwise {
  public:
@@ -60,7 +84,9 @@ class Elementwise {
                                               {},
                                               {},
                                               loop<float>(),
-                                              loop<double>()},
+                                              loop<double>(),
+                                              complex_loop<std::complex<float>>(),
+                                              complex_loop<std::complex<double>>()},
                                              derivative());
     return kTable;
   }
@@ -70,19 +96,29 @@ class Elementwise {
 
  private:
   template <class Result, class... Argument>
-  static constexpr bool yields_bool(Result (* /*function*/)(Argument...)) {
-    return std::is_same_v<Result, bool>;
+  static constexpr Dtype result_of(Result (* /*function*/)(Argument...)) {
+    return dtype_of<Result>();
   }
 
   template <class T>
   static constexpr ElementwiseTable::Loop loop() {
     using kernels::HWY_NAMESPACE::loop_of;
     if constexpr (std::is_same_v<T, float> && requires { Op::kFloat32Loop; }) {
-      return {Op::kFloat32Loop};
+      return {Op::kFloat32Loop, kFloat32};
     } else if constexpr (std::is_floating_point_v<T> && requires { &Op::template compute<Vec<T>>; }) {
-      return {loop_of<&Op::template compute<Vec<T>>>()};
+      return {loop_of<&Op::template compute<Vec<T>>>(), dtype_of<T>()};
     } else if constexpr (requires { &Op::template element<T>; }) {
-      return {loop_of<&Op::template element<T>>(), yields_bool(&Op::template element<T>)};
+      return {loop_of<&Op::template element<T>>(), result_of(&Op::template element<T>)};
+    } else {
+      return {};
+    }
+  }
+
+  template <class Z>
+  static constexpr ElementwiseTable::Loop complex_loop() {
+    if constexpr (requires { &Op::template on_complex<Z>; }) {
+      return {kernels::HWY_NAMESPACE::loop_of<&Op::template on_complex<Z>>(),
+              result_of(&Op::template on_complex<Z>)};
     } else {
       return {};
     }

@@ -103,7 +103,7 @@ static const ir::Primitive& division(std::optional<std::string_view> rounding_mo
 // A sum or a product is the same whether the number wraps around or the result does, but a quotient is not.
 static Tensor divide_by_number(const ir::Primitive& primitive, const Tensor& x, Scalar divisor) {
   const Dtype dtype = ops::common_dtype({x, divisor});
-  if (!is_floating_point(dtype) && &primitive != &ops::div_primitive() &&
+  if (!is_inexact(dtype) && &primitive != &ops::div_primitive() &&
       !ops::holds_integer(dtype, divisor.to<int64_t>()))
     fail(primitive.name(), "the divisor ", divisor, " is out of the range of ", dtype,
          "; convert with to(kInt64)");

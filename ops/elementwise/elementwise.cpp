@@ -17,7 +17,9 @@ namespace {
 
 using core::impl;
 
-int category(Dtype dtype) { return is_floating_point(dtype) ? 2 : static_cast<int>(dtype != kBool); }
+int category(Dtype dtype) {
+  return is_complex(dtype) ? 3 : is_floating_point(dtype) ? 2 : static_cast<int>(dtype != kBool);
+}
 
 // Nearly always the operands are real numbers and tensors of the usual dtype.
 bool are_all_float32(ArrayRef<Operand> operands) {
@@ -34,7 +36,7 @@ bool are_all_float32(ArrayRef<Operand> operands) {
 Dtype computing_dtype(const Primitive& primitive, ArrayRef<Operand> operands) {
   if (are_all_float32(operands)) return kFloat32;
   const Dtype common = common_dtype(operands);
-  return is_floating_point(common) || primitive.element_kernel(kInt64, {}) != nullptr ? common : kFloat32;
+  return is_inexact(common) || primitive.element_kernel(kInt64, {}) != nullptr ? common : kFloat32;
 }
 
 // The operands of one call, converted to one dtype.
@@ -109,6 +111,7 @@ Dtype common_dtype(ArrayRef<Operand> operands) {
     const bool is_number = operand.tensor == nullptr;
     const Dtype dtype = !is_number                           ? impl(*operand.tensor).dtype
                         : operand.number.is_floating_point() ? kFloat32
+                        : operand.number.is_complex()        ? kComplex64
                                                              : operand.number.dtype();
     std::optional<Dtype>& tier =
         tiers[is_number ? 2 : static_cast<size_t>(impl(*operand.tensor).sizes.empty())];
@@ -116,7 +119,9 @@ Dtype common_dtype(ArrayRef<Operand> operands) {
   }
   std::optional<Dtype> common;
   for (const std::optional<Dtype>& tier : tiers) {
-    if (tier && (!common || category(*tier) > category(*common))) common = tier;
+    if (!tier || (common && category(*tier) <= category(*common))) continue;
+    // Floats that become complex keep their precision.
+    common = common && is_floating_point(*common) ? complex_type_of(*common) : *tier;
   }
   return common.value_or(kFloat32);
 }
@@ -166,7 +171,7 @@ ir::ElementKernel ElementwiseTable::element_kernel(Dtype input, IntArrayRef /*at
 }
 
 Dtype ElementwiseTable::result_dtype(Dtype input, IntArrayRef /*attributes*/) const {
-  return loops_[static_cast<size_t>(input)].yields_bool ? kBool : input;
+  return loops_[static_cast<size_t>(input)].result;
 }
 
 Tensor ElementwiseTable::derivative(size_t input, const Backward& backward) const {

@@ -52,9 +52,9 @@ class ElementwiseTable final : public ElementwisePrimitive {
  public:
   struct Loop {
     ir::ElementKernel kernel = nullptr;
-    bool yields_bool = false;
+    Dtype result = kBool;
   };
-  using Loops = std::array<Loop, 8>;
+  using Loops = std::array<Loop, 10>;
   using Derivative = Tensor (*)(size_t input, const Backward& backward);
 
   constexpr ElementwiseTable(std::string_view name, const Loops& loops, Derivative rule)

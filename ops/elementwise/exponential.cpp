@@ -10,7 +10,11 @@ struct Exp : Elementwise<Exp> {
   static V compute(V x) {
     return exp(x);
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return dy * y; }
+  template <class Z>
+  static Z on_complex(Z z) {
+    return std::exp(z);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return dy * conj(y); }
 };
 
 struct Exp2 : Elementwise<Exp2> {
@@ -39,7 +43,11 @@ struct Log : Elementwise<Log> {
   static V compute(V x) {
     return log(x);
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy / x; }
+  template <class Z>
+  static Z on_complex(Z z) {
+    return std::log(z);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy / conj(x); }
 };
 
 struct Log2 : Elementwise<Log2> {
@@ -137,6 +145,15 @@ const Tensor& Tensor::expm1_() const {
 const Tensor& Tensor::log_() const { return ops::map_in_place("log_", EAGRE_ELEMENTWISE(Log), {*this}); }
 const Tensor& Tensor::log1p_() const {
   return ops::map_in_place("log1p_", EAGRE_ELEMENTWISE(Log1p), {*this});
+}
+
+const Tensor& Tensor::exp2_() const { return ops::map_in_place("exp2_", EAGRE_ELEMENTWISE(Exp2), {*this}); }
+const Tensor& Tensor::log2_() const { return ops::map_in_place("log2_", EAGRE_ELEMENTWISE(Log2), {*this}); }
+const Tensor& Tensor::log10_() const {
+  return ops::map_in_place("log10_", EAGRE_ELEMENTWISE(Log10), {*this});
+}
+const Tensor& Tensor::xlogy_(const Tensor& other) const {
+  return ops::map_in_place("xlogy_", EAGRE_ELEMENTWISE(XLogY), {*this, other});
 }
 
 }  // namespace eagre

@@ -50,6 +50,17 @@ struct Erfinv : Elementwise<Erfinv> {
   }
 };
 
+struct Ndtr : Elementwise<Ndtr> {
+  static constexpr std::string_view kName = "ndtr";
+  template <class V>
+  static V compute(V x) {
+    return 0.5 * erfc(x * (-sqrt2 / 2));
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    return inv_sqrtpi / sqrt2 * exp(x * x * -0.5) * dy;
+  }
+};
+
 struct Gelu : Activation<Gelu> {
   static constexpr std::string_view kName = "gelu";
   static constexpr std::string_view kGradientName = "gelu_gradient";
@@ -102,6 +113,7 @@ namespace eagre {
 Tensor erf(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Erf), {self}); }
 Tensor erfc(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Erfc), {self}); }
 Tensor erfinv(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Erfinv), {self}); }
+Tensor special_ndtr(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(Ndtr), {self}); }
 
 Tensor gelu(const Tensor& self, std::string_view approximate) {
   if (approximate == "none") return ops::map(EAGRE_ELEMENTWISE(Gelu), {self});
@@ -118,6 +130,8 @@ const Tensor& Tensor::erf_() const { return ops::map_in_place("erf_", EAGRE_ELEM
 const Tensor& Tensor::erfinv_() const {
   return ops::map_in_place("erfinv_", EAGRE_ELEMENTWISE(Erfinv), {*this});
 }
+
+const Tensor& Tensor::erfc_() const { return ops::map_in_place("erfc_", EAGRE_ELEMENTWISE(Erfc), {*this}); }
 
 }  // namespace eagre
 #endif

@@ -30,6 +30,24 @@ struct Xor : Elementwise<Xor> {
   }
 };
 
+struct LeftShift : Elementwise<LeftShift> {
+  static constexpr std::string_view kName = "bitwise_left_shift";
+  template <Integer T>
+  static T element(T a, T count) {
+    using Bits = std::make_unsigned_t<T>;
+    return static_cast<Bits>(count) < 8 * sizeof(T) ? static_cast<T>(static_cast<Bits>(a) << count) : 0;
+  }
+};
+
+struct RightShift : Elementwise<RightShift> {
+  static constexpr std::string_view kName = "bitwise_right_shift";
+  template <Integer T>
+  static T element(T a, T count) {
+    using Bits = std::make_unsigned_t<T>;
+    return a >> std::min<Bits>(count, std::numeric_limits<T>::digits);
+  }
+};
+
 EAGRE_SIMD_END
 
 #if EAGRE_SIMD_ONCE
@@ -55,6 +73,25 @@ Tensor bitwise_xor(const Tensor& self, Scalar other) {
 Tensor bitwise_not(const Tensor& self) {
   if (self.is_floating_point()) core::fail_dtype("bitwise_not", self.dtype());
   return bitwise_xor(self, self.dtype() == kBool ? Scalar(true) : Scalar(-1));
+}
+
+// Promotion would wrap a count that the integers cannot hold. All such counts shift as far as this one.
+static Scalar shift_count(Scalar count) {
+  constexpr int64_t kAllBits = 64;
+  return count.dtype() == kInt64 && static_cast<uint64_t>(count.to<int64_t>()) > kAllBits ? kAllBits : count;
+}
+
+Tensor bitwise_left_shift(const Tensor& self, const Tensor& other) {
+  return ops::map(EAGRE_ELEMENTWISE(LeftShift), {self, other});
+}
+Tensor bitwise_left_shift(const Tensor& self, Scalar other) {
+  return ops::map(EAGRE_ELEMENTWISE(LeftShift), {self, shift_count(other)});
+}
+Tensor bitwise_right_shift(const Tensor& self, const Tensor& other) {
+  return ops::map(EAGRE_ELEMENTWISE(RightShift), {self, other});
+}
+Tensor bitwise_right_shift(const Tensor& self, Scalar other) {
+  return ops::map(EAGRE_ELEMENTWISE(RightShift), {self, shift_count(other)});
 }
 
 // A comparison rather than a cast, which would be recorded.
@@ -106,6 +143,30 @@ const Tensor& Tensor::logical_or_(const Tensor& other) const {
 }
 const Tensor& Tensor::logical_not_() const {
   return ops::overwrite("logical_not_", *this, [&] { return eagre::logical_not(*this); });
+}
+
+Tensor Tensor::bitwise_left_shift(const Tensor& other) const {
+  return eagre::bitwise_left_shift(*this, other);
+}
+const Tensor& Tensor::bitwise_left_shift_(const Tensor& other) const {
+  return ops::overwrite("bitwise_left_shift_", *this, [&] { return bitwise_left_shift(other); });
+}
+Tensor Tensor::bitwise_left_shift(Scalar other) const { return eagre::bitwise_left_shift(*this, other); }
+const Tensor& Tensor::bitwise_left_shift_(Scalar other) const {
+  return ops::overwrite("bitwise_left_shift_", *this, [&] { return bitwise_left_shift(other); });
+}
+Tensor Tensor::bitwise_right_shift(const Tensor& other) const {
+  return eagre::bitwise_right_shift(*this, other);
+}
+const Tensor& Tensor::bitwise_right_shift_(const Tensor& other) const {
+  return ops::overwrite("bitwise_right_shift_", *this, [&] { return bitwise_right_shift(other); });
+}
+Tensor Tensor::bitwise_right_shift(Scalar other) const { return eagre::bitwise_right_shift(*this, other); }
+const Tensor& Tensor::bitwise_right_shift_(Scalar other) const {
+  return ops::overwrite("bitwise_right_shift_", *this, [&] { return bitwise_right_shift(other); });
+}
+const Tensor& Tensor::logical_xor_(const Tensor& other) const {
+  return ops::overwrite("logical_xor_", *this, [&] { return logical_xor(other); });
 }
 
 Tensor operator&(const Tensor& a, const Tensor& b) { return bitwise_and(a, b); }

@@ -1,4 +1,6 @@
 // The logistic function, its relatives, and the smooth rectifiers that are made of it.
+#include "ops/in_place.hpp"
+
 #define EAGRE_SIMD_SOURCE "ops/elementwise/logistic.cpp"
 #include "ops/elementwise/define.hpp"
 
@@ -148,6 +150,10 @@ Tensor Tensor::logit(std::optional<double> eps) const { return eagre::logit(*thi
 
 const Tensor& Tensor::sigmoid_() const {
   return ops::map_in_place("sigmoid_", EAGRE_ELEMENTWISE(Sigmoid), {*this});
+}
+
+const Tensor& Tensor::logit_(std::optional<double> eps) const {
+  return ops::overwrite("logit_", *this, [&] { return logit(eps); });
 }
 
 }  // namespace eagre

@@ -12,7 +12,13 @@ struct Sqrt : Elementwise<Sqrt> {
   static V compute(V x) {
     return sqrt(x);
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return dy / (2 * y); }
+  template <class Z>
+  static Z on_complex(Z z) {
+    return std::sqrt(z);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) {
+    return dy / (2 * conj(y));
+  }
 };
 
 struct Rsqrt : Elementwise<Rsqrt> {
@@ -32,7 +38,13 @@ struct Reciprocal : Elementwise<Reciprocal> {
   static V compute(V x) {
     return 1 / x;
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) { return -dy * y * y; }
+  template <class Z>
+  static Z on_complex(Z z) {
+    return over(Z(1), z);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) {
+    return -dy * conj(y) * conj(y);
+  }
 };
 
 struct Hypot : Elementwise<Hypot> {
@@ -96,10 +108,14 @@ struct Pow : Elementwise<Pow> {
     }
     return static_cast<T>(result);
   }
+  template <class Z>
+  static Z on_complex(Z base, Z exponent) {
+    return exponent == Z() ? Z(1) : std::pow(base, exponent);
+  }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& base, const Tensor& exponent,
                          const Tensor& y) {
-    if (input == 0) return where(exponent == 0, 0, dy * (exponent * pow(base, exponent - 1)));
-    return dy * where((base == 0) & (exponent >= 0), 0, y * log(base));
+    if (input == 0) return where(exponent == 0, 0, dy * conj(exponent * pow(base, exponent - 1)));
+    return dy * where((base == 0) & (real(exponent) >= 0), 0, conj(y * log(base)));
   }
 };
 
@@ -163,7 +179,14 @@ Tensor pow(const Tensor& self, const Tensor& exponent) {
 Tensor pow(Scalar self, const Tensor& exponent) { return ops::map(EAGRE_ELEMENTWISE(Pow), {self, exponent}); }
 
 Tensor pow(const Tensor& self, Scalar exponent) {
-  if (self.is_floating_point() || exponent.is_floating_point()) {
+  if (self.is_complex() || exponent.is_complex()) {
+    // The general power goes through a logarithm, which makes even a square inexact.
+    const double power = exponent.is_complex() ? 0 : exponent.real();
+    if (power == 1) return clone(self);
+    if (power == 2 || power == 3 || power == 4) return self * (power == 2 ? self : pow(self, power - 1));
+    if (power == -1 || power == -2) return reciprocal(pow(self, -power));
+    if (power == 0.5) return sqrt(self);
+  } else if (self.is_floating_point() || exponent.is_floating_point()) {
     if (const ir::Primitive* fixed = ops::fixed_power(exponent.to<double>())) return ops::map(*fixed, {self});
   } else if (exponent.to<int64_t>() < 0) {
     fail("pow", "cannot raise ", self.dtype(), " values to the negative power ", exponent,
@@ -196,6 +219,10 @@ const Tensor& Tensor::reciprocal_() const {
 }
 const Tensor& Tensor::rsqrt_() const {
   return ops::map_in_place("rsqrt_", EAGRE_ELEMENTWISE(Rsqrt), {*this});
+}
+
+const Tensor& Tensor::hypot_(const Tensor& other) const {
+  return ops::map_in_place("hypot_", EAGRE_ELEMENTWISE(Hypot), {*this, other});
 }
 
 }  // namespace eagre

@@ -75,7 +75,13 @@ struct Abs : Elementwise<Abs> {
   static T element(T x) {
     return std::cmp_less(x, 0) ? static_cast<T>(0 - wrapping(x)) : x;
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy * sign(x); }
+  template <class Z>
+  static typename Z::value_type on_complex(Z z) {
+    if constexpr (sizeof(Z) > sizeof(double)) return std::abs(z);
+    // These squares cannot leave the range of float64.
+    return std::sqrt(double{z.real()} * z.real() + double{z.imag()} * z.imag());
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy * sgn(x); }
 };
 
 EAGRE_SIMD_END
@@ -85,7 +91,7 @@ namespace eagre {
 
 // Integers are whole already.
 static Tensor rounded(const ir::Primitive& primitive, const Tensor& x) {
-  return x.is_floating_point() ? ops::map(primitive, {x}) : clone(x);
+  return x.is_inexact() ? ops::map(primitive, {x}) : clone(x);
 }
 
 Tensor floor(const Tensor& self) { return rounded(EAGRE_ELEMENTWISE(Floor), self); }
@@ -118,6 +124,8 @@ const Tensor& Tensor::round_() const {
 const Tensor& Tensor::trunc_() const {
   return ops::overwrite("trunc_", *this, [&] { return eagre::trunc(*this); });
 }
+
+const Tensor& Tensor::frac_() const { return ops::map_in_place("frac_", EAGRE_ELEMENTWISE(Frac), {*this}); }
 
 }  // namespace eagre
 #endif

@@ -13,6 +13,10 @@ struct Where : Elementwise<Where> {
   static T element(bool condition, T yes, T no) {
     return condition ? yes : no;
   }
+  template <class Z>
+  static Z on_complex(bool condition, Z yes, Z no) {
+    return element(condition, yes, no);
+  }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& condition, const Tensor& /*yes*/,
                          const Tensor& /*no*/, const Tensor& /*y*/) {
     return input == 1 ? where(condition, dy, 0) : where(condition, 0, dy);
@@ -119,7 +123,7 @@ Tensor select_by(std::string_view op, const Tensor& condition, const ops::Operan
   for (const ops::Operand* operand : {&yes, &no}) {
     if (operand->tensor != nullptr || operand->number.dtype() != kInt64) continue;
     const Dtype dtype = ops::common_dtype({yes, no});
-    if (!is_floating_point(dtype) && !ops::holds_integer(dtype, operand->number.to<int64_t>()))
+    if (!is_inexact(dtype) && !ops::holds_integer(dtype, operand->number.to<int64_t>()))
       fail(op, "the value ", operand->number, " is out of the range of ", dtype, "; convert with to(kInt64)");
   }
   return ops::map(EAGRE_ELEMENTWISE(Where), {yes, no}, to(condition, kBool));
@@ -188,7 +192,7 @@ Tensor clamp(const Tensor& self, const Tensor& min, const Tensor& max) {
 
 Tensor nan_to_num(const Tensor& self, std::optional<double> nan, std::optional<double> posinf,
                   std::optional<double> neginf) {
-  if (!self.is_floating_point()) return clone(self);
+  if (!self.is_inexact()) return clone(self);
   const double largest = core::visit_float("nan_to_num", self.dtype(),
                                            []<class T>() -> double { return std::numeric_limits<T>::max(); });
   constexpr double kInfinity = std::numeric_limits<double>::infinity();

@@ -22,8 +22,12 @@ struct Tanh : Elementwise<Tanh> {
   static V compute(V x) {
     return tanh(x);
   }
+  template <class Z>
+  static Z on_complex(Z z) {
+    return std::tanh(z);
+  }
   static Tensor gradient(const Tensor& dy, const Tensor& /*x*/, const Tensor& y) {
-    return TanhGradient::of({dy, y});
+    return y.is_complex() ? dy * conj(1 - y * y) : TanhGradient::of({dy, y});
   }
 };
 

@@ -15,7 +15,11 @@ struct Sin : Elementwise<Sin> {
   static V compute(V x) {
     return sin(x);
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy * cos(x); }
+  template <class Z>
+  static Z on_complex(Z z) {
+    return std::sin(z);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy * conj(cos(x)); }
 };
 
 struct Cos : Elementwise<Cos> {
@@ -24,7 +28,13 @@ struct Cos : Elementwise<Cos> {
   static V compute(V x) {
     return cos(x);
   }
-  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) { return dy * -sin(x); }
+  template <class Z>
+  static Z on_complex(Z z) {
+    return std::cos(z);
+  }
+  static Tensor gradient(const Tensor& dy, const Tensor& x, const Tensor& /*y*/) {
+    return dy * -conj(sin(x));
+  }
 };
 
 struct Tan : Elementwise<Tan> {
@@ -169,6 +179,25 @@ Tensor Tensor::atanh() const { return eagre::atanh(*this); }
 
 const Tensor& Tensor::sin_() const { return ops::map_in_place("sin_", EAGRE_ELEMENTWISE(Sin), {*this}); }
 const Tensor& Tensor::cos_() const { return ops::map_in_place("cos_", EAGRE_ELEMENTWISE(Cos), {*this}); }
+
+const Tensor& Tensor::tan_() const { return ops::map_in_place("tan_", EAGRE_ELEMENTWISE(Tan), {*this}); }
+const Tensor& Tensor::asin_() const { return ops::map_in_place("asin_", EAGRE_ELEMENTWISE(Asin), {*this}); }
+const Tensor& Tensor::acos_() const { return ops::map_in_place("acos_", EAGRE_ELEMENTWISE(Acos), {*this}); }
+const Tensor& Tensor::atan_() const { return ops::map_in_place("atan_", EAGRE_ELEMENTWISE(Atan), {*this}); }
+const Tensor& Tensor::atan2_(const Tensor& other) const {
+  return ops::map_in_place("atan2_", EAGRE_ELEMENTWISE(Atan2), {*this, other});
+}
+const Tensor& Tensor::sinh_() const { return ops::map_in_place("sinh_", EAGRE_ELEMENTWISE(Sinh), {*this}); }
+const Tensor& Tensor::cosh_() const { return ops::map_in_place("cosh_", EAGRE_ELEMENTWISE(Cosh), {*this}); }
+const Tensor& Tensor::asinh_() const {
+  return ops::map_in_place("asinh_", EAGRE_ELEMENTWISE(Asinh), {*this});
+}
+const Tensor& Tensor::acosh_() const {
+  return ops::map_in_place("acosh_", EAGRE_ELEMENTWISE(Acosh), {*this});
+}
+const Tensor& Tensor::atanh_() const {
+  return ops::map_in_place("atanh_", EAGRE_ELEMENTWISE(Atanh), {*this});
+}
 
 }  // namespace eagre
 #endif

@@ -26,20 +26,12 @@ bool prepare(const Call& call, Outputs outputs) {
   return !is_empty;
 }
 
-int64_t smaller_side(const Tensor& a) { return std::min(rows_of(a), columns_of(a)); }
-
 Tensor gradient_or_zeros(const Backward& backward, size_t output) {
   const Tensor& gradient = backward.output_gradients[output];
   return gradient.defined() ? gradient : zeros_like(backward.outputs[output]);
 }
 
 Tensor antisymmetric(const Tensor& a) { return a - transposed(a); }
-Tensor mirrored_lower(const Tensor& a) { return tril(a) + transposed(tril(a, -1)); }
-
-// `values[j] - values[i]` at `(i, j)`, and ones on the diagonal.
-Tensor gaps(const Tensor& values) {
-  return unsqueeze(values, -2) - unsqueeze(values, -1) + eye(columns_of(values), values.dtype());
-}
 
 struct Cholesky final : Primitive {
   constexpr Cholesky() : Primitive("cholesky", factors(1)) {}

@@ -1,4 +1,6 @@
 // Linear systems, inverses and determinants.
+#include <cmath>
+
 #include "kernels/linalg/linalg.hpp"
 #include "kernels/loop/copy.hpp"
 #include "ops/batching.hpp"
@@ -84,11 +86,15 @@ struct CholeskySolve final : System {
   }
 };
 
-Tensor inverse_for(Caller caller, const Tensor& a) {
-  return apply<Solve>(static_cast<int64_t>(caller), a, expand(eye(rows_of(a), a.dtype()), a.sizes()));
+// A complex system is a real one of twice the size.
+Tensor solve_for(Caller caller, const Tensor& a, const Tensor& b) {
+  if (!a.is_complex()) return apply<Solve>(static_cast<int64_t>(caller), a, b);
+  const auto stacked = [](const Tensor& z) { return cat({real(z), imag(z)}, -2); };
+  const Tensor x = solve_for(caller, cat({stacked(a), cat({-imag(a), real(a)}, -2)}, -1), stacked(b));
+  return complex(narrow(x, -2, 0, rows_of(a)), narrow(x, -2, rows_of(a), rows_of(a)));
 }
 
-Tensor as_matrices(const Tensor& numbers) { return unsqueeze(unsqueeze(numbers, -1), -1); }
+Tensor inverse_for(Caller caller, const Tensor& a) { return solve_for(caller, a, identities_like(a)); }
 
 // The derivative of the determinant, also where there is no inverse.
 Tensor cofactors(const Tensor& a, const Tensor& determinant) {
@@ -161,8 +167,9 @@ struct LogDeterminant final : Primitive {
 // Solves `a @ x = b`, or `x @ a = b` as the transposed system.
 Tensor solve_system(std::string_view op, const Primitive& system, IntArrayRef attributes, const Tensor& a,
                     const Tensor& b, bool left) {
-  require_square(op, a);
-  require_matrices(op, b);
+  const Field field = &system == &kPrimitive<Solve> ? Field::Complex : Field::Real;
+  require_square(op, a, field);
+  require_matrices(op, b, field);
   if (a.dtype() != b.dtype()) fail(op, "expected one dtype, got ", a.dtype(), " and ", b.dtype());
   if (rows_of(a) != (left ? rows_of(b) : columns_of(b))) {
     fail(op, "cannot solve ", left ? "a @ x = b" : "x @ a = b", " for a of shape ", a.sizes(),
@@ -173,7 +180,8 @@ Tensor solve_system(std::string_view op, const Primitive& system, IntArrayRef at
     const Tensor full = expand(operand, batched(batch, {rows_of(operand), columns_of(operand)}));
     return left ? full : transposed(full);
   };
-  const Tensor x = apply(system, attributes, prepared(a), prepared(b));
+  const Tensor x = a.is_complex() ? solve_for(Caller::Solve, prepared(a), prepared(b))
+                                  : apply(system, attributes, prepared(a), prepared(b));
   return left ? x : transposed(x);
 }
 
@@ -182,8 +190,8 @@ Tensor solve_system(std::string_view op, const Primitive& system, IntArrayRef at
 
 Tensor linalg_solve(const Tensor& a, const Tensor& b, bool left) {
   constexpr std::string_view kOp = "linalg_solve";
-  ops::require_square(kOp, a);
-  const bool is_vector = b.dim() == 1 || b.sizes() == IntArrayRef(a.sizes().data(), a.sizes().size() - 1);
+  ops::require_square(kOp, a, ops::Field::Complex);
+  const bool is_vector = ops::holds_vectors(b, a);
   const int64_t added = left ? -1 : -2;
   const Tensor x =
       ops::solve_system(kOp, ops::kPrimitive<ops::Solve>, static_cast<int64_t>(ops::Caller::Solve), a,
@@ -203,7 +211,7 @@ Tensor cholesky_solve(const Tensor& self, const Tensor& factor, bool upper) {
 }
 
 Tensor linalg_inv(const Tensor& a) {
-  ops::require_square("linalg_inv", a);
+  ops::require_square("linalg_inv", a, ops::Field::Complex);
   return ops::inverse_for(ops::Caller::Inverse, a);
 }
 
@@ -218,6 +226,13 @@ std::tuple<Tensor, Tensor> linalg_slogdet(const Tensor& a) {
   return {sign, log_magnitude};
 }
 
+Tensor logdet(const Tensor& self) {
+  ops::require_square("logdet", self);
+  const auto [sign, log_magnitude] = linalg_slogdet(self);
+  return log_magnitude + where(sign < 0, NAN, zeros_like(sign));
+}
+
+Tensor Tensor::logdet() const { return eagre::logdet(*this); }
 Tensor Tensor::inverse() const { return eagre::inverse(*this); }
 Tensor Tensor::det() const { return eagre::det(*this); }
 Tensor Tensor::cholesky_solve(const Tensor& factor, bool upper) const {

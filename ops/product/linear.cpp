@@ -187,6 +187,12 @@ struct ContractRows final : Primitive {
 const Primitive& contract_rows_primitive() { return kPrimitive<ContractRows>; }
 
 Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, const Tensor& bias) {
+  if (is_complex(impl(x).dtype)) [[unlikely]] {
+    Tensor product = complex_product(x, transposed ? t(matrix) : matrix);
+    if (!bias.defined()) return product;
+    check_factor_dtypes("linear", x.dtype(), bias.dtype());
+    return std::move(product) + expand(bias, product.size(-1));
+  }
   return apply<Linear>(int64_t{transposed}, x, matrix, bias);
 }
 

@@ -108,26 +108,30 @@ Tensor multiply_matrix_by_batch(const Tensor& matrix, const Tensor& batch) {
   return contiguous(transpose(multiply_rows(transpose(batch, -1, -2), matrix, true), -1, -2));
 }
 
-bool is_one(Scalar number) { return number.to<double>() == 1; }
+bool is_one(Scalar number) { return number.real() == 1 && number.imag() == 0; }
 
 Tensor add_scaled(std::string_view op, const Tensor& addend, Scalar beta, Tensor product, Scalar alpha) {
   check_factor_dtypes(op, addend.dtype(), product.dtype());
   if (!core::broadcasts_to(addend.sizes(), product.sizes()))
     fail(op, "cannot add ", addend.sizes(), " to a product of shape ", product.sizes());
-  if (!product.is_floating_point()) {
+  if ((alpha.is_complex() || beta.is_complex()) && !product.is_complex())
+    fail(op, "expected real factors for ", product.dtype(), " tensors, got ", beta, " and ", alpha);
+  if (!product.is_inexact()) {
     alpha = alpha.to<int64_t>();
     beta = beta.to<int64_t>();
   }
   if (!is_one(alpha)) product = std::move(product) * alpha;
   if (is_one(beta)) return std::move(product) + addend;
   // Masking drops NaN, where a factor of zero would not, and still gives the addend a gradient.
-  if (beta.to<double>() == 0) return std::move(product) + masked_fill(addend, core::constant(true, kBool), 0);
+  if (beta.real() == 0 && beta.imag() == 0)
+    return std::move(product) + masked_fill(addend, core::constant(true, kBool), 0);
   return std::move(product) + addend * beta;
 }
 
 }  // namespace
 
 Tensor batched_product(const Tensor& a, bool transpose_a, const Tensor& b, bool transpose_b) {
+  if (a.is_complex()) return complex_product(transpose_a ? a.mT() : a, transpose_b ? b.mT() : b);
   return apply<BatchedProduct>({int64_t{transpose_a}, int64_t{transpose_b}}, a, b);
 }
 
@@ -209,6 +213,10 @@ Tensor Tensor::baddbmm(const Tensor& batch1, const Tensor& batch2, Scalar beta, 
 
 const Tensor& Tensor::addmm_(const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) const {
   return ops::overwrite("addmm_", *this, [&] { return eagre::addmm(*this, mat1, mat2, beta, alpha); });
+}
+
+const Tensor& Tensor::baddbmm_(const Tensor& batch1, const Tensor& batch2, Scalar beta, Scalar alpha) const {
+  return ops::overwrite("baddbmm_", *this, [&] { return baddbmm(batch1, batch2, beta, alpha); });
 }
 
 }  // namespace eagre

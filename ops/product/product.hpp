@@ -22,6 +22,9 @@ const ir::Primitive& contract_rows_primitive();
 /// `a @ b` for equal batches of matrices, either of which may be read transposed.
 Tensor batched_product(const Tensor& a, bool transpose_a, const Tensor& b, bool transpose_b);
 
+/// `a @ b` for complex tensors, of which `b` has at least two dimensions.
+Tensor complex_product(const Tensor& a, const Tensor& b);
+
 /// Repeats `matrices` so that the sizes before their last two are `batch`.
 Tensor expand_batch(const Tensor& matrices, IntArrayRef batch);
 

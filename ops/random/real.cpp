@@ -1,5 +1,6 @@
 // Uniform, normal and exponential random numbers.
 #include <limits>
+#include <numbers>
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
@@ -13,7 +14,14 @@ namespace {
 using ops::Distribution;
 
 Tensor standard(std::string_view op, Distribution distribution, const Tensor& shape, TensorOptions options) {
-  return ops::with_options(ops::sample(op, distribution, shape, options.dtype(), 0, 1), options);
+  const Dtype dtype = options.dtype();
+  if (!is_complex(dtype))
+    return ops::with_options(ops::sample(op, distribution, shape, dtype, 0, 1), options);
+  // The two parts of a normal number share its variance of one.
+  const double scale = distribution == Distribution::Normal ? std::numbers::sqrt2 / 2 : 1;
+  const Tensor first = ops::sample(op, distribution, shape, real_type_of(dtype), 0, scale);
+  return ops::with_options(
+      complex(first, ops::sample(op, distribution, shape, real_type_of(dtype), 0, scale)), options);
 }
 
 Tensor normal_of(std::string_view op, const Tensor& shape, Dtype dtype, double mean, double std) {

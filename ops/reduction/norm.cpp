@@ -17,6 +17,11 @@ void require_floats(std::string_view op, const Tensor& x) {
 // The variance or, as `RootOfSquares`, the standard deviation.
 Tensor variance_or_deviation(std::string_view op, Total kind, const Tensor& x, IntArrayRef dim,
                              Scalar correction, bool keepdim) {
+  if (x.is_complex()) {
+    const Tensor first = variance_or_deviation(op, kind, real(x), dim, correction, keepdim);
+    const Tensor second = variance_or_deviation(op, kind, imag(x), dim, correction, keepdim);
+    return kind == Total::MeanSquare ? first + second : abs(complex(first, second));
+  }
   require_floats(op, x);
   const core::DimSet dims = core::dim_set(op, dim, x.dim());
   const int64_t count = reduced_count(x.sizes(), dims);
@@ -77,6 +82,7 @@ std::tuple<Tensor, Tensor> std_mean(const Tensor& self, IntArrayRef dim, Scalar 
 
 Tensor linalg_vector_norm(const Tensor& self, Scalar ord, IntArrayRef dim, bool keepdim) {
   constexpr std::string_view kOp = "linalg_vector_norm";
+  if (self.is_complex()) return linalg_vector_norm(abs(self), ord, dim, keepdim);
   ops::require_floats(kOp, self);
   const core::DimSet dims = core::dim_set(kOp, dim, self.dim());
   const auto order = ord.to<double>();

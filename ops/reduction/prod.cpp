@@ -106,7 +106,8 @@ struct Prod final : Reducer {
 };
 
 Tensor product_over(const Tensor& x, core::DimSet dims, bool keepdim, std::optional<Dtype> dtype) {
-  const Dtype result = dtype.value_or(x.is_floating_point() ? x.dtype() : kInt64);
+  const Dtype result = dtype.value_or(x.is_inexact() ? x.dtype() : kInt64);
+  if (is_complex(result)) core::fail_dtype("prod", result);
   return to(apply<Prod>({dims, keepdim ? 0 : dims}, to(to(x, result), accumulator_for(result))), result);
 }
 

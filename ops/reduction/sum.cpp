@@ -4,6 +4,7 @@
 #include "ops/apply.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "ops/reduction/total.hpp"
+#include "ops/shape/pairs.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre {
@@ -24,6 +25,10 @@ struct PlainSum final : Reducer {
 };
 
 Tensor sum_as(const Tensor& self, core::DimSet dims, bool keepdim, Dtype dtype) {
+  if (is_complex(dtype)) {
+    return from_pairs(sum_as(view_as_real(to(self, dtype)), dims & core::first_dims(self.dim()), keepdim,
+                             real_type_of(dtype)));
+  }
   const Tensor terms = to(to(self, dtype), accumulator_for(dtype));
   return to(is_floating_point(dtype) ? total(Total::Sum, terms, dims, keepdim)
                                      : apply<PlainSum>({dims, keepdim ? 0 : dims}, terms),
@@ -35,7 +40,9 @@ Tensor sum_as(const Tensor& self, core::DimSet dims, bool keepdim, Dtype dtype) 
 const Primitive& sum_primitive() { return kPrimitive<PlainSum>; }
 
 Tensor sum_dims(const Tensor& x, core::DimSet dims, core::DimSet dropped) {
-  return dims == 0 ? x : apply<PlainSum>({dims, dropped}, x);
+  if (dims == 0) return x;
+  return x.is_complex() ? from_pairs(sum_dims(view_as_real(x), dims, dropped))
+                        : apply<PlainSum>({dims, dropped}, x);
 }
 
 Tensor unbroadcast(const Tensor& gradient, core::DimSet dims, int64_t rank) {
@@ -48,24 +55,28 @@ Tensor sum(const Tensor& self, std::optional<Dtype> dtype) { return sum(self, {}
 
 Tensor sum(const Tensor& self, IntArrayRef dim, bool keepdim, std::optional<Dtype> dtype) {
   return ops::sum_as(self, core::dim_set("sum", dim, self.dim()), keepdim,
-                     dtype.value_or(self.is_floating_point() ? self.dtype() : kInt64));
+                     dtype.value_or(self.is_inexact() ? self.dtype() : kInt64));
 }
 
 Tensor mean(const Tensor& self, std::optional<Dtype> dtype) { return mean(self, {}, false, dtype); }
 
 Tensor mean(const Tensor& self, IntArrayRef dim, bool keepdim, std::optional<Dtype> dtype) {
   const Dtype result = dtype.value_or(self.dtype());
-  if (!is_floating_point(result))
+  if (!is_inexact(result))
     fail("mean", "expected a floating-point dtype, got ", result, "; pass one or convert the input");
   const core::DimSet dims = core::dim_set("mean", dim, self.dim());
   const auto count = static_cast<double>(ops::reduced_count(self.sizes(), dims));
+  if (is_complex(result)) {
+    return ops::from_pairs(ops::total(ops::Total::Mean, view_as_real(to(self, result)),
+                                      dims & core::first_dims(self.dim()), keepdim, count));
+  }
   return to(ops::total(ops::Total::Mean, to(self, ops::accumulator_for(result)), dims, keepdim, count),
             result);
 }
 
 Tensor nansum(const Tensor& self, IntArrayRef dim, bool keepdim, std::optional<Dtype> dtype) {
   core::dim_set("nansum", dim, self.dim());
-  return sum(self.is_floating_point() ? where(isnan(self), 0, self) : self, dim, keepdim, dtype);
+  return sum(self.is_inexact() ? where(isnan(self), 0, self) : self, dim, keepdim, dtype);
 }
 
 Tensor count_nonzero(const Tensor& self, IntArrayRef dim) {
@@ -87,7 +98,7 @@ Tensor sum_to_size(const Tensor& self, IntArrayRef size) {
   if (!core::broadcasts_to(size, self.sizes()))
     fail("sum_to_size", size, " does not broadcast to the input's shape ", self.sizes());
   const core::DimSet dims = core::broadcast_dims(size, self.sizes());
-  const bool is_summable = dims == 0 || self.dtype() == kFloat32 || self.dtype() == kFloat64;
+  const bool is_summable = dims == 0 || self.dtype() >= kFloat32;
   return ops::unbroadcast(is_summable ? self : to(self, self.is_floating_point() ? kFloat32 : kInt64), dims,
                           std::ssize(size));
 }

@@ -11,6 +11,7 @@
 #include "ops/in_place.hpp"
 #include "ops/layout.hpp"
 #include "ops/resample/pad.hpp"
+#include "ops/shape/pairs.hpp"
 #include "ops/shape/zero_dim.hpp"
 
 namespace eagre {
@@ -102,7 +103,13 @@ Tensor run_along(const Tensor& self, int64_t dim) {
 
 template <Scan Kind>
 Tensor accumulate_as(const Tensor& self, int64_t dim, std::optional<Dtype> dtype) {
-  const Dtype result = dtype.value_or(self.is_floating_point() ? self.dtype() : kInt64);
+  const Dtype result = dtype.value_or(self.is_inexact() ? self.dtype() : kInt64);
+  if (is_complex(result)) {
+    if (Kind != Scan::Sum) core::fail_dtype("cumprod", result);
+    const int64_t along = core::wrap_dim("cumsum", dim, self.dim());
+    return with_rank_of(self,
+                        from_pairs(run_along<Kind>(view_as_real(at_least_1d(to(self, result))), along)));
+  }
   const Dtype working = is_floating_point(result) ? promote_types(result, kFloat32) : kInt64;
   return to(run_along<Kind>(to(to(self, result), working), dim), result);
 }
@@ -166,6 +173,10 @@ Tensor Tensor::diff(int64_t n, int64_t dim) const { return eagre::diff(*this, n,
 
 const Tensor& Tensor::cumsum_(int64_t dim, std::optional<Dtype> dtype) const {
   return ops::overwrite("cumsum_", *this, [&] { return eagre::cumsum(*this, dim, dtype); });
+}
+
+const Tensor& Tensor::cumprod_(int64_t dim, std::optional<Dtype> dtype) const {
+  return ops::overwrite("cumprod_", *this, [&] { return cumprod(dim, dtype); });
 }
 
 }  // namespace eagre

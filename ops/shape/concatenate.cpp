@@ -131,6 +131,32 @@ std::vector<Tensor> chunk(const Tensor& self, int64_t chunks, int64_t dim) {
                    : split(self, (size - 1) / chunks + 1, dim);
 }
 
+std::vector<Tensor> tensor_split(const Tensor& self, int64_t sections, int64_t dim) {
+  const int64_t size = self.sizes()[ops::split_dim("tensor_split", self, dim)];
+  if (sections <= 0) fail("tensor_split", "the number of sections must be positive, got ", sections);
+  core::Shape lengths(sections, size / sections);
+  for (int64_t i = 0; i < size % sections; ++i) ++lengths[i];
+  return split_with_sizes(self, lengths, dim);
+}
+
+std::vector<Tensor> tensor_split(const Tensor& self, IntArrayRef indices, int64_t dim) {
+  dim = ops::split_dim("tensor_split", self, dim);
+  std::vector<Tensor> pieces;
+  int64_t start = 0;
+  for (const int64_t end : indices) pieces.push_back(slice(self, dim, std::exchange(start, end), end));
+  pieces.push_back(slice(self, dim, start));
+  return pieces;
+}
+
+std::vector<Tensor> tensor_split(const Tensor& self, const Tensor& indices_or_sections, int64_t dim) {
+  const Tensor& cuts = indices_or_sections;
+  if (cuts.dim() > 1 || cuts.dtype() != kInt64)
+    fail("tensor_split", "expected a 0-d or 1-d int64 tensor, got ", cuts.dtype(), " of shape ",
+         cuts.sizes());
+  return cuts.dim() == 0 ? tensor_split(self, cuts.item<int64_t>(), dim)
+                         : tensor_split(self, cuts.to_vector<int64_t>(), dim);
+}
+
 std::vector<Tensor> unbind(const Tensor& self, int64_t dim) {
   dim = ops::split_dim("unbind", self, dim);
   std::vector<Tensor> pieces;
@@ -207,5 +233,15 @@ std::vector<Tensor> Tensor::chunk(int64_t chunks, int64_t dim) const {
   return eagre::chunk(*this, chunks, dim);
 }
 std::vector<Tensor> Tensor::unbind(int64_t dim) const { return eagre::unbind(*this, dim); }
+
+std::vector<Tensor> Tensor::tensor_split(int64_t sections, int64_t dim) const {
+  return eagre::tensor_split(*this, sections, dim);
+}
+std::vector<Tensor> Tensor::tensor_split(IntArrayRef indices, int64_t dim) const {
+  return eagre::tensor_split(*this, indices, dim);
+}
+std::vector<Tensor> Tensor::tensor_split(const Tensor& indices_or_sections, int64_t dim) const {
+  return eagre::tensor_split(*this, indices_or_sections, dim);
+}
 
 }  // namespace eagre

@@ -66,6 +66,15 @@ Tensor flip(const Tensor& self, IntArrayRef dims) {
   return ops::apply<ops::Flip>(int64_t{dims.empty() ? 0 : core::dim_set("flip", dims, self.dim())}, self);
 }
 
+Tensor rot90(const Tensor& self, int64_t k, IntArrayRef dims) {
+  if (dims.size() != 2 || self.dim() < 2)
+    fail("rot90", "expected two dimensions of ", self.sizes(), ", got ", dims);
+  core::dim_set("rot90", dims, self.dim());
+  const int64_t turns = (k % 4 + 4) % 4;
+  if (turns % 2 == 0) return turns == 0 ? clone(self) : flip(self, dims);
+  return transpose(flip(self, dims[turns == 1 ? 1 : 0]), dims[0], dims[1]);
+}
+
 Tensor roll(const Tensor& self, IntArrayRef shifts, IntArrayRef dims) {
   if (shifts.size() != std::max<size_t>(dims.size(), 1))
     fail("roll", "expected one shift for each of dimensions ", dims, ", or one for none, got ", shifts);
@@ -98,5 +107,7 @@ Tensor pixel_unshuffle(const Tensor& self, int64_t downscale_factor) {
 
 Tensor Tensor::flip(IntArrayRef dims) const { return eagre::flip(*this, dims); }
 Tensor Tensor::roll(IntArrayRef shifts, IntArrayRef dims) const { return eagre::roll(*this, shifts, dims); }
+
+Tensor Tensor::rot90(int64_t k, IntArrayRef dims) const { return eagre::rot90(*this, k, dims); }
 
 }  // namespace eagre

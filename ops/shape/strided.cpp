@@ -153,6 +153,10 @@ Placement make_placement(const Tensor& base, IntArrayRef sizes, core::Shape stri
 }  // namespace
 
 Placement placement_of(const Tensor& view, const Tensor& base) {
+  if (view.dtype() != base.dtype()) {
+    fail("view", "cannot follow an in-place change between a ", base.dtype(), " tensor and its ",
+         view.dtype(), " view with gradients or in a trace; clone() the view first");
+  }
   if (is_traced_view(view)) {
     return {core::ints(base.sizes()), core::ints(shown_strides(base)), core::ints(view.sizes()),
             core::ints(traced_geometry(view))};
@@ -176,7 +180,9 @@ Tensor as_strided(const Tensor& self, IntArrayRef size, IntArrayRef stride,
          available, " elements");
   }
   const core::TensorImpl& header = core::impl(self);
-  const Tensor& base = header.base.defined() && !header.is_untracked_view ? header.base : self;
+  const bool follows_base =
+      header.base.defined() && !header.is_untracked_view && header.base.dtype() == header.dtype;
+  const Tensor& base = follows_base ? header.base : self;
   if (ops::is_tracked(base) && kernels::overlaps_itself(base.sizes(), base.strides())) {
     fail("as_strided", "cannot differentiate through a tensor whose elements share memory; clone() it first");
   }

@@ -1,6 +1,7 @@
 // Matrices that are zero outside a triangle or a diagonal.
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "core/threads/parallel.hpp"
 #include "eagre/ops.hpp"
@@ -9,6 +10,7 @@
 #include "ops/batching.hpp"
 #include "ops/in_place.hpp"
 #include "ops/indexing/update.hpp"
+#include "ops/options.hpp"
 
 namespace eagre {
 namespace ops {
@@ -51,6 +53,24 @@ Tensor triangle(std::string_view op, const Tensor& self, int64_t side, int64_t d
   return apply<Triangle>(side, self, core::ints(diagonal));
 }
 
+Tensor triangle_indices(std::string_view op, int64_t side, int64_t rows, int64_t columns, int64_t diagonal,
+                        TensorOptions options) {
+  core::checked_product(op, {rows, columns});
+  const int64_t shift = std::clamp(diagonal, -rows, columns) + (side == kUpper ? 0 : 1);
+  const auto edge = [&](int64_t row) { return std::clamp<int64_t>(row + shift, 0, columns); };
+  const auto length = [&](int64_t row) { return side == kUpper ? columns - edge(row) : edge(row); };
+  int64_t count = 0;
+  for (int64_t row = 0; row < rows && columns > 0; ++row) count += length(row);
+
+  const Tensor indices = core::new_tensor({2, count}, kInt64);
+  auto* const first = core::data<int64_t>(indices);
+  for (int64_t row = 0, done = 0; done < count; done += length(row++)) {
+    std::fill_n(first + done, length(row), row);
+    std::iota(first + count + done, first + count + done + length(row), side == kUpper ? edge(row) : 0);
+  }
+  return with_options(to(indices, options.dtype_or(kInt64)), options);
+}
+
 }  // namespace
 }  // namespace ops
 
@@ -59,6 +79,13 @@ Tensor tril(const Tensor& self, int64_t diagonal) {
 }
 Tensor triu(const Tensor& self, int64_t diagonal) {
   return ops::triangle("triu", self, ops::kUpper, diagonal);
+}
+
+Tensor tril_indices(int64_t row, int64_t col, int64_t offset, TensorOptions options) {
+  return ops::triangle_indices("tril_indices", ops::kLower, row, col, offset, options);
+}
+Tensor triu_indices(int64_t row, int64_t col, int64_t offset, TensorOptions options) {
+  return ops::triangle_indices("triu_indices", ops::kUpper, row, col, offset, options);
 }
 
 Tensor diag_embed(const Tensor& self, int64_t offset, int64_t dim1, int64_t dim2) {
@@ -99,6 +126,17 @@ const Tensor& Tensor::tril_(int64_t diagonal) const {
 }
 const Tensor& Tensor::triu_(int64_t diagonal) const {
   return ops::overwrite("triu_", *this, [&] { return eagre::triu(*this, diagonal); });
+}
+
+const Tensor& Tensor::fill_diagonal_(Scalar fill_value, bool wrap) const {
+  if (dim() < 2 || (dim() > 2 && std::ranges::count(sizes(), size(0)) != dim()))
+    fail("fill_diagonal_", "expected a matrix, or more dimensions of one size, got shape ", sizes());
+  Tensor line = diagonal();
+  while (line.dim() > 1) line = line.diagonal();
+  line.fill_(fill_value);
+  // A tall matrix starts again after one row without a diagonal.
+  for (int64_t row = size(1) + 1; wrap && row < size(0); row += size(1) + 1) diagonal(-row).fill_(fill_value);
+  return *this;
 }
 
 }  // namespace eagre

@@ -1,5 +1,7 @@
 // Views of part of a tensor. Each is given by what it does to sizes, strides and offset, and its gradient is
 // added into the same part of a sum, never made as a dense tensor of its own.
+#include "ops/shape/window.hpp"
+
 #include <algorithm>
 
 #include "eagre/ops.hpp"
@@ -138,6 +140,18 @@ int64_t existing_dim(std::string_view op, const Tensor& self, int64_t dim) {
 }
 
 }  // namespace
+
+Tensor select_unchecked(const Tensor& x, int64_t dim, int64_t index) {
+  return apply<Window<SelectShape>>(dim, x, core::ints(index));
+}
+
+Tensor overlap_add(const Tensor& frames, int64_t step) {
+  core::Shape sizes = frames.sizes().slice(0, frames.dim() - 1);
+  sizes.back() = (sizes.back() - 1) * step + frames.size(-1);
+  return apply<WindowGradient<UnfoldShape>>(frames.dim() - 2, frames, core::ints({frames.size(-1), step}),
+                                            core::ints(sizes));
+}
+
 }  // namespace ops
 
 Tensor slice(const Tensor& self, int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end,
@@ -169,7 +183,7 @@ Tensor select(const Tensor& self, int64_t dim, int64_t index) {
   const int64_t size = self.sizes()[dim];
   if (index < -size || index >= size)
     fail("select", "index ", index, " is out of range for dimension ", dim, " of ", self.sizes());
-  return ops::apply<ops::Window<ops::SelectShape>>(dim, self, core::ints(index < 0 ? index + size : index));
+  return ops::select_unchecked(self, dim, index < 0 ? index + size : index);
 }
 
 Tensor Tensor::operator[](int64_t index) const { return eagre::select(*this, 0, index); }

@@ -1,8 +1,11 @@
-// Finding and counting distinct values. The sizes of the results depend on values, so these cannot be traced.
+// Finding and counting distinct values. Where the size of a result depends on values, it cannot be traced.
 #include <algorithm>
+#include <numeric>
 
+#include "core/dispatch.hpp"
 #include "core/failure.hpp"
 #include "eagre/ops.hpp"
+#include "ops/domain.hpp"
 #include "ops/indexing/update.hpp"
 
 namespace eagre {
@@ -12,6 +15,39 @@ namespace {
 Tensor run_starts(const Tensor& sorted) {
   return constant_pad_nd(slice(sorted, 0, 1) != slice(sorted, 0, 0, -1), {sorted.numel() > 0 ? 1 : 0, 0},
                          true);
+}
+
+// The slices along `dim`, as the rows of a matrix.
+Tensor slices_as_rows(std::string_view op, const Tensor& self, int64_t dim) {
+  if (self.dim() == 0) fail(op, "a 0-d tensor has no dimension ", dim);
+  const Tensor moved = movedim(self.detach(), core::wrap_dim(op, dim, self.dim()), 0);
+  return self.dim() == 1 ? unsqueeze(moved, 1) : flatten(moved, 1);
+}
+
+// Where each run of equal rows starts, the run of each row, and the lengths of the runs.
+std::tuple<Tensor, Tensor, Tensor> runs_of(const Tensor& rows) {
+  const Tensor differs = slice(rows, 0, 1) != slice(rows, 0, 0, -1);
+  const Tensor is_start = constant_pad_nd(rows.size(1) == 1 ? squeeze(differs, 1) : any(differs, 1),
+                                          {rows.size(0) > 0 ? 1 : 0, 0}, true);
+  const Tensor starts = squeeze(nonzero(is_start), 1);
+  return {starts, cumsum(is_start, 0) - 1, diff(constant_pad_nd(starts, {0, 1}, rows.size(0)))};
+}
+
+// The positions of the rows in a stable lexicographic order, with NaN after every number.
+Tensor row_order(const Tensor& rows) {
+  const int64_t width = rows.size(1);
+  std::vector<int64_t> order(rows.size(0));
+  std::iota(order.begin(), order.end(), 0);
+  const Tensor dense = contiguous(rows);
+  core::visit_number("unique_dim", rows.dtype(), [&]<class T>() {
+    const auto* values = static_cast<const T*>(dense.transient_data());
+    std::ranges::stable_sort(order, [&](int64_t a, int64_t b) {
+      return std::lexicographical_compare(values + a * width, values + (a + 1) * width, values + b * width,
+                                          values + (b + 1) * width,
+                                          [](T x, T y) { return x < y || (y != y && x == x); });
+    });
+  });
+  return tensor(order);
 }
 
 }  // namespace
@@ -29,8 +65,51 @@ std::tuple<Tensor, Tensor, Tensor> unique_all(const Tensor& self) {
           bincount(runs)};
 }
 
+std::tuple<Tensor, Tensor, Tensor> unique_dim(const Tensor& self, int64_t dim, bool /*sorted*/,
+                                              bool /*return_inverse*/, bool /*return_counts*/) {
+  const Tensor rows = slices_as_rows("unique_dim", self, dim);
+  const Tensor order = row_order(rows);
+  const auto [starts, runs, counts] = runs_of(index_select(rows, 0, order));
+  return {index_select(self.detach(), dim, index_select(order, 0, starts)), scatter(runs, 0, order, runs),
+          counts};
+}
+
+std::tuple<Tensor, Tensor, Tensor> unique_consecutive(const Tensor& self, bool return_inverse,
+                                                      bool return_counts, std::optional<int64_t> dim) {
+  const Tensor source = dim ? self.detach() : flatten(self.detach());
+  const auto [starts, runs, counts] = runs_of(slices_as_rows("unique_consecutive", source, dim.value_or(0)));
+  const Tensor values = index_select(source, dim.value_or(0), starts);
+  if (dim) return {values, runs, counts};
+  return {values, return_inverse ? reshape(runs, self.sizes()) : empty(0, kInt64),
+          return_counts ? counts : empty(0, kInt64)};
+}
+
+Tensor histc(const Tensor& self, int64_t bins, Scalar min, Scalar max) {
+  if (self.dtype() != kFloat32 && self.dtype() != kFloat64) core::fail_dtype("histc", self.dtype());
+  // float32 can number this many exactly.
+  constexpr int64_t kMostBins = 1 << 24;
+  if (bins < 1 || bins > kMostBins) fail("histc", "expected from 1 to ", kMostBins, " bins, got ", bins);
+  const Tensor x = flatten(self.detach());
+  const bool spans_data = min.to<double>() == max.to<double>() && x.numel() > 0;
+  const Tensor given =
+      spans_data ? stack({amin(x), amax(x)}) : tensor({min.to<double>(), max.to<double>()}, x.dtype());
+  const Tensor range = ops::within_domain("histc", "a finite range with max at least min", given,
+                                          isfinite(given) & (given[0] <= given[1]));
+  const Tensor margin = to(range[0] == range[1], x.dtype());
+  const Tensor low = range[0] - margin, high = range[1] + margin;
+  const Tensor position = clamp_max((x - low) * bins / (high - low), bins - 1);
+  // What lies outside the range is counted in one bin more.
+  const Tensor bin = to(where((x >= low) & (x <= high), position, bins), kInt64);
+  const ops::Update count{zeros(bins + 1, kInt64),
+                          {ops::Indexer::Bincount, core::dim_bit(0)},
+                          {bin},
+                          scalar_tensor(1, kInt64),
+                          ops::Combine::Add};
+  return to(narrow(count.result(), 0, 0, bins), x.dtype());
+}
+
 Tensor bincount(const Tensor& self, const Tensor& weights, int64_t minlength) {
-  if (self.dim() != 1 || (self.numel() > 0 && (self.is_floating_point() || self.dtype() == kBool)))
+  if (self.dim() != 1 || (self.numel() > 0 && (self.is_inexact() || self.dtype() == kBool)))
     fail("bincount", "expected a 1-d integer tensor, got ", self.dtype(), " of shape ", self.sizes());
   if (minlength < 0) fail("bincount", "minlength must not be negative, got ", minlength);
   if (weights.defined() && weights.sizes() != self.sizes())
@@ -50,6 +129,10 @@ Tensor bincount(const Tensor& self, const Tensor& weights, int64_t minlength) {
 
 Tensor Tensor::bincount(const Tensor& weights, int64_t minlength) const {
   return eagre::bincount(*this, weights, minlength);
+}
+
+Tensor Tensor::histc(int64_t bins, Scalar min, Scalar max) const {
+  return eagre::histc(*this, bins, min, max);
 }
 
 }  // namespace eagre

@@ -69,4 +69,24 @@ Tensor searchsorted(const Tensor& sorted_sequence, const Tensor& self, bool out_
   return out_int32 ? to(positions, kInt32) : positions;
 }
 
+Tensor bucketize(const Tensor& self, const Tensor& boundaries, bool out_int32, bool right) {
+  if (boundaries.dim() != 1) fail("bucketize", "expected 1-d boundaries, got shape ", boundaries.sizes());
+  return searchsorted(boundaries, self, out_int32, right);
+}
+
+Tensor isin(const Tensor& elements, const Tensor& test_elements, bool /*assume_unique*/, bool invert) {
+  const Dtype dtype = promote_types(elements.dtype(), test_elements.dtype());
+  if (is_complex(dtype)) core::fail_dtype("isin", dtype);
+  if (test_elements.numel() == 0) return full_like(elements, invert, kBool);
+  const Tensor values = to(elements.detach(), dtype);
+  const Tensor sorted = std::get<0>(sort(flatten(to(test_elements.detach(), dtype))));
+  // Leaving the last one out of the search keeps every position in range.
+  const Tensor nearest = take(sorted, searchsorted(slice(sorted, 0, 0, -1), values));
+  return invert ? nearest != values : nearest == values;
+}
+
+Tensor isin(const Tensor& elements, Scalar test_element, bool /*assume_unique*/, bool invert) {
+  return invert ? elements != test_element : elements == test_element;
+}
+
 }  // namespace eagre

@@ -20,15 +20,17 @@ struct Refusal {
   std::string_view op;
   size_t operand;
 };
-constexpr std::array<Refusal, 9> kRefusals{{{"masked_select", 1},
-                                            {"masked_scatter", 1},
-                                            {"index by mask", 1},
-                                            {"nonzero", 0},
-                                            {"unique", 0},
-                                            {"unique_all", 0},
-                                            {"bincount", 0},
-                                            {"repeat_interleave by counts", 1},
-                                            {"as_strided", 0}}};
+constexpr std::array<Refusal, 11> kRefusals{{{"masked_select", 1},
+                                             {"masked_scatter", 1},
+                                             {"index by mask", 1},
+                                             {"nonzero", 0},
+                                             {"unique", 0},
+                                             {"unique_all", 0},
+                                             {"unique_dim", 0},
+                                             {"unique_consecutive", 0},
+                                             {"bincount", 0},
+                                             {"repeat_interleave by counts", 1},
+                                             {"as_strided", 0}}};
 
 bool is_refused(const OpCase& op, const Flags& mapped) {
   const bool is_in_place = op.name.substr(0, op.name.find(' ')).ends_with('_');

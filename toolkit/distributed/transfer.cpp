@@ -32,7 +32,8 @@ MPI_Datatype type_of_width(size_t bytes) {
     case 1: return MPI_UINT8_T;
     case 2: return MPI_UINT16_T;
     case 4: return MPI_UINT32_T;
-    default: return MPI_UINT64_T;
+    case 8: return MPI_UINT64_T;
+    default: return MPI_C_DOUBLE_COMPLEX;
   }
 }
 

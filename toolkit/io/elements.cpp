@@ -27,8 +27,9 @@ void widen(uint8_t* memory, int64_t count) {
 void decode_elements(const Tensor& tensor, ElementType type) {
   auto* memory = static_cast<uint8_t*>(tensor.transient_data());
   const int64_t count = tensor.numel();
-  for (int64_t i = 0; type.is_big_endian && type.size > 1 && i < count; ++i)
-    std::reverse(memory + i * type.size, memory + (i + 1) * type.size);
+  const int64_t word = type.kind == Kind::Complex ? type.size / 2 : type.size;
+  for (int64_t start = 0; type.is_big_endian && word > 1 && start < count * type.size; start += word)
+    std::reverse(memory + start, memory + start + word);
   if (type.kind == Kind::Bool)
     std::replace_if(
         memory, memory + count, [](uint8_t byte) { return byte > 1; }, 1);
@@ -45,6 +46,8 @@ ElementType ElementType::of(Dtype dtype) {
     case kBool: return {Kind::Bool, size};
     case kUInt8: return {Kind::Unsigned, size};
     case kBFloat16: return {Kind::BrainFloat, size};
+    case kComplex64:
+    case kComplex128: return {Kind::Complex, size};
     default: return {is_floating_point(dtype) ? Kind::Float : Kind::Signed, size};
   }
 }
@@ -55,6 +58,7 @@ Dtype ElementType::dtype() const {
     case Kind::Unsigned: return size == 1 ? kUInt8 : size == 2 ? kInt32 : kInt64;
     case Kind::Signed: return size == 8 ? kInt64 : kInt32;
     case Kind::Float: return size == 2 ? kFloat16 : size == 4 ? kFloat32 : kFloat64;
+    case Kind::Complex: return size == 8 ? kComplex64 : kComplex128;
     default: return kBFloat16;
   }
 }

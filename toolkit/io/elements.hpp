@@ -11,7 +11,7 @@ namespace eagre::io {
 
 /// How a file stores an element.
 struct ElementType {
-  enum class Kind : uint8_t { Bool, Unsigned, Signed, Float, BrainFloat };
+  enum class Kind : uint8_t { Bool, Unsigned, Signed, Float, Complex, BrainFloat };
 
   /// How a tensor of `dtype` stores one.
   static ElementType of(Dtype dtype);
@@ -20,7 +20,7 @@ struct ElementType {
   bool operator==(const ElementType&) const = default;
 
   Kind kind;
-  uint8_t size;  ///< 1, 2, 4 or 8 bytes.
+  uint8_t size;  ///< 1, 2, 4, 8 or 16 bytes.
   bool is_big_endian = false;
 };
 

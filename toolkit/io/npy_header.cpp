@@ -11,7 +11,7 @@ namespace {
 using Kind = ElementType::Kind;
 
 // NumPy's letter for each `Kind`, in order.
-constexpr std::string_view kKindLetters = "buif";
+constexpr std::string_view kKindLetters = "buifc";
 // NumPy's own limit.
 constexpr uint64_t kMaxHeaderBytes = 10'000;
 constexpr size_t kAlignment = 64;
@@ -98,13 +98,13 @@ class DictionaryParser {
     if (code.starts_with('O'))
       stream_.unsupported("it holds pickled Python objects; save an array of numbers instead");
     for (const std::string_view known :
-         {"b1", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8"}) {
+         {"b1", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "c8", "c16"}) {
       if (code == known)
-        return {static_cast<Kind>(kKindLetters.find(code[0])), static_cast<uint8_t>(code[1] - '0'),
-                name[0] == '>'};
+        return {static_cast<Kind>(kKindLetters.find(code[0])),
+                static_cast<uint8_t>(std::stoi(std::string(code.substr(1)))), name[0] == '>'};
     }
     stream_.unsupported("it has the dtype ", quote(name),
-                        "; only bools, integers and floats of up to 64 bits are read");
+                        "; only bools, integers, floats of up to 64 bits and pairs of those are read");
   }
 
   const ByteStream& stream_;

@@ -27,7 +27,8 @@ void for_each_piece(const Tensor& tensor, const std::function<void(const Tensor&
 
 bool can_be_read_into(const StoredTensor& stored, const Tensor& target) {
   return stored.fault.empty() && target.sizes() == IntArrayRef(stored.sizes) && target.is_contiguous() &&
-         target.is_floating_point() == is_floating_point(stored.type.dtype()) && stored.dense_order();
+         target.is_floating_point() == is_floating_point(stored.type.dtype()) &&
+         target.is_complex() == is_complex(stored.type.dtype()) && stored.dense_order();
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ struct NamedType {
   ElementType type;
 };
 
-constexpr std::array<NamedType, 13> kTypes{{
+constexpr std::array<NamedType, 14> kTypes{{
     {"BOOL", {Kind::Bool, 1}},
     {"U8", {Kind::Unsigned, 1}},
     {"U16", {Kind::Unsigned, 2}},
@@ -43,6 +43,7 @@ constexpr std::array<NamedType, 13> kTypes{{
     {"F16", {Kind::Float, 2}},
     {"F32", {Kind::Float, 4}},
     {"F64", {Kind::Float, 8}},
+    {"C64", {Kind::Complex, 8}},
     {"BF16", {Kind::BrainFloat, 2}},
 }};
 
@@ -275,6 +276,10 @@ void write_safetensors(const std::string& path, const TensorFile& file) {
   Json header = Json::object();
   uint64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
+    if (tensor.dtype() == kComplex128) {
+      fail("write_safetensors", path, ": tensor ", quote(name),
+           " is complex128, which the format lacks; convert it to complex64, or write a .pt or .npz file");
+    }
     Json& entry = header[name];
     entry["dtype"] = std::ranges::find(kTypes, ElementType::of(tensor.dtype()), &NamedType::type)->name;
     entry["shape"] = tensor.sizes().vec();

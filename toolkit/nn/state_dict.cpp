@@ -61,7 +61,8 @@ bool StateCheck::fits(const std::string& key, IntArrayRef sizes, Dtype dtype) {
     reject(key, "the tensor is undefined");
   } else if (!std::equal(sizes.begin(), sizes.end(), value.sizes().begin(), value.sizes().end(), matches)) {
     reject(key, core::text("expected shape ", sizes, ", got ", value.sizes()));
-  } else if (value.is_floating_point() != is_floating_point(dtype)) {
+  } else if (value.is_floating_point() != is_floating_point(dtype) ||
+             value.is_complex() != is_complex(dtype)) {
     reject(key, core::text("expected ", dtype, " values, got ", value.dtype()));
   } else {
     return true;

@@ -6,6 +6,7 @@
 #include "eagre/ops.hpp"
 #include "kernels/loop/parameter_update.hpp"
 #include "ops/in_place.hpp"
+#include "toolkit/optim/as_reals.hpp"
 
 namespace eagre::optim {
 namespace {
@@ -141,7 +142,8 @@ void RMSprop::update(const RMSpropOptions& options, ArrayRef<Update> updates) {
     if (!options.centered) {
       variance = {};
     } else if (square.defined() && !variance.defined()) {
-      variance = mean.defined() ? (square - mean * mean).clamp_min(0) : square.clone();
+      variance = square.clone();
+      if (mean.defined()) as_reals(variance).sub_(as_reals(mean).square()).clamp_min_(0);
     }
     pass.add(rule, parameter, gradient,
              {&square, options.centered ? &mean : nullptr, options.momentum > 0 ? &velocity : nullptr,
@@ -167,7 +169,10 @@ void Adagrad::update(const AdagradOptions& options, ArrayRef<Update> updates) {
   auto pass = begin_updates<kernels::AdagradRule>(name(), updates);
   for (const auto& [parameter, gradient, state] : updates) {
     Tensor& sum = state.buffers[0];
-    if (!sum.defined()) sum = parameter.new_full(parameter.sizes(), options.initial_accumulator_value);
+    if (!sum.defined()) {
+      sum = empty_like(parameter);
+      as_reals(sum).fill_(options.initial_accumulator_value);
+    }
     rule.lr = options.lr / (1 + static_cast<double>(state.step - 1) * options.lr_decay);
     pass.add(rule, parameter, gradient, {&sum});
   }

@@ -6,6 +6,7 @@
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
+#include "toolkit/optim/as_reals.hpp"
 #include "toolkit/optim/line_search.hpp"
 
 namespace eagre::optim {
@@ -35,8 +36,9 @@ class Objective {
   void move_to(const Tensor& position) const {
     int64_t offset = 0;
     for (const Tensor& parameter : parameters_) {
-      parameter.copy_(position.narrow(0, offset, parameter.numel()).view(parameter.sizes()));
-      offset += parameter.numel();
+      const Tensor target = as_reals(parameter);
+      target.copy_(position.narrow(0, offset, target.numel()).view(target.sizes()));
+      offset += target.numel();
     }
   }
 
@@ -58,8 +60,7 @@ class Objective {
   Tensor joined(Tensor (*part_of)(const Tensor&)) const {
     std::vector<Tensor> parts;
     parts.reserve(parameters_.size());
-    for (const Tensor& parameter : parameters_)
-      parts.push_back(part_of(parameter).reshape(parameter.numel()));
+    for (const Tensor& parameter : parameters_) parts.push_back(as_reals(part_of(parameter)).flatten());
     return cat(parts);
   }
 
@@ -201,7 +202,7 @@ void LBFGS::check_state(StateCheck& check) const {
 
 void LBFGS::restore_state(const StateDict& state) {
   Dtype dtype = kFloat32;
-  for (const Tensor& parameter : parameters()) dtype = promote_types(dtype, parameter.dtype());
+  for (const Tensor& parameter : parameters()) dtype = promote_types(dtype, real_type_of(parameter.dtype()));
   const auto copy_of = [&](const std::string& key) {
     return state.contains(key) ? state.at(key).detach().to(dtype).clone() : Tensor();
   };

@@ -1,5 +1,7 @@
 #include "conformance/argument.hpp"
 
+#include <complex>
+
 #include "conformance/tensors.hpp"
 
 namespace conformance {
@@ -21,6 +23,8 @@ Null Argument::read(Type<Null> /*type*/) const {
 eagre::Scalar Argument::read(Type<eagre::Scalar> /*type*/) const {
   if (value_->is(Value::Kind::Bool)) return value_->flag();
   if (value_->is(Value::Kind::Integer)) return value_->integer();
+  if (value_->is(Value::Kind::Object))
+    return std::complex((*value_)["real"].real(), (*value_)["imag"].real());
   return value_->real();
 }
 

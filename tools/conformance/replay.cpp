@@ -24,6 +24,7 @@ const OpTable& op_table() {
     bind_reductions(table);
     bind_shapes(table);
     bind_linear_algebra(table);
+    bind_signals(table);
     bind_layers(table);
     bind_in_place(table);
     bind_actions(table);

@@ -69,6 +69,15 @@ Tensor build(const Value& description, eagre::Dtype dtype, T poison) {
   return memory.as_strided(layout.shape, layout.strides, layout.offset);
 }
 
+// The data alternate between real and imaginary parts.
+Tensor build_complex(const Value& description, eagre::Dtype dtype) {
+  if (description.has("layout")) throw BadCase("a complex input cannot have a layout");
+  std::vector<double> parts;
+  for (const Value& value : description["data"].items()) parts.push_back(value.real());
+  const Tensor pairs = eagre::tensor(parts, real_type_of(dtype)).view({std::ssize(parts) / 2, 2});
+  return view_as_complex(pairs).view(description["shape"].integers());
+}
+
 template <class T>
 std::string difference(const std::string& what, const T& actual, const T& expected) {
   std::ostringstream text;
@@ -103,8 +112,9 @@ std::optional<std::string> first_wrong_value(const Tensor& actual, const Value& 
 }  // namespace
 
 eagre::Dtype parse_dtype(const Value& name) {
-  for (const eagre::Dtype dtype : {eagre::kBool, eagre::kUInt8, eagre::kInt32, eagre::kInt64, eagre::kFloat16,
-                                   eagre::kBFloat16, eagre::kFloat32, eagre::kFloat64}) {
+  for (const eagre::Dtype dtype :
+       {eagre::kBool, eagre::kUInt8, eagre::kInt32, eagre::kInt64, eagre::kFloat16, eagre::kBFloat16,
+        eagre::kFloat32, eagre::kFloat64, eagre::kComplex64, eagre::kComplex128}) {
     if (name_of(dtype) == name.text()) return dtype;
   }
   throw BadCase("unknown dtype " + name.text());
@@ -112,8 +122,9 @@ eagre::Dtype parse_dtype(const Value& name) {
 
 Tensor build_input(const Value& description) {
   const eagre::Dtype dtype = parse_dtype(description["dtype"]);
-  const Tensor values = is_floating_point(dtype) ? build(description, dtype, kRealPoison)
-                                                 : build(description, dtype, kIntegerPoison);
+  const Tensor values = is_complex(dtype)          ? build_complex(description, dtype)
+                        : is_floating_point(dtype) ? build(description, dtype, kRealPoison)
+                                                   : build(description, dtype, kIntegerPoison);
   return values.detach().requires_grad_(description["requires_grad"].flag());
 }
 
@@ -132,7 +143,7 @@ std::optional<std::string> first_mismatch(const Tensor& actual, const Value& exp
   if (expected.has("requires_grad") && actual.requires_grad() != expected["requires_grad"].flag()) {
     return difference("requires_grad", actual.requires_grad(), !actual.requires_grad());
   }
-  return first_wrong_value(actual, expected["data"], tolerance);
+  return first_wrong_value(actual.is_complex() ? view_as_real(actual) : actual, expected["data"], tolerance);
 }
 
 }  // namespace conformance

@@ -10,9 +10,11 @@ import torch
 from files import check_files
 from models import check_models, check_samples, time_models
 from modules import check_modules
+from ops import check_ops
 from session import Session
 
 PARTS = {
+    "ops": check_ops,
     "modules": check_modules,
     "files": check_files,
     "models": check_models,

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, load_model, save_file, save_model
 from session import Session
 
 SHAPES = ((), (0, 3), (5,), (2, 3, 4))
-KEPT = ("bool", "uint8", "int32", "int64", "float16", "float32", "float64")
+KEPT = ("bool", "uint8", "int32", "int64", "float16", "float32", "float64", "complex64")
 WIDENED = {"int8": "int32", "int16": "int32", "uint16": "int32", "uint32": "int64", "uint64": "int64"}
 
 

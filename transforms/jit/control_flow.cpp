@@ -181,8 +181,7 @@ Packed run_cond(const Tensor& predicate, const Branches& branches) {
 
 Packed run_switch(const Tensor& index, int64_t count, const Branches& branches) {
   if (count == 0) fail("switch_layer", "there are no layers");
-  if (index.is_floating_point())
-    fail("switch_layer", "expected an index of an integer dtype, got ", index.dtype());
+  if (index.is_inexact()) fail("switch_layer", "expected an index of an integer dtype, got ", index.dtype());
   return run_branches("switch_layer", index, count, branches);
 }
 

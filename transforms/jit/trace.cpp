@@ -211,7 +211,7 @@ Tensor Trace::value_of(Node* node, const Tensor& type, bool is_tracked) {
 }
 
 Tensor Trace::opaque_value_of(Node* node, const Tensor& type, TensorList sources) {
-  const bool is_tracked = is_grad_enabled() && type.is_floating_point();
+  const bool is_tracked = is_grad_enabled() && type.is_inexact();
   Tensor value = value_of(node, type, is_tracked);
   if (is_tracked) record_opaque(value, sources);
   return value;
@@ -258,7 +258,7 @@ void Trace::apply(const ir::Call& call, ir::Outputs outputs) {
 
 void Trace::bind_result(const ir::Call& call, const Tensor& result, Node* node, bool has_tracked_input) {
   const bool is_tracked = has_tracked_input && is_grad_enabled() &&
-                          call.primitive.traits().rule != ir::Rule::None && result.is_floating_point();
+                          call.primitive.traits().rule != ir::Rule::None && result.is_inexact();
   bindings_.add({result, node, &frames_.back()->builder.graph(), is_tracked});
 }
 

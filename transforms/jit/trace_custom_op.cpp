@@ -69,7 +69,7 @@ std::vector<Tensor> Trace::attach_rule(const ir::Call& call, TensorList outputs)
   std::vector<Tensor> results;
   for (const Tensor& output : outputs) {
     const Tensor type = core::placeholder_like(output);
-    results.push_back(value_of(builder().get(custom, results.size(), type), type, type.is_floating_point()));
+    results.push_back(value_of(builder().get(custom, results.size(), type), type, type.is_inexact()));
   }
   return results;
 }

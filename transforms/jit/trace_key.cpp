@@ -1,7 +1,9 @@
 #include "transforms/jit/trace_key.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <iterator>
 
 #include "core/tensor_impl.hpp"
 
@@ -10,13 +12,13 @@ namespace {
 
 // A number counts by its value. Anything larger counts by its address, which the program that holds it keeps
 // from being reused.
-uint64_t identity_of(const Tensor& constant) {
-  if (!constant.defined() || !core::has_data(constant)) return 0;
+std::array<uint64_t, 2> identity_of(const Tensor& constant) {
+  if (!constant.defined() || !core::has_data(constant)) return {};
   const core::TensorImpl& header = core::impl(constant);
   if (header.kind != core::ValueKind::Array || header.numel != 1)
-    return reinterpret_cast<uintptr_t>(header.data);
-  uint64_t bits = 0;
-  std::memcpy(&bits, header.data_as<void>(), element_size(header.dtype));
+    return {reinterpret_cast<uintptr_t>(header.data)};
+  std::array<uint64_t, 2> bits{};
+  std::memcpy(bits.data(), header.data_as<void>(), element_size(header.dtype));
   return bits;
 }
 
@@ -39,9 +41,10 @@ TraceKey key_of_graphs(const ir::Manager& manager) {
     for (const ir::Node* node : nodes) {
       const int64_t callee =
           node->callee == nullptr ? -1 : std::ranges::find(graphs, node->callee) - graphs.begin();
-      key.insert(key.end(),
-                 {node->id(), static_cast<uint64_t>(node->kind), reinterpret_cast<uintptr_t>(node->primitive),
-                  node->kind == ir::NodeKind::Constant ? identity_of(node->example) : 0});
+      key.insert(key.end(), {node->id(), static_cast<uint64_t>(node->kind),
+                             reinterpret_cast<uintptr_t>(node->primitive)});
+      if (node->kind == ir::NodeKind::Constant)
+        std::ranges::copy(identity_of(node->example), std::back_inserter(key));
       add_list(key, {callee, node->index, int64_t{node->may_be_absent}, std::ssize(node->inputs())});
       for (const ir::Node* input : node->inputs()) key.push_back(input == nullptr ? UINT64_MAX : input->id());
       add_list(key, node->attributes);

@@ -8,7 +8,7 @@
 
 namespace eagre::io {
 
-/// Tensors by name, and the names of a file's other members, such as arrays of text or of complex numbers.
+/// Tensors by name, and the names of a file's other members, such as arrays of text or of 8-bit floats.
 struct TensorMap : std::map<std::string, Tensor> {
   using map::map;
   TensorMap(map tensors) : map(std::move(tensors)) {}

@@ -60,4 +60,10 @@ Tensor bitwise_xor(const Tensor& self, const Tensor& other);
 Tensor bitwise_xor(const Tensor& self, Scalar other);
 Tensor bitwise_not(const Tensor& self);
 
+/// Shifts of integers. A count that is negative, or not below their width, shifts every bit out.
+Tensor bitwise_left_shift(const Tensor& self, const Tensor& other);
+Tensor bitwise_left_shift(const Tensor& self, Scalar other);
+Tensor bitwise_right_shift(const Tensor& self, const Tensor& other);
+Tensor bitwise_right_shift(const Tensor& self, Scalar other);
+
 }  // namespace eagre

@@ -36,6 +36,11 @@ Tensor logspace(Scalar start, Scalar end, int64_t steps, double base = 10, Tenso
 Tensor eye(int64_t n, TensorOptions options = {});
 Tensor eye(int64_t n, int64_t m, TensorOptions options = {});
 
+/// The rows and the columns of the elements that `tril` or `triu` keeps, as `[2, count]`, by default in
+/// int64.
+Tensor tril_indices(int64_t row, int64_t col, int64_t offset = 0, TensorOptions options = {});
+Tensor triu_indices(int64_t row, int64_t col, int64_t offset = 0, TensorOptions options = {});
+
 /// Called with the address given to `from_blob` when the last tensor over it is gone.
 using Deleter = std::function<void(void*)>;
 
@@ -53,7 +58,7 @@ class NestedList {
   NestedList() = default;
   NestedList(const std::initializer_list<NestedList>& items) : items_(items) {}
   template <class T>
-  requires std::is_arithmetic_v<T> NestedList(T number) : number_(number) {}
+  requires(std::is_arithmetic_v<T> || ComplexNumber<T>) NestedList(T number) : number_(number) {}
 
   /// The number, unless this is a list.
   const std::optional<Scalar>& number() const { return number_; }
@@ -64,7 +69,8 @@ class NestedList {
   ArrayRef<NestedList> items_;
 };
 
-/// A tensor from literals, as in `tensor({{1, 2}, {3, 4}})`: bool, int64 or float32, by the widest kind.
+/// A tensor from literals, as in `tensor({{1, 2}, {3, 4}})`: bool, int64, float32 or complex64, by the
+/// widest kind.
 Tensor tensor(const NestedList& values, TensorOptions options = {});
 
 /// A 1-d copy of a `std::vector`, `std::array`, `std::span` or `ArrayRef`, with the dtype of its elements.
@@ -80,7 +86,8 @@ Tensor tensor(const Container& values, TensorOptions options = {}) {
 Tensor clone(const Tensor& self);
 /// `self` if it is row-major already, or else a row-major copy.
 Tensor contiguous(const Tensor& self);
-/// `self` if it has that dtype already, or else a converted copy.
+/// `self` if it has that dtype already, or else a converted copy. Complex numbers convert only to complex
+/// ones and to bool.
 Tensor to(const Tensor& self, Dtype dtype);
 
 }  // namespace eagre

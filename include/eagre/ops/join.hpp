@@ -22,6 +22,8 @@ Tensor repeat_interleave(const Tensor& self, const Tensor& repeats, std::optiona
 
 /// Reverses dims.
 Tensor flip(const Tensor& self, IntArrayRef dims);
+/// Turns the plane of two dims by `k` right angles, from the first towards the second.
+Tensor rot90(const Tensor& self, int64_t k = 1, IntArrayRef dims = {0, 1});
 /// Shifts dims circularly, or the flattened tensor if none is named.
 Tensor roll(const Tensor& self, IntArrayRef shifts, IntArrayRef dims = {});
 

@@ -49,6 +49,14 @@ Tensor erfc(const Tensor& self);
 Tensor erfinv(const Tensor& self);
 Tensor lgamma(const Tensor& self);
 Tensor digamma(const Tensor& self);
+/// The `n`th derivative of `digamma`.
+Tensor polygamma(int64_t n, const Tensor& self);
+
+/// The standard normal distribution function.
+Tensor special_ndtr(const Tensor& self);
+/// The modified Bessel functions of the first kind, of orders zero and one.
+Tensor i0(const Tensor& self);
+Tensor special_i1(const Tensor& self);
 
 /// Rounding. `round` sends halves to the even neighbour, and `frac` is `self - trunc(self)`.
 Tensor floor(const Tensor& self);
@@ -60,5 +68,13 @@ Tensor frac(const Tensor& self);
 /// Replaces NaN and the infinities, by default with zero and the extremes of the dtype.
 Tensor nan_to_num(const Tensor& self, std::optional<double> nan = {}, std::optional<double> posinf = {},
                   std::optional<double> neginf = {});
+
+/// libtorch's other spelling of the special functions.
+namespace special {
+using eagre::digamma, eagre::erf, eagre::erfc, eagre::erfinv, eagre::exp2, eagre::expm1, eagre::i0,
+    eagre::log1p, eagre::logit, eagre::polygamma, eagre::sinc, eagre::xlogy;
+inline Tensor ndtr(const Tensor& self) { return special_ndtr(self); }
+inline Tensor i1(const Tensor& self) { return special_i1(self); }
+}  // namespace special
 
 }  // namespace eagre

@@ -16,6 +16,8 @@ Tensor bmm(const Tensor& self, const Tensor& mat2);
 Tensor mv(const Tensor& self, const Tensor& vec);
 Tensor dot(const Tensor& self, const Tensor& tensor);
 Tensor outer(const Tensor& self, const Tensor& vec2);
+/// `dot`, with `self` conjugated.
+Tensor vdot(const Tensor& self, const Tensor& other);
 
 /// `beta * self + alpha * product`. With a `beta` of zero, NaN in `self` is ignored.
 Tensor addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, Scalar beta = 1, Scalar alpha = 1);

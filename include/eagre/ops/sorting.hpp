@@ -33,10 +33,27 @@ std::tuple<Tensor, Tensor> median(const Tensor& self, int64_t dim, bool keepdim 
 Tensor searchsorted(const Tensor& sorted_sequence, const Tensor& self, bool out_int32 = false,
                     bool right = false);
 
+/// `searchsorted` in 1-d `boundaries`: the bucket of each element.
+Tensor bucketize(const Tensor& self, const Tensor& boundaries, bool out_int32 = false, bool right = false);
+/// Whether each of `elements` is among `test_elements`, or with `invert` is not. Repeats do no harm, whatever
+/// `assume_unique` promises.
+Tensor isin(const Tensor& elements, const Tensor& test_elements, bool assume_unique = false,
+            bool invert = false);
+Tensor isin(const Tensor& elements, Scalar test_element, bool assume_unique = false, bool invert = false);
+
 /// The distinct values, ascending.
 Tensor unique(const Tensor& self);
 /// The distinct values, each element's index among them, and how often each occurs.
 std::tuple<Tensor, Tensor, Tensor> unique_all(const Tensor& self);
+/// The same for the slices along `dim`. As in libtorch, they are sorted and all three results are given,
+/// whatever the flags say.
+std::tuple<Tensor, Tensor, Tensor> unique_dim(const Tensor& self, int64_t dim, bool sorted = true,
+                                              bool return_inverse = false, bool return_counts = false);
+/// The same for runs of equal neighbours, without sorting. With no `dim`, a result that is not asked for is
+/// empty.
+std::tuple<Tensor, Tensor, Tensor> unique_consecutive(const Tensor& self, bool return_inverse = false,
+                                                      bool return_counts = false,
+                                                      std::optional<int64_t> dim = {});
 
 /// How often each non-negative integer occurs, or the sum of its `weights`.
 Tensor bincount(const Tensor& self, const Tensor& weights = {}, int64_t minlength = 0);

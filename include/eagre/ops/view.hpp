@@ -48,6 +48,10 @@ inline std::vector<Tensor> split(const Tensor& self, IntArrayRef split_sizes, in
 }
 std::vector<Tensor> chunk(const Tensor& self, int64_t chunks, int64_t dim = 0);
 std::vector<Tensor> unbind(const Tensor& self, int64_t dim = 0);
+/// Exactly `sections` pieces, whose sizes differ by at most one, or the slices between `indices`.
+std::vector<Tensor> tensor_split(const Tensor& self, int64_t sections, int64_t dim = 0);
+std::vector<Tensor> tensor_split(const Tensor& self, IntArrayRef indices, int64_t dim = 0);
+std::vector<Tensor> tensor_split(const Tensor& self, const Tensor& indices_or_sections, int64_t dim = 0);
 
 /// A diagonal of two dims, as a new last dim. A positive `offset` lies above the main one.
 Tensor diagonal(const Tensor& self, int64_t offset = 0, int64_t dim1 = 0, int64_t dim2 = 1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
@@ -7,7 +8,7 @@
 
 namespace eagre {
 
-/// A plain number given to an op. Its kind (bool, integer or float) takes part in type promotion.
+/// A plain number given to an op. Its kind (bool, integer, float or complex) takes part in type promotion.
 class Scalar {
  public:
   constexpr Scalar() = default;
@@ -23,16 +24,30 @@ class Scalar {
     }
   }
 
-  /// `kBool`, `kInt64` or `kFloat64`.
+  template <ComplexNumber T>
+  constexpr Scalar(T value)
+      : real_(value.real()), integer_(std::bit_cast<int64_t>(double{value.imag()})), dtype_(kComplex128) {}
+
+  /// `kBool`, `kInt64`, `kFloat64` or `kComplex128`.
   constexpr Dtype dtype() const { return dtype_; }
   constexpr bool is_floating_point() const { return dtype_ == kFloat64; }
+  constexpr bool is_complex() const { return dtype_ == kComplex128; }
 
-  /// The value, converted as by `static_cast`.
+  /// The parts of a number of any kind.
+  constexpr double real() const { return real_; }
+  constexpr double imag() const { return is_complex() ? std::bit_cast<double>(integer_) : 0; }
+
+  /// The value, converted as by `static_cast`. A complex one converts only to a complex type.
   template <class T>
   constexpr T to() const {
-    // Only `real_` is right for an unsigned number that int64 cannot hold.
-    return is_floating_point() || std::is_same_v<T, double> ? static_cast<T>(real_)
-                                                            : static_cast<T>(integer_);
+    if constexpr (ComplexNumber<T>) {
+      return T(static_cast<typename T::value_type>(real()), static_cast<typename T::value_type>(imag()));
+    } else {
+      if (is_complex()) fail_as_real();
+      // Only `real_` is right for an unsigned number that int64 cannot hold.
+      return is_floating_point() || std::is_same_v<T, double> ? static_cast<T>(real_)
+                                                              : static_cast<T>(integer_);
+    }
   }
 
   /// @name libtorch's spellings
@@ -49,13 +64,16 @@ class Scalar {
     return dtype_ == kInt64 || (include_bool && isBoolean());
   }
   constexpr bool isFloatingPoint() const { return is_floating_point(); }
+  constexpr bool isComplex() const { return is_complex(); }
   // NOLINTEND(readability-identifier-naming)
   constexpr Dtype type() const { return dtype_; }
   /// @}
 
  private:
+  [[noreturn]] void fail_as_real() const;
+
   double real_ = 0;
-  int64_t integer_ = 0;
+  int64_t integer_ = 0;  // Or the bits of the imaginary part.
   Dtype dtype_ = kInt64;
 };
 

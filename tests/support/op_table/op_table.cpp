@@ -28,7 +28,7 @@ const Cases& cases() {
           ordering_cases(),   creation_cases(), view_cases(),       join_cases(),       indexing_cases(),
           product_cases(),    linalg_cases(),   window_cases(),     resample_cases(),   layer_cases(),
           loss_cases(),       margin_cases(),   likelihood_cases(), warp_cases(),       table_cases(),
-          in_place_cases()}) {
+          complex_cases(),    fourier_cases(),  statistics_cases(), solver_cases(),     in_place_cases()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     return all;

@@ -107,7 +107,7 @@ TEST_CASE("a safetensors header that breaks the format is refused with the cause
       {R"({"a":)" + entry("F32", "[1000000000000]", "[0,8]") + "}", "at most 8 follow"},
       {R"({"a":)" + entry("F32", "[4611686018427387904,4]", "[0,8]") + "}", "is impossible"},
       {R"({"a":)" + entry("F32", "[-2]", "[0,8]") + "}", "list of whole numbers"},
-      {R"({"a":)" + entry("C64", "[1]", "[0,8]") + "}", "dtype \"C64\""},
+      {R"({"a":)" + entry("F8_E5M2", "[8]", "[0,8]") + "}", "dtype \"F8_E5M2\""},
       {R"({"a":3})", "has no dtype"},
       {R"({"__metadata__":{"step":3}})", "must map text to text"},
       {R"({"a":)" + std::string(100000, '['), "nested too deeply"},
@@ -150,7 +150,7 @@ TEST_CASE("an .npy header may be any Python literal for the same dictionary") {
   CHECK_THROWS_WITH(read(typed("'<u8'"), std::string(8, '\xFF')), ContainsSubstring("too large for int64"));
   CHECK_THROWS_WITH(read(typed("'|O'"), "x"), ContainsSubstring("pickled"));
   CHECK_THROWS_WITH(read(typed("[('a', '<f4')]"), "xxxx"), ContainsSubstring("structured"));
-  CHECK_THROWS_WITH(read(typed("'<c8'"), "xxxxxxxx"), ContainsSubstring("dtype \"<c8\""));
+  CHECK_THROWS_WITH(read(typed("'<M8'"), "xxxxxxxx"), ContainsSubstring("dtype \"<M8\""));
   CHECK_THROWS_WITH(io::read_npy(kData + "stored.npz"), ContainsSubstring("use read_npz"));
 }
 

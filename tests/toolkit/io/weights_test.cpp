@@ -57,7 +57,7 @@ TEST_CASE("what torch.save wrote is read, with its nesting and its views") {
   }
   const io::TensorMap odd = io::read_weights(kData + "odd_types.pt");
   CHECK(numbers(odd.at("u2")) == Numbers{60000});
-  CHECK_THROWS_WITH(odd.at("complex"), ContainsSubstring("ComplexFloat"));
+  CHECK(numbers(view_as_real(odd.at("complex"))) == Numbers{1, 0});
   CHECK_THROWS_WITH(odd.at("negated"), ContainsSubstring("resolve_neg"));
 }
 

@@ -187,7 +187,7 @@ class TensorSearch {
     if (!type.is_readable) return {.fault = core::text("it has the type ", type.name, ", which Eagre lacks")};
     if (const size_t flags = names_dtype ? 7 : 6;
         flags < arguments.items.size() && !arguments.items[flags]->items.empty())
-      return {.fault = "it is a negated view; save its resolve_neg()"};
+      return {.fault = "it is a negated or conjugated view; save its resolve_neg().resolve_conj()"};
     if (storage.items.size() > 5 && storage.items[5]->kind != Kind::None)
       return {.fault = "its storage is a view, as before PyTorch 0.4; load and save it with a later one"};
 

@@ -20,6 +20,7 @@ void bind_elementwise(OpTable& table);
 void bind_reductions(OpTable& table);
 void bind_shapes(OpTable& table);
 void bind_linear_algebra(OpTable& table);
+void bind_signals(OpTable& table);
 void bind_layers(OpTable& table);
 void bind_in_place(OpTable& table);
 void bind_actions(OpTable& table);

@@ -11,6 +11,7 @@ void bind_products(OpTable& table) {
   table.bind<eagre::bmm>("bmm", "self mat2");
   table.bind<eagre::mv>("mv", "self vec");
   table.bind<eagre::dot>("dot", "self tensor");
+  table.bind<eagre::vdot>("vdot", "self other");
   table.bind<eagre::outer>("outer", "self vec2");
   table.bind<eagre::addmm>("addmm", "self mat1 mat2 beta alpha");
   table.bind<eagre::baddbmm>("baddbmm", "self batch1 batch2 beta alpha");
@@ -34,6 +35,20 @@ void bind_solvers(OpTable& table) {
   table.bind<eagre::linalg_eigh>("linalg_eigh", "self UPLO");
   table.bind<eagre::linalg_eigvalsh>("linalg_eigvalsh", "self UPLO");
   table.bind<eagre::linalg_svd>("linalg_svd", "A full_matrices");
+  table.bind<eagre::logdet>("logdet", "self");
+  table.bind<eagre::linalg_lu>("linalg_lu", "A pivot");
+  table.bind<eagre::linalg_lu_factor>("linalg_lu_factor", "A pivot");
+  table.bind<eagre::linalg_lu_solve>("linalg_lu_solve", "LU pivots B left adjoint");
+  table.bind<eagre::linalg_lstsq>("linalg_lstsq", "self b rcond driver");
+  table.bind<eagre::linalg_eig>("linalg_eig", "self");
+  table.bind<eagre::linalg_eigvals>("linalg_eigvals", "self");
+  table.bind<eagre::linalg_matrix_exp>("matrix_exp", "self");
+  table.bind<eagre::linalg_matrix_power>("linalg_matrix_power", "self n");
+  using Tolerance = std::optional<double>;
+  table.bind<Tensor(In, Tolerance, Tolerance, bool), eagre::linalg_pinv>("linalg_pinv",
+                                                                         "self atol rtol hermitian");
+  table.bind<Tensor(In, Tolerance, Tolerance, bool), eagre::linalg_matrix_rank>("linalg_matrix_rank",
+                                                                                "self atol rtol hermitian");
   table.bind<eagre::linalg_vector_norm>("linalg_vector_norm", "self ord dim keepdim");
   table.bind<Tensor(In, Scalar, IntArrayRef, bool), eagre::linalg_matrix_norm>("linalg_matrix_norm",
                                                                                "self ord dim keepdim");

@@ -53,6 +53,11 @@ void bind_order(OpTable& table) {
   table.bind<eagre::topk>("topk", "self k dim largest sorted");
   table.bind<eagre::searchsorted>("searchsorted", "sorted_sequence self out_int32 right");
   table.bind<eagre::bincount>("bincount", "self weights minlength");
+  table.bind<eagre::mode>("mode", "self dim keepdim");
+  table.bind<eagre::bucketize>("bucketize", "self boundaries out_int32 right");
+  table.bind<Tensor(In, In, bool, bool), eagre::isin>("isin", "elements test_elements assume_unique invert");
+  table.bind<eagre::unique_dim>("unique_dim", "self dim sorted return_inverse return_counts");
+  table.bind<eagre::unique_consecutive>("unique_consecutive", "self return_inverse return_counts dim");
 }
 
 void bind_scans(OpTable& table) {

@@ -58,6 +58,13 @@ void bind_joins(OpTable& table) {
   table.bind<eagre::tile>("tile", "self dims");
   table.bind<eagre::flip>("flip", "self dims");
   table.bind<eagre::roll>("roll", "self shifts dims");
+  table.bind<eagre::rot90>("rot90", "self k dims");
+  table.bind<eagre::tril_indices>("tril_indices", "row col offset dtype");
+  table.bind<eagre::triu_indices>("triu_indices", "row col offset dtype");
+  table.bind<Results(In, int64_t, int64_t), eagre::tensor_split>("tensor_split", "self sections dim");
+  table.bind<Results(In, IntArrayRef, int64_t), eagre::tensor_split>("tensor_split", "self indices dim");
+  table.bind<Results(In, In, int64_t), eagre::tensor_split>("tensor_split",
+                                                            "self tensor_indices_or_sections dim");
   table.bind<Tensor(In, In, std::optional<int64_t>), eagre::repeat_interleave>("repeat_interleave",
                                                                                "self repeats dim");
   table.bind<Tensor(In, int64_t, std::optional<int64_t>), eagre::repeat_interleave>("repeat_interleave",

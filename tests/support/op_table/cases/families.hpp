@@ -21,6 +21,10 @@ inline double truth(bool condition) { return condition ? 1 : 0; }
 inline double logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
 Cases arithmetic_cases();
+Cases complex_cases();
+Cases fourier_cases();
+Cases statistics_cases();
+Cases solver_cases();
 Cases math_cases();
 Cases comparison_cases();
 Cases activation_cases();

@@ -1,0 +1,72 @@
+// Float64 matrices in memory, and the two operations in which factorisations spend their time.
+#pragma once
+
+#include <cstdint>
+
+#include "core/memory/allocator.hpp"
+
+namespace eagre::kernels {
+
+/// A matrix or part of one. It owns nothing. Unless it says otherwise, a function needs one of its strides to
+/// be 1.
+struct Block {
+  double& operator()(int64_t row, int64_t column) const {
+    return data[row * row_stride + column * column_stride];
+  }
+  Block rows_from(int64_t first, int64_t count) const {
+    return {data + first * row_stride, count, columns, row_stride, column_stride};
+  }
+  Block columns_from(int64_t first, int64_t count) const {
+    return {data + first * column_stride, rows, count, row_stride, column_stride};
+  }
+  Block part(int64_t row, int64_t column, int64_t row_count, int64_t column_count) const {
+    return rows_from(row, row_count).columns_from(column, column_count);
+  }
+  Block transposed() const { return {data, columns, rows, column_stride, row_stride}; }
+
+  double* data;
+  int64_t rows, columns;
+  int64_t row_stride, column_stride;
+};
+
+/// A row-major block with uninitialised memory of its own.
+class Workspace : public Block {
+ public:
+  Workspace(int64_t row_count, int64_t column_count)
+      : Block{nullptr, row_count, column_count, padded(column_count), 1},
+        memory_(row_count * row_stride + 1) {
+    data = memory_.data();
+  }
+
+ private:
+  // Rows that are a power of two apart would compete for a few sets of the cache.
+  static int64_t padded(int64_t length) { return length % 64 == 0 ? length + 8 : length; }
+
+  core::Scratch<double> memory_;
+};
+
+/// `result += scale * a @ b`. The factors have any strides.
+void add_product(const Block& result, double scale, const Block& a, const Block& b);
+
+struct Triangle {
+  bool is_upper;
+  bool has_unit_diagonal = false;
+};
+
+/// Replaces the row-major `sides` with the solution of `a @ x = sides`, reading one triangle of `a`.
+void divide_by_triangle(const Block& sides, const Block& a, Triangle triangle);
+
+/// `to[i] -= factor * from[i]`.
+inline void subtract_multiple(double* __restrict to, double factor, const double* __restrict from,
+                              int64_t count) {
+  for (int64_t i = 0; i < count; ++i) to[i] -= factor * from[i];
+}
+
+/// Recursions end in plain loops at this many rows or columns: a cache line, and too few for a product to
+/// repay.
+inline constexpr int64_t kPlainSize = 8;
+
+/// Where a recursion cuts `size`, which is more than `kPlainSize`.
+constexpr int64_t half_of(int64_t size) { return (size / 2 + kPlainSize - 1) / kPlainSize * kPlainSize; }
+
+}  // namespace eagre::kernels

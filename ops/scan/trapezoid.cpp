@@ -1,0 +1,56 @@
+// Integrals of sampled functions by the trapezoidal rule.
+#include <algorithm>
+
+#include "core/failure.hpp"
+#include "core/shape.hpp"
+#include "eagre/ops.hpp"
+
+namespace eagre {
+namespace {
+
+// Counts from the end, so that it stays right when `y` is broadcast.
+int64_t checked_dim(std::string_view op, const Tensor& y, int64_t dim) {
+  if (y.dim() == 0 || y.dtype() == kBool)
+    fail(op, "expected numbers in at least one dimension, got ", y.dtype(), " of shape ", y.sizes());
+  return core::wrap_dim(op, dim, y.dim()) - y.dim();
+}
+
+Tensor neighbour_sums(const Tensor& y, int64_t dim) { return slice(y, dim, 0, -1) + slice(y, dim, 1); }
+
+// Twice the area over each interval.
+Tensor double_areas(std::string_view op, const Tensor& y, const Tensor& x, int64_t dim) {
+  core::Shape sizes = x.sizes();
+  if (x.dim() == 1) sizes.append(core::Shape(-1 - dim, 1));
+  if (std::ssize(sizes) < -dim || sizes[sizes.size() + dim] != y.size(dim) || x.dtype() == kBool)
+    fail(op, "expected a point for each of the ", y.size(dim), " samples in ", y.sizes(), ", got ", x.dtype(),
+         " of shape ", x.sizes());
+  const Tensor points = reshape(x, sizes);
+  return neighbour_sums(y, dim) * (slice(points, dim, 1) - slice(points, dim, 0, -1));
+}
+
+}  // namespace
+
+Tensor trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
+  dim = checked_dim("trapezoid", y, dim);
+  return sum(double_areas("trapezoid", y, x, dim), dim) / 2;
+}
+
+Tensor trapezoid(const Tensor& y, Scalar dx, int64_t dim) {
+  dim = checked_dim("trapezoid", y, dim);
+  // The two ends count half.
+  const int64_t length = y.size(dim);
+  const Tensor ends = slice(y, dim, 0, length, std::max<int64_t>(length - 1, 1));
+  return (sum(y, dim) - sum(ends, dim) * (length == 1 ? 1.0 : 0.5)) * dx;
+}
+
+Tensor cumulative_trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
+  dim = checked_dim("cumulative_trapezoid", y, dim);
+  return cumsum(double_areas("cumulative_trapezoid", y, x, dim), dim) / 2;
+}
+
+Tensor cumulative_trapezoid(const Tensor& y, Scalar dx, int64_t dim) {
+  dim = checked_dim("cumulative_trapezoid", y, dim);
+  return cumsum(neighbour_sums(y, dim), dim) * (dx.to<double>() / 2);
+}
+
+}  // namespace eagre

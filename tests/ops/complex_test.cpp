@@ -1,0 +1,122 @@
+// What the op table cannot say of complex tensors: dtypes, aliasing, complex leaves, and refusals.
+#include <complex>
+
+#include "support/catch.hpp"
+#include "support/tensors.hpp"
+
+using namespace eagre;
+using namespace testing;
+using Z = std::complex<double>;
+
+TEST_CASE("complex dtypes are promoted as in PyTorch") {
+  const Tensor z = ones(2, kComplex64);
+  CHECK((z * ones(2, kFloat64)).dtype() == kComplex128);
+  CHECK((z * ones({}, kFloat64)).dtype() == kComplex64);
+  CHECK((ones(2, kFloat64) * Z(0, 1)).dtype() == kComplex128);
+  CHECK((ones(2) * ones({}, kComplex128)).dtype() == kComplex64);
+  CHECK((arange(2) + Z(0, 1)).dtype() == kComplex64);
+  CHECK(tensor({Z(1, 2), 3}).dtype() == kComplex64);
+}
+
+TEST_CASE("complex numbers pass in and out, and print as in PyTorch") {
+  const std::vector<Z> values{{1.5, -2}, {0, 0.25}};
+  const Tensor z = tensor(values);
+  CHECK(z.to_vector<Z>() == values);
+  CHECK(z[0].item<Z>() == values[0]);
+  CHECK(to_string(z.to(kComplex64)) == "tensor([1.5000-2.0000j, 0.0000+0.2500j])");
+}
+
+TEST_CASE("the parts of a complex tensor are views of it") {
+  const Tensor z = zeros({2, 2}, kComplex128);
+  imag(z.t()[0]).fill_(3);
+  view_as_complex(view_as_real(z))[1].add_(Z(1, 1));
+  CHECK(z.to_vector<Z>() == std::vector<Z>{{0, 3}, {0, 0}, {1, 4}, {1, 1}});
+  CHECK_THROWS_WITH(view_as_complex(ones({2, 3}).t()), ContainsSubstring("not adjacent"));
+}
+
+TEST_CASE("a complex leaf has the gradients of its parts, at any order of plans") {
+  const Tensor z = tensor({Z(1, 2), Z(0, 0), Z(-3, 0.5)}, dtype(kComplex128).requires_grad(true));
+  for (int pass = 1; pass <= 4; ++pass) {
+    // Writes to a product and into a buffer are recorded.
+    const Tensor buffer = zeros(4, kComplex128);
+    buffer.slice(0, 1).copy_(matmul(z, eye(3, kComplex128)).mul_(Z(0, 1)));
+    (abs(buffer).square().sum() + imag(z * Z(1, 0)).sum() + real(z * Z(1, 5)).sum()).backward();
+    CHECK(allclose(z.grad(), pass * (2 * z + Z(1, -4))));
+  }
+}
+
+TEST_CASE("jit tells complex constants apart") {
+  Z factor(1, 2);
+  const auto scaled = jit([&](const Tensor& z, Scalar number) { return z * number * factor; });
+  const Tensor z = ones(1, kComplex128);
+  CHECK(scaled(z, Z(1, 1)).item<Z>() == Z(1, 1) * Z(1, 2));
+  CHECK(scaled(z, Z(1, 2)).item<Z>() == Z(1, 2) * Z(1, 2));
+}
+
+TEST_CASE("a complex product rounds alike wherever an element lies") {
+  for (const Dtype dtype : {kComplex64, kComplex128}) {
+    const Tensor a = randn(64, dtype), b = randn(64, dtype), product = a * b, quotient = a / b;
+    for (int64_t i = 0; i < 64; ++i)
+      CHECK((equal(a[i] * b[i], product[i]) && equal(a[i] / b[i], quotient[i])));
+  }
+}
+
+TEST_CASE("no op drops an imaginary part silently") {
+  const Tensor z = randn({2, 2}, dtype(kComplex64).requires_grad(true));
+  const std::vector<Tensor (*)(const Tensor&)> ops{[](const Tensor& x) { return x.to(kFloat32); },
+                                                   [](const Tensor& x) { return floor(x); },
+                                                   [](const Tensor& x) { return relu(x); },
+                                                   [](const Tensor& x) { return x.max(); },
+                                                   [](const Tensor& x) { return x.prod(); },
+                                                   [](const Tensor& x) { return x.softmax(0); },
+                                                   [](const Tensor& x) { return x.median(); },
+                                                   [](const Tensor& x) { return x.argsort(); },
+                                                   [](const Tensor& x) { return x < 0; },
+                                                   [](const Tensor& x) { return x.clamp(0, 1); },
+                                                   [](const Tensor& x) { return nan_to_num(x); },
+                                                   [](const Tensor& x) { return linalg_det(x); },
+                                                   [](const Tensor& x) { return x.logsumexp(0); },
+                                                   [](const Tensor& x) { return mse_loss(x, x); },
+                                                   [](const Tensor& x) { return hardtanh(x); },
+                                                   [](const Tensor& x) { return avg_pool1d(x, 2); },
+                                                   [](const Tensor& x) { return max_pool1d(x, 2); },
+                                                   [](const Tensor& x) { return layer_norm(x, 2); },
+                                                   [](const Tensor& x) {
+                                                     return ones({2, 2}).add_(x);
+                                                   },
+                                                   [](const Tensor&) { return ones(2).fill_(Z(0, 1)); }};
+  for (const auto& op : ops) {
+    CAPTURE(&op - ops.data());
+    CHECK_THROWS_AS(op(z), Error);
+  }
+  CHECK_THROWS_WITH(z.sum().item<double>(), ContainsSubstring("expected a real number"));
+  CHECK_THROWS_WITH(z.sum().backward(), ContainsSubstring("make the loss real"));
+  CHECK_THROWS_WITH(real(z * 2).relu_(), ContainsSubstring("clone() the view"));
+}
+
+TEST_CASE("normal complex numbers have independent parts and a variance of one") {
+  const Tensor z = randn(20000, kComplex64);
+  CHECK(var(z).item<double>() == Approx(1).margin(0.03));
+  CHECK(abs(mean(z * z)).item<double>() < 0.03);
+}
+
+TEST_CASE("transforms of every short length match the matrix of the definition") {
+  for (int64_t n = 1; n <= 64; ++n) {
+    CAPTURE(n);
+    const Tensor k = arange(n, kFloat64), x = randn({3, n}, kFloat64);
+    const Tensor matrix = polar(ones({}, kFloat64), outer(k, k) * (-2 * std::numbers::pi / n));
+    const Tensor expected = matmul(x.to(kComplex128), matrix);
+    CHECK(allclose(fft::fft(x), expected, 0, 1e-11));
+    CHECK(allclose(fft::rfft(x), expected.narrow(1, 0, n / 2 + 1), 0, 1e-11));
+    CHECK(allclose(fft::irfft(expected, n), x, 0, 1e-11));
+  }
+}
+
+TEST_CASE("transforms refuse what has no answer") {
+  CHECK_THROWS_WITH(fft::fft(ones(4), 0), ContainsSubstring("length"));
+  CHECK_THROWS_WITH(fft::fft(ones(4), {}, 0, "unit"), ContainsSubstring("norm"));
+  CHECK_THROWS_WITH(fft::rfft(ones(4, kComplex64)), ContainsSubstring("real tensor"));
+  CHECK_THROWS_AS(fft::fftn(ones({2, 2}), {}, {0, -2}), Error);
+  CHECK_THROWS_WITH(istft(ones({5, 4}, kComplex64), 8, 8, 8, hann_window(8)),
+                    ContainsSubstring("more than zero"));
+}

@@ -1,0 +1,66 @@
+// Matrices that are large enough to be split, or whose spectra are awkward.
+#include "support/catch.hpp"
+#include "support/tensors.hpp"
+
+using namespace eagre;
+using namespace testing;
+
+TEST_CASE("factors multiply back to their matrix at sizes that recursions and blocks split") {
+  const int64_t n = GENERATE(1, 9, 64, 141);
+  CAPTURE(n);
+  const Tensor a = randn({n, n}, kFloat64), b = randn({n, 67}, kFloat64), gram = matmul(a, a.t()) + eye(n);
+  const auto is_close = [](const Tensor& actual, const Tensor& expected) {
+    return allclose(actual, expected, 0, 1e-9);
+  };
+  CHECK(is_close(matmul(a, linalg_solve(a, b)), b));
+  const Tensor lower = linalg_cholesky(gram.tril());
+  CHECK(is_close(matmul(lower, lower.t()), gram));
+  CHECK(is_close(matmul(gram, cholesky_solve(b, lower)), b));
+  for (const Tensor& matrix : {b, b.t()}) {
+    const auto [p, l, u] = linalg_lu(matrix);
+    CHECK(is_close(matmul(p, matmul(l, u)), matrix));
+    CHECK(l.abs().max().item<double>() == 1);
+    const auto [q, r] = linalg_qr(matrix);
+    CHECK(is_close(matmul(q, r), matrix));
+    const auto [left, values, right] = linalg_svd(matrix, false);
+    CHECK(is_close(matmul(left * values, right), matrix));
+  }
+}
+
+TEST_CASE("symmetric matrices have orthogonal eigenvectors, whatever their spectra and scale") {
+  constexpr int64_t kSize = 70;
+  const Tensor noise = randn({kSize, kSize}, kFloat64), full = noise + noise.t(),
+               grades = logspace(0, -100, kSize, 10, kFloat64);
+  const Tensor beside = diag(ones(kSize - 1, kFloat64), 1);
+  const std::vector<Tensor> matrices{full,
+                                     full * 1e300,
+                                     full * 1e-300,
+                                     ones_like(full),
+                                     beside + beside.t(),
+                                     full * outer(grades, grades),
+                                     (full * outer(grades, grades)).flip({0, 1}),
+                                     eye(kSize) + 1e-14 * full};
+  for (const Tensor& a : matrices) {
+    CAPTURE(&a - matrices.data());
+    const auto [values, vectors] = linalg_eigh(a);
+    const Tensor scale = a.abs().max();
+    CHECK(allclose(matmul(vectors.t(), vectors), eye(kSize, kFloat64), 0, 1e-13));
+    CHECK(allclose(matmul(vectors * (values / scale), vectors.t()), a / scale, 0, 1e-12));
+    CHECK(equal(values, linalg_eigvalsh(a)));
+    CHECK(all(diff(values) >= 0).item<bool>());
+  }
+  CHECK(equal(std::get<1>(linalg_eigh(zeros({3, 3}))), eye(3)));
+  CHECK_THROWS_WITH(linalg_eigh(full * NAN), ContainsSubstring("NaN"));
+}
+
+TEST_CASE("a pseudo-inverse has a gradient where singular values repeat") {
+  const Tensor a = eye(3, 2).requires_grad_();
+  linalg_pinv(a).sum().backward();
+  CHECK(allclose(a.grad(), tensor({{-1.0, -1.0}, {-1.0, -1.0}, {1.0, 1.0}})));
+}
+
+TEST_CASE("each matrix of a batch has its own exponential, however their sizes differ") {
+  const Tensor angles = tensor({1e-3, 200.0, NAN}, kFloat64);
+  const Tensor turns = linalg_matrix_exp(angles.view({3, 1, 1}) * tensor({{0, -1}, {1, 0}}));
+  CHECK(allclose(turns.select(1, 1), stack({sin(angles), cos(angles)}, 1), 1e-12, 0, true));
+}
