@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace eagre {
 
@@ -8,6 +9,10 @@ namespace eagre {
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+
+  /// libtorch's names for the message.
+  std::string msg() const { return what(); }
+  const char* what_without_backtrace() const noexcept { return what(); }
 };
 
 }  // namespace eagre

@@ -12,6 +12,7 @@
 #include "eagre/error.hpp"
 #include "eagre/tensor/array_ref.hpp"
 #include "eagre/tensor/dtype.hpp"
+#include "eagre/tensor/grad_fn.hpp"
 #include "eagre/tensor/hook_handle.hpp"
 #include "eagre/tensor/options.hpp"
 #include "eagre/tensor/scalar.hpp"
@@ -174,6 +175,52 @@ class Tensor {
   void set_data(const Tensor& source) const;
   /// How many in-place writes this tensor's memory has had.
   int64_t version() const;
+  /// @}
+
+  /// @name Devices, memory formats and other spellings of libtorch's
+  /// Every tensor is on the CPU, and asking for another device is an error.
+  /// @{
+  // NOLINTBEGIN(readability-convert-member-functions-to-static)
+  Device device() const { return kCPU; }
+  TensorLayout layout() const { return TensorLayout::Strided; }
+  bool is_cpu() const { return true; }
+  bool is_cuda() const { return false; }
+  bool is_sparse() const { return false; }
+  // NOLINTEND(readability-convert-member-functions-to-static)
+  Tensor cpu() const { return *this; }
+  Tensor cuda() const { return to(kCUDA); }
+  Tensor to(TensorOptions options, bool non_blocking, bool copy = false,
+            MemoryFormat format = MemoryFormat::Preserve) const;
+  Tensor to(Device device, Dtype dtype, bool non_blocking = false, bool copy = false,
+            MemoryFormat format = MemoryFormat::Preserve) const {
+    return to(TensorOptions(device).dtype(dtype), non_blocking, copy, format);
+  }
+  Tensor toType(Dtype dtype) const { return to(dtype); }
+  Tensor contiguous(MemoryFormat format) const;
+  bool is_contiguous(MemoryFormat format) const;
+  Tensor clone(MemoryFormat format) const { return clone().contiguous(format); }
+  const Tensor& copy_(const Tensor& source, bool /*non_blocking*/) const { return copy_(source); }
+  /// Gives a contiguous tensor another shape, and keeps as many of its first elements as fit.
+  const Tensor& resize_(IntArrayRef size) const;
+  /// Makes this handle undefined.
+  void reset() { *this = Tensor(); }
+  template <Element T>
+  T* data() const {
+    return data_ptr<T>();
+  }
+  template <Element T>
+  T* mutable_data_ptr() const {
+    return data_ptr<T>();
+  }
+  template <Element T>
+  const T* const_data_ptr() const {
+    return data_ptr<T>();
+  }
+  bool is_nonzero() const { return item<double>() != 0; }
+  /// The op that made this tensor, or null for a leaf.
+  std::shared_ptr<GradFn> grad_fn() const;
+  /// An address that only the handles to this tensor share.
+  void* unsafeGetTensorImpl() const { return impl_; }
   /// @}
 
   // The methods below are the free functions of `eagre/ops/`, which describes them, with `*this` first.

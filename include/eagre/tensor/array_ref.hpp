@@ -8,6 +8,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "eagre/error.hpp"
+
 namespace eagre {
 
 /// A borrowed list, for arguments: pass `{2, 3}`, one value, or any contiguous container.
@@ -38,6 +40,11 @@ class ArrayRef {
   constexpr const T* begin() const { return data_; }
   constexpr const T* end() const { return data_ + size_; }
   constexpr const T& operator[](size_t index) const { return data_[index]; }
+  /// As `[]`, after checking the index.
+  constexpr const T& at(size_t index) const {
+    if (index >= size_) throw Error("ArrayRef: the index is out of range");
+    return data_[index];
+  }
   constexpr const T& front() const { return data_[0]; }
   constexpr const T& back() const { return data_[size_ - 1]; }
 
@@ -48,6 +55,7 @@ class ArrayRef {
   /// An owning copy.
   std::vector<T> vec() const { return std::vector<T>(begin(), end()); }
 
+  constexpr bool equals(ArrayRef other) const { return *this == other; }
   friend constexpr bool operator==(ArrayRef a, ArrayRef b) {
     if (a.size_ != b.size_) return false;
     for (size_t i = 0; i < a.size_; ++i) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "eagre/tensor/device.hpp"
 #include "eagre/tensor/dtype.hpp"
 
 namespace eagre {
@@ -27,6 +28,23 @@ class TensorOptions {
   constexpr Dtype dtype_or(Dtype fallback) const { return dtype_.value_or(fallback); }
   constexpr Dtype dtype() const { return dtype_or(kFloat32); }
   constexpr bool requires_grad() const { return requires_grad_; }
+
+  /// @name Settings that have one possible value
+  /// A device other than the CPU, or a sparse layout, is an error.
+  /// @{
+  template <class Place>
+  requires std::is_convertible_v<const Place&, Device> TensorOptions(const Place& place) {
+    Device(place).require_cpu();
+  }
+  TensorOptions device(Device place) const {
+    place.require_cpu();
+    return *this;
+  }
+  TensorOptions device(DeviceType type, int index) const { return device({type, index}); }
+  TensorOptions layout(TensorLayout layout) const;
+  static constexpr Device device() { return kCPU; }
+  static constexpr TensorLayout layout() { return TensorLayout::Strided; }
+  /// @}
 
  private:
   std::optional<Dtype> dtype_;
