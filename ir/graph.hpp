@@ -115,6 +115,7 @@ class Node : public Operation {
   core::SmallVector<uint32_t, 3> use_indices_;  // Where each input lists this node among its users.
   core::SmallVector<Use, 2> users_;
   std::list<Node>::iterator place_;
+  uint32_t place_in_index_ = 0;
 };
 
 class FuncGraph {

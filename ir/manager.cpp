@@ -25,6 +25,9 @@ Node* Manager::insert(Node& next, Operation operation, ArrayRef<Node*> inputs) {
   FuncGraph& graph = next.graph();
   const auto place = graph.nodes_.emplace(next.place_, std::move(operation), graph, next_id_++);
   place->place_ = place;
+  std::vector<Node*>& index = index_of(place->kind, place->primitive);
+  place->place_in_index_ = static_cast<uint32_t>(index.size());
+  index.push_back(&*place);
   place->inputs_.resize(inputs.size());
   place->use_indices_.resize(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) set_input(*place, i, inputs[i]);
@@ -66,6 +69,10 @@ void Manager::remove_parameters(FuncGraph& graph, size_t first, size_t count) {
 
 void Manager::erase(Node& node) {
   nesting_.reset();
+  std::vector<Node*>& index = index_of(node.kind, node.primitive);
+  index.back()->place_in_index_ = node.place_in_index_;
+  index[node.place_in_index_] = index.back();
+  index.pop_back();
   node.graph().nodes_.erase(node.place_);
 }
 
@@ -98,9 +105,9 @@ void Manager::drop_unreachable(FuncGraph& root) {
   std::vector<Node*> dead;
   for (FuncGraph& graph : graphs_) {
     for (Node& node : graph.nodes_) {
-      if (is_live[&node] || node.kind == NodeKind::Parameter) continue;
+      if (is_live[node.kind == NodeKind::Parameter ? graph.return_ : &node]) continue;
       for (size_t i = 0; i < node.inputs_.size(); ++i) set_input(node, i, nullptr);
-      if (is_live[graph.return_]) dead.push_back(&node);
+      if (node.kind != NodeKind::Return) dead.push_back(&node);
     }
   }
   for (Node* node : dead) erase(*node);

@@ -2,7 +2,9 @@
 // analyses are out of date.
 #pragma once
 
+#include <array>
 #include <optional>
+#include <unordered_map>
 
 #include "ir/nesting.hpp"
 
@@ -34,15 +36,22 @@ class Manager {
   void drop_unreachable(FuncGraph& root);
 
   std::vector<FuncGraph*> graphs() const;
+  /// The applications of `primitive` or, if that is null, the nodes of another `kind`. They are in no order.
+  ArrayRef<Node*> nodes_like(NodeKind kind, const Primitive* primitive) { return index_of(kind, primitive); }
   /// One more than the largest node id so far.
   size_t node_count() const { return next_id_; }
   /// Computed on demand. An edit invalidates the reference.
   const Nesting& nesting();
 
  private:
+  std::vector<Node*>& index_of(NodeKind kind, const Primitive* primitive) {
+    return kind == NodeKind::Apply ? applications_[primitive] : others_[static_cast<size_t>(kind)];
+  }
   void erase(Node& node);
 
   mutable std::list<FuncGraph> graphs_;
+  std::unordered_map<const Primitive*, std::vector<Node*>> applications_;
+  std::array<std::vector<Node*>, static_cast<size_t>(NodeKind::Custom) + 1> others_;
   uint32_t next_id_ = 0;
   std::optional<Nesting> nesting_;
 };
@@ -72,8 +81,8 @@ class Transaction {
 template <class T>
 class NodeMap {
  public:
-  explicit NodeMap(const Manager& manager, const T& initial = T())
-      : cells_(manager.node_count(), {initial}) {}
+  explicit NodeMap(const Manager& manager) : cells_(manager.node_count()) {}
+  NodeMap(const Manager& manager, const T& initial) : cells_(manager.node_count(), {initial}) {}
 
   T& operator[](const Node* node) { return cells_[node->id()].value; }
   const T& operator[](const Node* node) const { return cells_[node->id()].value; }

@@ -1,5 +1,6 @@
 #include "ir/pass.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include "ir/dump.hpp"
@@ -16,6 +17,22 @@ Node* rewrite(Node& node, ArrayRef<NodePass> passes) {
     if (Node* replacement = pass.rewrite(node, builder)) return replacement;
   }
   return nullptr;
+}
+
+// The nodes from `first_id` on that a pass looks for or that may fold, in the order in which they were made.
+std::vector<Node*> candidates(Manager& manager, ArrayRef<NodePass> passes, size_t first_id) {
+  std::vector<Node*> nodes = manager.nodes_like(NodeKind::Get, nullptr).vec();
+  for (const Node* constant : manager.nodes_like(NodeKind::Constant, nullptr)) {
+    for (const Use& use : constant->is_absent() ? constant->users() : ArrayRef<Use>())
+      nodes.push_back(use.user);
+  }
+  for (const NodePass& pass : passes) {
+    const ArrayRef<Node*> found = manager.nodes_like(pass.kind, pass.primitive);
+    nodes.insert(nodes.end(), found.begin(), found.end());
+  }
+  std::erase_if(nodes, [&](const Node* node) { return node->id() < first_id; });
+  std::ranges::sort(nodes, {}, &Node::id);
+  return nodes;
 }
 
 }  // namespace
@@ -36,14 +53,10 @@ void run_passes(FuncGraph& root, ArrayRef<Pass> passes) {
 
 void run_node_passes(FuncGraph& root, ArrayRef<NodePass> passes) {
   Manager& manager = root.manager();
-  std::deque<Node*> worklist;
   // A round visits the nodes that earlier rounds have made.
   for (size_t visited = 0; visited < manager.node_count();) {
-    for (const FuncGraph* graph : manager.graphs()) {
-      for (Node* node : graph->nodes()) {
-        if (node->id() >= visited) worklist.push_back(node);
-      }
-    }
+    const std::vector<Node*> found = candidates(manager, passes, visited);
+    std::deque<Node*> worklist(found.begin(), found.end());
     visited = manager.node_count();
     for (; !worklist.empty(); worklist.pop_front()) {
       Node& node = *worklist.front();

@@ -14,7 +14,7 @@ struct Pass {
 /// Runs each pass, and drops the dead code that it leaves.
 void run_passes(FuncGraph& root, ArrayRef<Pass> passes);
 
-/// A rewrite that is tried on each node of one kind or, if it names one, on each application of a primitive.
+/// A rewrite that is tried on each application of a primitive, or on each node of another kind.
 struct NodePass {
   std::string_view name;
   NodeKind kind = NodeKind::Apply;
