@@ -4,8 +4,9 @@
 #include <unordered_set>
 
 #include "core/failure.hpp"
+#include "core/tensor_impl.hpp"
 #include "grad/absence.hpp"
-#include "ir/tracer.hpp"
+#include "grad/rule_graph.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre::autodiff {
@@ -72,22 +73,15 @@ bool depends_on(const Node& value, const Node& source, size_t first_id) {
   return false;
 }
 
-Nodes trace_rule(Builder& builder, const RuleSite& site, ArrayRef<Node*> operands,
-                 ArrayRef<Tensor> examples) {
-  core::ThreadState& state = core::thread_state();
-  const core::Override no_sizes(state.sizes_hidden, true);
-  const core::Override no_recording(state.grad_enabled, false);
+Nodes insert_rule(Builder& builder, const RuleSite& site, ArrayRef<Node*> operands,
+                  core::SmallVector<Tensor, 8> examples) {
   const size_t first_id = builder.graph().manager().node_count();
-  ir::Tracer tracer(builder);
-  std::vector<Tensor> values(operands.size());
+  examples.resize(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
-    if (operands[i] != nullptr) values[i] = tracer.value_of(operands[i], examples[i]);
+    if (operands[i] == nullptr) examples[i] = Tensor();
   }
-  Nodes gradients;
-  for (const Tensor& gradient : run_rule(*site.application.primitive, site.application.attributes,
-                                         site.wanted, site.outputs.size(), values)) {
-    gradients.push_back(tracer.node_of(gradient));
-  }
+  Nodes gradients =
+      rule_graph(site.application, site.wanted, site.outputs.size(), examples)->insert(builder, operands);
   // A rule that gives zeros need not read the gradient of the result, and must still give none for none.
   Node* given = site.output_gradients[0];
   for (Node*& gradient : gradients) {
@@ -146,7 +140,7 @@ Nodes expand_rule(Builder& builder, const RuleSite& site, bool defers_failure) {
       (site.output_gradients.size() > 1 && std::ranges::any_of(site.output_gradients, is_uncertain));
   if (is_late) return defer_rule(builder, site, operands);
   try {
-    return trace_rule(builder, site, operands, examples);
+    return insert_rule(builder, site, operands, std::move(examples));
   } catch (const Error&) {
     if (!defers_failure) throw;
     return defer_rule(builder, site, operands);
