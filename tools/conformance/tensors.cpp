@@ -5,6 +5,7 @@
 #include <sstream>
 #include <vector>
 
+#include "eagre/ops/complex.hpp"
 #include "eagre/ops/creation.hpp"
 #include "eagre/ops/view.hpp"
 

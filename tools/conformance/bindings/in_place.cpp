@@ -32,7 +32,7 @@ void bind_in_place(OpTable& table) {
   table.bind<&Tensor::addcmul_>("addcmul_", "self tensor1 tensor2 value");
   table.bind<&Tensor::index_add_>("index_add_", "self dim index source alpha");
   table.bind<&Tensor::scatter_add_>("scatter_add_", "self dim index src");
-  table.bind<&Tensor::copy_>("copy_", "self src");
+  table.bind_method<const Tensor&(const Tensor&) const, &Tensor::copy_>("copy_", "self src");
   table.bind_method<In(In) const, &Tensor::fill_>("fill_", "self value");
   table.bind_method<In(Scalar) const, &Tensor::fill_>("fill_", "self value");
   table.bind_method<In(Subscripts, In, bool) const, &Tensor::index_put_>("index_put_",

@@ -67,7 +67,9 @@ void bind_other_layers(OpTable& table) {
   table.bind<attention>("scaled_dot_product_attention",
                         "query key value attn_mask is_causal scale enable_gqa");
   table.bind<eagre::pad>("pad", "self pad mode value");
-  table.bind<eagre::interpolate>("interpolate", "input size scale_factor mode align_corners");
+  table.bind<Tensor(const Tensor&, eagre::IntArrayRef, eagre::ArrayRef<double>, std::string_view,
+                    std::optional<bool>),
+             eagre::interpolate>("interpolate", "input size scale_factor mode align_corners");
   table.bind<eagre::pixel_shuffle>("pixel_shuffle", "self upscale_factor");
 }
 
