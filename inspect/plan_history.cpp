@@ -19,13 +19,15 @@ constexpr size_t kMostOutlines = 512;
 struct Outline {
   explicit Outline(const Segment& segment)
       : cell(core::path_of(segment.ops().front().record->scope())),
-        key(segment.key.begin(), segment.key.end()) {
+        key(segment.key.begin(), segment.key.end()),
+        graph(segment.ops().front().visit->graph->id) {
     for (const Segment::Op& op : segment.ops())
       ops.push_back(core::Ref<const Signature>::share(&op.record->signature()));
   }
 
   std::string cell;
   std::vector<uint64_t> key;
+  uint64_t graph;
   std::vector<core::Ref<const Signature>> ops;
 };
 
@@ -108,7 +110,12 @@ std::string reason_for_miss(const Segment& segment, bool was_compiled) {
 
   const Outline* nearest = nullptr;
   for (; earlier != outlines.end(); ++earlier) {
-    if (earlier->key == now.key) return "its plan was dropped, by empty_cache() or to make room for others";
+    // The same cell has another number in a later trie.
+    const bool is_outdated = earlier->graph < segment.ops().front().visit->graph->trie->first_id() &&
+                             earlier->ops.size() == now.ops.size() &&
+                             ops_in_common(now, *earlier) == now.ops.size();
+    if (earlier->key == now.key || is_outdated)
+      return "its plan was dropped, by empty_cache() or to make room for others";
     if (earlier->cell == now.cell &&
         (nearest == nullptr || ops_in_common(now, *earlier) > ops_in_common(now, *nearest)))
       nearest = &*earlier;

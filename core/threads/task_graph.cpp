@@ -26,12 +26,12 @@ class TaskGraph::Run {
   void lead() {
     std::unique_lock lock(mutex_);
     while (!ready_.empty() || running_ > 0) {
-      if (const std::optional<Task> task = take_small()) {
-        run_one(*task, lock);
+      if (const std::optional<Ready> small = take_small()) {
+        run_one(*small, lock);
       } else if (running_ > 0) {
         wait_for_progress(lock);
       } else {
-        const Task large = take(std::ranges::min_element(ready_, {}, &Ready::task));
+        const Ready large = take(std::ranges::min_element(ready_, {}, &Ready::task));
         lock.unlock();
         crew_.recall(errand_);
         lock.lock();
@@ -61,27 +61,30 @@ class TaskGraph::Run {
     std::unique_lock lock(mutex_);
     // A lone task is left to a leader that waits, whose loops can then have this thread.
     while (!leader_waits_ || ready_.size() > 1) {
-      const std::optional<Task> task = take_small();
-      if (!task) break;
-      run_one(*task, lock);
+      const std::optional<Ready> small = take_small();
+      if (!small) break;
+      run_one(*small, lock);
     }
     own.install();
   }
 
+  // A large task that will be done before the present path ends has no need of all threads.
   void make_ready(Task task) {
-    ready_.push_back({task, cost_of_(task)});
-    if (!ready_.back().cost.is_large) shared_time_ += ready_.back().cost.time;
+    Cost cost = cost_of_(task);
+    cost.is_large = cost.is_large && cost.time > path_ahead_;
+    ready_.push_back({task, cost});
+    if (!cost.is_large) shared_time_ += cost.time;
   }
 
-  Task take(Ready* entry) {
-    if (!entry->cost.is_large) shared_time_ -= entry->cost.time;
-    const Task task = entry->task;
+  Ready take(Ready* entry) {
+    const Ready taken = *entry;
+    if (!taken.cost.is_large) shared_time_ -= taken.cost.time;
     ready_.erase_at(entry - ready_.begin());
-    return task;
+    return taken;
   }
 
   // A trifle goes first, since others may wait for it.
-  std::optional<Task> take_small() {
+  std::optional<Ready> take_small() {
     Ready* best = std::ranges::max_element(ready_, {}, [this](const Ready& entry) {
       return std::tuple(!entry.cost.is_large, entry.cost.time < kLeastSharedWork,
                         graph_.nodes_[entry.task].path);
@@ -89,9 +92,14 @@ class TaskGraph::Run {
     return best == ready_.end() || best->cost.is_large ? std::nullopt : std::optional(take(best));
   }
 
-  void run_one(Task task, std::unique_lock<SpinMutex>& lock) {
+  // Help that is called during a trifle would take the critical path to another core.
+  void run_one(Ready taken, std::unique_lock<SpinMutex>& lock) {
+    const auto [task, cost] = taken;
+    const bool is_trifle = cost.time < kLeastSharedWork;
+    if (const Nanoseconds path = graph_.nodes_[task].path; path > 0) path_ahead_ = path;
     const int idle_helpers = std::max(errand_.out() - running_++, 0);
-    const bool wants_help = shared_time_ >= kLeastSharedWork * static_cast<Nanoseconds>(idle_helpers + 1);
+    const bool wants_help =
+        !is_trifle && shared_time_ >= kLeastSharedWork * static_cast<Nanoseconds>(idle_helpers + 1);
     lock.unlock();
     if (wants_help) crew_.send(errand_);
     const bool has_succeeded = try_body(task);
@@ -138,6 +146,7 @@ class TaskGraph::Run {
   SpinMutex mutex_;
   SmallVector<Ready, 64> ready_;
   Nanoseconds shared_time_ = 0;  // Of the ready tasks that a helper may take.
+  Nanoseconds path_ahead_ = 0;   // Of the task with a weight that was taken last.
   int running_ = 0;
   bool leader_waits_ = false;
   std::atomic<int> finished_ = 0;

@@ -25,7 +25,7 @@ class TaskGraph {
 
   struct Cost {
     Nanoseconds time = 0;
-    bool is_large = false;  ///< It runs on the calling thread, while no other task does.
+    bool is_large = false;  ///< Unless a longer path is under way, it has all threads to itself.
   };
 
   /// `weight` is what the task adds to the length of a path.

@@ -12,7 +12,6 @@
 #include "engine/backward/task_batch.hpp"
 #include "engine/backward/walk.hpp"
 #include "engine/plan/plan_cache.hpp"
-#include "engine/record/recorder.hpp"
 #include "ops/traced.hpp"
 
 namespace eagre::engine {
@@ -216,12 +215,6 @@ class BackwardPass final : Walk {
 
 }  // namespace
 
-bool can_share_work() {
-  const core::ThreadState& state = core::thread_state();
-  return get_num_threads() > 1 && get_plan_mode() != PlanMode::Never && !state.detect_anomaly &&
-         !state.in_parallel && state.watcher == nullptr;
-}
-
 void observe_compilations(CompilationObserver observer) { compilation_observer = observer; }
 
 std::vector<Tensor> run_backward(const BackwardRequest& request) {
@@ -238,8 +231,6 @@ std::vector<Tensor> run_backward(const BackwardRequest& request) {
   const ScheduleOptions options{.stacks_contractions = execution == Execution::Kernels && !detects_anomalies,
                                 .shares_work = execution == Execution::Kernels && can_share_work(),
                                 .horizon = request.horizon};
-  // Each step of a loop then begins at the same place in the trie.
-  close_cell();
   std::vector<Tensor> gradients = BackwardPass(request, options, execution, detects_anomalies).gradients();
   for (Tensor& gradient : gradients) {
     if (!gradient.defined() || gradient.requires_grad() || ops::is_traced(gradient)) continue;

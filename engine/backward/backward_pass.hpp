@@ -22,9 +22,6 @@ struct BackwardRequest {
 /// calling thread.
 std::vector<Tensor> run_backward(const BackwardRequest& request);
 
-/// Whether an ordinary pass from this thread would now give cells to other threads.
-bool can_share_work();
-
 class Segment;
 using CompilationObserver = void (*)(const Segment& segment);
 

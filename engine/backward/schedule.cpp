@@ -104,7 +104,7 @@ class Schedule::Search {
   void add_term(uint32_t index, Record& record, size_t edge) {
     Link& link = schedule_.links[index];
     if (link.terms++ > 0) return;
-    link.cost = record.cost();
+    link.last_op = &record;
     link.is_contraction = record.signature().edges[edge].is_contraction;
     link.is_accumulated = record.signature().edges[edge].is_accumulated;
     follow(record.edges()[edge], index);

@@ -25,7 +25,7 @@ struct Target {
 struct Link {
   uint32_t target = kNone;                              ///< None if this gradient is not needed.
   uint32_t terms = 0;                                   ///< How many ops of the cell give it one.
-  core::Nanoseconds cost = 0;                           ///< Of the last of those.
+  const Record* last_op = nullptr;                      ///< Of those.
   bool is_contraction = false, is_accumulated = false;  ///< As in `Signature::Edge`.
   bool is_stacked = false;
   bool is_transposed = false;  ///< The stacked term passes by a transposition on its way.

@@ -34,7 +34,8 @@ void Schedule::share_work() {
   for (size_t i = 0; i < visits.size(); ++i) {
     if (!suits_task(visits[i]) || tasks_at_level[levels[i]] > 1) continue;
     for (Link& link : ports_of(visits[i])) {
-      if (link.target == kNone || !link.is_contraction || link.cost < 2 * core::kLeastSharedWork) continue;
+      if (link.target == kNone || !link.is_contraction || link.last_op->cost() < 2 * core::kLeastSharedWork)
+        continue;
       Target& weight = targets[link.target];
       if (weight.visit != kNone || terms[link.target].count > 1) continue;
       link.is_stacked = true;

@@ -13,7 +13,7 @@ class Sums {
       : schedule_(schedule), sums_(schedule.targets.size()), stacks_(schedule.stacks) {}
 
   Tensor& operator[](uint32_t target) { return sums_[target]; }
-  RowStack& stack_of(uint32_t target) { return stacks_[schedule_.targets[target].stack]; }
+  RowStack& stack_of(uint32_t target) { return stacks_[schedule_.targets[target].stack].rows; }
 
   /// Runs `plan` on a `frame` that lacks only its seeds. The late and the stacked terms stay there.
   void run(const Plan& plan, const Wiring& wiring, Frame& frame);
@@ -24,9 +24,14 @@ class Sums {
   void finish_stack(uint32_t target);
 
  private:
+  struct Stack {
+    RowStack rows;
+    core::Scope* cell = nullptr;  // Of its latest term. Profiles charge the product to it.
+  };
+
   const Schedule& schedule_;
   core::SmallVector<Tensor, 128> sums_;
-  std::vector<RowStack> stacks_;
+  std::vector<Stack> stacks_;
 };
 
 }  // namespace eagre::engine

@@ -39,7 +39,7 @@ void TaskBatch::add_run(const Segment& segment, std::shared_ptr<const Plan> plan
   PlanRun& run = runs_.emplace_back(PlanRun{std::move(plan), wiring, std::move(frame)});
   for (const Segment::Op& op : segment.ops()) run.cost += op.record->cost();
   // Half of the cost of a product is its weight's gradient.
-  for (const Link* link : wiring.stacked) run.cost -= link->cost / 2;
+  for (const Link* link : wiring.stacked) run.cost -= link->last_op->cost() / 2;
   if (core::Span::innermost() != nullptr) run.cells = cells_of(segment);
 
   const core::TaskGraph::Task task = add({.kind = Work::Kind::RunPlan, .run = &run});

@@ -2,9 +2,13 @@
 
 #include <bit>
 
+#include "engine/record/recorder.hpp"
+
 namespace eagre::engine {
 
 void Walk::walk() {
+  // Each step of a loop then begins at the same place in the trie.
+  close_cell();
   const uint32_t* leaf = schedule_.leaves.begin();
   for (size_t visits_done = 0;; ++visits_done) {
     while (leaf != schedule_.leaves.end() && schedule_.targets[*leaf].ready_after <= visits_done)

@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
+#include "eagre/runtime.hpp"
 #include "engine/plan/accumulation.hpp"
 #include "engine/plan/fused_loop.hpp"
 #include "engine/plan/plan.hpp"
@@ -36,14 +38,29 @@ class Activation {
 
   // Runs steps up to the next jump or the end, and returns where it stopped.
   const Step* run_from(const Step* step) const {
-    for (const Step* end = plan_.steps.data() + plan_.steps.size(); step != end && !step->is_jump(); ++step) {
-      run(*step);
-      clear(step->expired);
-    }
+    for (const Step* end = plan_.steps.data() + plan_.steps.size(); step != end && !step->is_jump(); ++step)
+      run_and_clear(*step);
     return step;
   }
 
+  void run_strands() const {
+    core::TaskGraph tasks;
+    for (const Strand& strand : plan_.strands) {
+      tasks.add(strand.cost);
+      for (const int earlier : strand.awaited) tasks.wait_for(earlier);
+    }
+    tasks.run([this](int task) { return core::TaskGraph::Cost{plan_.strands[task].cost}; },
+              [this](int task) {
+                for (const uint32_t step : plan_.strands[task].steps) run_and_clear(plan_.steps[step]);
+              });
+  }
+
  private:
+  void run_and_clear(const Step& step) const {
+    run(step);
+    clear(step.expired);
+  }
+
   bool lacks_operand(const Step& step) const {
     return step.may_be_absent && std::ranges::any_of(step.operands, [this](Operand operand) {
              return operand >= 0 && !slots_[operand].defined();
@@ -167,13 +184,23 @@ class CallStack {
 
 }  // namespace
 
+bool can_share_work() {
+  const core::ThreadState& state = core::thread_state();
+  return get_num_threads() > 1 && get_plan_mode() != PlanMode::Never && !state.detect_anomaly &&
+         !state.in_parallel && state.watcher == nullptr;
+}
+
 void execute(const Plan& plan, Frame& frame) {
   frame.resize(plan.slots + plan.results.size());
   Activation(plan, frame.data()).clear(plan.unused_parameters);
-  const Step* const end = plan.steps.data() + plan.steps.size();
-  for (const Step* step = plan.steps.data(); (step = Activation(plan, frame.data()).run_from(step)) != end;
-       ++step)
-    CallStack(frame).run(plan, *step);
+  if (!plan.strands.empty() && can_share_work()) {
+    Activation(plan, frame.data()).run_strands();
+  } else {
+    const Step* const end = plan.steps.data() + plan.steps.size();
+    for (const Step* step = plan.steps.data(); (step = Activation(plan, frame.data()).run_from(step)) != end;
+         ++step)
+      CallStack(frame).run(plan, *step);
+  }
   Tensor* const results = frame.data() + plan.slots;
   for (size_t i = 0; i < plan.results.size(); ++i) {
     results[i] = plan.leaves_slot[i] != 0 ? std::move(frame[plan.results[i]])

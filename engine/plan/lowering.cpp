@@ -3,6 +3,7 @@
 #include "core/tensor_impl.hpp"
 #include "engine/plan/fused_loop.hpp"
 #include "engine/plan/plan.hpp"
+#include "engine/plan/strands.hpp"
 #include "grad/passes/inliner.hpp"
 
 namespace eagre::engine {
@@ -57,13 +58,14 @@ class Lowering {
   Lowering(const ir::FuncGraph& graph, Execution execution, Functions& functions)
       : graph_(graph), functions_(functions), plan_{.execution = execution} {}
 
-  Plan as_root() && {
+  Plan as_root(Sizes sizes) && {
     place_parameters({});
     const Node* output = graph_.output();
     for (const Node* node : graph_.nodes()) {
       if (node != output || output->users().size() > 1) place(*node);
     }
     for (const Node* result : output->inputs()) plan_.results.push_back(operand_of(result));
+    if (sizes == Sizes::Fixed) plan_.strands = find_strands(plan_, sources_);
     assign_lifetimes();
     return std::move(plan_);
   }
@@ -150,6 +152,7 @@ class Lowering {
       plan_.leaves_slot[i] =
           static_cast<uint8_t>(result >= 0 && std::exchange(is_read_later[result], 1) == 0);
     }
+    keep_shared_slots(is_read_later);
     for (size_t i = plan_.steps.size(); i-- > 0;) {
       Step& step = plan_.steps[i];
       const std::vector<uint8_t> is_spare = expire(step, is_read_later);
@@ -162,6 +165,19 @@ class Lowering {
     }
     for (Operand slot = 0; slot < parameters_; ++slot) {
       if (is_read_later[slot] == 0) plan_.unused_parameters.push_back(slot);
+    }
+  }
+
+  // No one can tell which of several strands will read a slot last.
+  void keep_shared_slots(std::vector<uint8_t>& is_read_later) const {
+    std::vector<const Strand*> readers(plan_.slots);
+    for (const Strand& strand : plan_.strands) {
+      for (const uint32_t step : strand.steps) {
+        for (const Operand operand : plan_.steps[step].operands) {
+          const Strand* earlier = operand < 0 ? nullptr : std::exchange(readers[operand], &strand);
+          if (earlier != nullptr && earlier != &strand) is_read_later[operand] = 1;
+        }
+      }
     }
   }
 
@@ -189,9 +205,9 @@ class Lowering {
 
 }  // namespace
 
-Plan lower(const ir::FuncGraph& graph, Execution execution) {
+Plan lower(const ir::FuncGraph& graph, Execution execution, Sizes sizes) {
   Functions functions;
-  Plan plan = Lowering(graph, execution, functions).as_root();
+  Plan plan = Lowering(graph, execution, functions).as_root(sizes);
   for (size_t i = 0; i < functions.graphs.size(); ++i) {
     Plan function = Lowering(*functions.graphs[i], execution, functions).as_function();
     *functions.plans[i] = std::move(function);

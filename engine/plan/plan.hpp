@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/threads/task_graph.hpp"
 #include "grad/passes/optimise.hpp"
 
 namespace eagre::engine {
@@ -43,6 +44,13 @@ struct Step {
   int32_t origin = -1;
 };
 
+/// Steps that one thread runs in a row.
+struct Strand {
+  std::vector<uint32_t> steps;
+  std::vector<int> awaited;  ///< Earlier strands.
+  core::Nanoseconds cost = 0;
+};
+
 struct Plan {
   /// An estimate, for the cache's bound.
   size_t bytes() const;
@@ -55,6 +63,8 @@ struct Plan {
   size_t slots = 0;
   std::vector<Operand> unused_parameters;
   std::vector<Step> steps;
+  /// If there are any, they hold every step, and no slot that several of them read expires.
+  std::vector<Strand> strands;
   /// The first is undefined, and stands for whatever is absent or left out.
   std::vector<Tensor> constants{1};
   std::vector<Operand> results;
@@ -65,8 +75,14 @@ struct Plan {
   std::vector<std::unique_ptr<Plan>> functions;
 };
 
+/// Whether the examples of a graph's nodes have the sizes of every run.
+enum class Sizes : uint8_t { Free, Fixed };
+
 /// Assigns slots and lifetimes. `graph` has no free variables, and returns a tuple.
-Plan lower(const ir::FuncGraph& graph, Execution execution);
+Plan lower(const ir::FuncGraph& graph, Execution execution, Sizes sizes = Sizes::Free);
+
+/// Whether this thread may now hand plans or their strands to others.
+bool can_share_work();
 
 /// Runs `plan` on the arguments in `frame`, which it leaves holding the results. Calls nest in `frame`
 /// too, so their depth is bounded by memory and not by the C++ stack.

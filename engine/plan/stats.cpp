@@ -1,6 +1,7 @@
 // What the caches hold.
 #include "core/memory/allocator.hpp"
 #include "engine/plan/plan_cache.hpp"
+#include "engine/record/recorder.hpp"
 #include "kernels/loop/packings.hpp"
 #include "kernels/onednn/cache.hpp"
 
@@ -16,6 +17,8 @@ Stats stats() {
 }
 
 void empty_cache() {
+  engine::close_cell();
+  engine::GraphTrie::current()->retire();
   engine::plan_cache().clear();
   kernels::clear_packings();
   kernels::onednn::clear_cache();

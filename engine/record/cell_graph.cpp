@@ -13,12 +13,11 @@ core::Ref<GraphTrie> GraphTrie::current() {
 
 void GraphTrie::add(const CellGraph* before, ArrayRef<uint64_t> description,
                     core::FunctionRef<void(CellGraph&)> define) {
-  static std::atomic<uint64_t> next_id = 0;
   const std::scoped_lock lock(mutex_);
   if (find(before, description) != nullptr) return;
   CellGraph& graph = graphs_.emplace_back();
   graph.before = before;
-  graph.id = next_id++;
+  graph.id = next_id_++;
   graph.trie = this;
   graph.description.append(description);
   define(graph);

@@ -74,7 +74,11 @@ class GraphTrie : public core::RefCounted {
   static constexpr size_t kCapacityBytes = size_t{16} << 20U;
 
   static core::Ref<GraphTrie> current();
-  bool is_full() const { return bytes_.load(std::memory_order_relaxed) > kCapacityBytes; }
+  bool is_full() const { return bytes_.load(std::memory_order_relaxed) >= kCapacityBytes; }
+  /// The graphs of earlier tries have lower numbers.
+  uint64_t first_id() const { return first_id_; }
+  /// Makes room for another.
+  void retire() { bytes_ += kCapacityBytes; }
   void destroy() const { delete this; }
 
   /// What follows `before`, or begins a graph if that is null, for an op so described. Null if that is new.
@@ -94,6 +98,9 @@ class GraphTrie : public core::RefCounted {
     return before != nullptr ? before->first_child : roots_[core::hash_of(description) % roots_.size()];
   }
 
+  static inline std::atomic<uint64_t> next_id_ = 0;
+
+  const uint64_t first_id_ = next_id_;
   mutable std::array<std::atomic<const CellGraph*>, 1024> roots_{};
   std::mutex mutex_;
   std::deque<CellGraph> graphs_;

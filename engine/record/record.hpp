@@ -5,8 +5,8 @@
 
 #include "core/scope.hpp"
 #include "core/threads/spin.hpp"
-#include "core/threads/task_graph.hpp"
 #include "engine/record/cell_graph.hpp"
+#include "engine/record/cost.hpp"
 #include "engine/record/origin.hpp"
 #include "grad/passes/optimise.hpp"
 
@@ -39,10 +39,6 @@ struct alignas(2) Outcome {
   Way way = Way::NotRun;
   bool is_ordinary = true;  ///< The pass wanted every gradient, and made no graph of its own.
 };
-
-/// The cost model, for one core with wide vectors. It decides only which thread does what.
-inline constexpr core::Nanoseconds kNanosecondsPerOp = 100, kNanosecondsPerElement = 0.1F,
-                                   kNanosecondsPerFlop = 0.01F;
 
 /// One run of a cell graph. It is greater than every other that it reads.
 struct CellCall {

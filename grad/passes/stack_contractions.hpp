@@ -8,8 +8,8 @@ namespace eagre::autodiff {
 
 /// A product over this many rows runs near the machine's peak, so a term that has them is not worth copying.
 inline constexpr int64_t kEfficientRows = 128;
-/// Bounds the memory of one stack.
-inline constexpr int64_t kMostRows = 8 * kEfficientRows;
+/// A stack of this many is still in the cache, and can be multiplied while the next is being made.
+inline constexpr int64_t kMostRows = 2 * kEfficientRows;
 
 /// Does so for the sums within a graph whose examples have the sizes of every run.
 void stack_contractions(ir::FuncGraph& root);

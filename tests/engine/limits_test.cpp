@@ -93,12 +93,14 @@ TEST_CASE("a million forward passes without a backward leave nothing behind") {
 }
 
 TEST_CASE("ten thousand structures leave the plan cache within its bound") {
+  empty_cache();
   const Plans plans(PlanMode::Always);
   const Tensor x = leaf({2});
   const int64_t compiled = stats().plans_compiled, before = stats().live_bytes;
   constexpr int kStructures = 10'000 / kSlowdown;
   int wrong = 0;
   for (unsigned structure = 0; structure < kStructures; ++structure) {
+    const CellGuard guard("structure");
     Tensor y = x;
     double slope = 1;
     for (unsigned bit = 0; bit < 14; ++bit) {

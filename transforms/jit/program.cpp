@@ -48,7 +48,7 @@ Plan compile(FuncGraph& root) {
                         {"stack_contractions", &autodiff::stack_contractions}});
   autodiff::optimise(root, Execution::Kernels);
   ++plan_cache().plans_compiled;
-  return lower(root, Execution::Kernels);
+  return lower(root, Execution::Kernels, Sizes::Fixed);
 }
 
 // Whatever the caller is in the middle of, passes trace nothing but their own ops.

@@ -87,6 +87,7 @@ TEST_CASE("a gradient that depends on the inputs in ways that no record shows ca
 }
 
 TEST_CASE("the rule of a primitive sees each variable as its kernel did, without a new plan") {
+  empty_cache();
   WITH_AND_WITHOUT_PLANS();
   double k = 1;
   Tensor offset;

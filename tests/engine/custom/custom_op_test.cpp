@@ -122,6 +122,7 @@ TEST_CASE("a custom rule may differentiate its own saved input, again and again"
 }
 
 TEST_CASE("a registered primitive has one plan for all sizes, and joins the plans around it") {
+  empty_cache();
   const Plans plans(PlanMode::Always);
   const auto product =
       autograd::register_primitive({.name = "scaled_exp",

@@ -35,6 +35,7 @@ TEST_CASE("a value that no rule reads is freed at once, and the others by backwa
 }
 
 TEST_CASE("nearly all records of a steady loop are planned, with cells or without") {
+  empty_cache();
   const Plans plans(PlanMode::Auto);
   const bool has_cells = GENERATE(false, true);
   const Tensor w = ones({4, 4}, requires_grad()), bias = ones(4, requires_grad());
@@ -54,6 +55,7 @@ TEST_CASE("nearly all records of a steady loop are planned, with cells or withou
 }
 
 TEST_CASE("a new random tree at every step is planned without cells, and no bit changes") {
+  empty_cache();
   const Tensor w = (arange(32, kFloat32).view({4, 8}).sin() * 0.5).requires_grad_();
   const auto gradient_for = [&](unsigned seed, PlanMode mode) {
     const Plans plans(mode);
@@ -75,6 +77,7 @@ TEST_CASE("a new random tree at every step is planned without cells, and no bit 
 }
 
 TEST_CASE("a number or a size that changes at each step needs no new plan") {
+  empty_cache();
   const Plans plans(PlanMode::Always);
   const auto is_right = [](int step) {
     const Tensor x = ones(step, requires_grad());

@@ -141,6 +141,7 @@ TEST_CASE("a view of a leaf and the result of a convolution are no sources") {
 }
 
 TEST_CASE("a formula's numbers are not part of its plan") {
+  empty_cache();
   const Plans plans(PlanMode::Always);
   const auto scaled_by = [](double scale) {
     return [scale](const Tensor& z, Handles& pass) { return pass(z * scale) * z; };
