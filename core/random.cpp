@@ -1,5 +1,6 @@
 #include "core/random.hpp"
 
+#include <functional>
 #include <mutex>
 #include <random>
 
@@ -25,43 +26,46 @@ SharedStream& shared_stream() {
   return instance;
 }
 
-thread_local RandomState* own_stream = nullptr;
+thread_local RandomState* guarded_stream = nullptr;
 
 // Calls `action` with the state of the stream that this thread draws from.
 template <class Action>
 RandomState with_stream(const Action& action) {
-  if (own_stream != nullptr) return action(*own_stream);
+  if (guarded_stream != nullptr) return action(*guarded_stream);
   const std::scoped_lock lock(shared_stream().mutex);
   return action(shared_stream().state);
 }
 
-void require_outside_jit(std::string_view op) {
-  if (core::thread_state().trace != nullptr)
-    fail(op, "would act only while it is traced, and not when the graph draws; seed outside jit");
+void require_no_lag(std::string_view op) {
+  if (core::stream_lag == 0) return;
+  fail(op,
+       "cannot follow the random stream within a pure or a nested jit, within traced control flow, or after "
+       "control flow that draws; do this outside");
 }
 
 }  // namespace
 
-RandomStreamGuard::RandomStreamGuard(uint64_t seed) : state_{.seed = seed}, outer_(own_stream) {
-  require_outside_jit("RandomStreamGuard");
-  own_stream = &state_;
+RandomStreamGuard::RandomStreamGuard(uint64_t seed) : state_{.seed = seed}, outer_(guarded_stream) {
+  require_no_lag("RandomStreamGuard");
+  guarded_stream = &state_;
 }
 
-RandomStreamGuard::~RandomStreamGuard() { own_stream = outer_; }
+RandomStreamGuard::~RandomStreamGuard() { guarded_stream = outer_; }
 
 void manual_seed(uint64_t seed) {
-  require_outside_jit("manual_seed");
+  require_no_lag("manual_seed");
   set_rng_state({.seed = seed});
 }
 
-uint64_t initial_seed() { return get_rng_state().seed; }
+uint64_t initial_seed() { return with_stream(std::identity()).seed; }
 
 RandomState get_rng_state() {
-  return with_stream([](const RandomState& stream) { return stream; });
+  require_no_lag("get_rng_state");
+  return with_stream(std::identity());
 }
 
 void set_rng_state(RandomState state) {
-  require_outside_jit("set_rng_state");
+  require_no_lag("set_rng_state");
   // Code that is run again draws from its tape, and has moved the stream once already.
   if (core::RandomTape::replaying() == nullptr)
     with_stream([&](RandomState& stream) { return stream = state; });
@@ -69,14 +73,19 @@ void set_rng_state(RandomState state) {
 
 namespace core {
 
+const RandomState* own_stream() { return guarded_stream; }
+
 RandomTape::RandomTape(std::vector<RandomState>& draws, Mode mode)
     : draws_(draws), mode_(mode), outer_(std::exchange(thread_state().random_tape, this)) {}
 
 RandomTape::~RandomTape() { thread_state().random_tape = outer_; }
 
 RandomTape* RandomTape::replaying() {
+  const auto serves = [](const RandomTape& tape) {
+    return tape.mode_ == Mode::Replay || (tape.mode_ == Mode::Supply && tape.replayed_ < tape.draws_.size());
+  };
   RandomTape* tape = thread_state().random_tape;
-  while (tape != nullptr && tape->mode_ == Mode::Record) tape = tape->outer_;
+  while (tape != nullptr && !serves(*tape)) tape = tape->outer_;
   return tape;
 }
 
@@ -90,8 +99,9 @@ RandomState next_draw() {
   } else {
     fail("checkpoint", "the recomputation runs more random ops than the forward call did");
   }
-  for (RandomTape* tape = thread_state().random_tape; tape != replay; tape = tape->outer_)
-    tape->draws_.push_back(draw);
+  for (RandomTape* tape = thread_state().random_tape; tape != replay; tape = tape->outer_) {
+    if (tape->mode_ == RandomTape::Mode::Record) tape->draws_.push_back(draw);
+  }
   return draw;
 }
 

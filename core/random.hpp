@@ -14,6 +14,13 @@ namespace eagre::core {
 /// Advances the stream, and returns the draw that the calling op now owns.
 RandomState next_draw();
 
+/// That of this thread's innermost `RandomStreamGuard`, or null.
+const RandomState* own_stream();
+
+/// Positive while this thread traces code whose draws are taken later, or any number of times. The stream is
+/// then not where that code would expect it, and can be neither set nor read.
+inline constinit thread_local int stream_lag = 0;
+
 inline constexpr uint32_t kPhiloxRounds = 10;
 inline constexpr std::array<uint32_t, 2> kPhiloxFactors = {0xD2511F53U, 0xCD9E8D57U};
 inline constexpr std::array<uint32_t, 2> kPhiloxKeySteps = {0x9E3779B9U, 0xBB67AE85U};
@@ -36,7 +43,11 @@ constexpr std::array<uint32_t, 4> random_block(RandomState draw, uint64_t index)
 /// rather than the stream's position, stays right when other threads draw in between.
 class RandomTape {
  public:
-  enum class Mode : uint8_t { Record, Replay };
+  enum class Mode : uint8_t {
+    Record,
+    Replay,
+    Supply,  ///< As `Replay`, but later draws are new ones.
+  };
 
   RandomTape(std::vector<RandomState>& draws, Mode mode);
   RandomTape(const RandomTape&) = delete;

@@ -16,7 +16,8 @@ class RefCounted {
   }
   /// Returns whether that was the last reference. A sole owner skips the atomic write.
   bool release() const { return has_one_owner() || references_.fetch_sub(1, std::memory_order_acq_rel) == 1; }
-  bool has_one_owner() const { return references_.load(std::memory_order_acquire) == 1; }
+  bool has_owners(uint32_t count) const { return references_.load(std::memory_order_acquire) == count; }
+  bool has_one_owner() const { return has_owners(1); }
 
  private:
   mutable std::atomic<uint32_t> references_{1};

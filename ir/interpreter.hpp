@@ -2,7 +2,7 @@
 
 #include "core/failure.hpp"
 #include "core/tensor_impl.hpp"
-#include "ir/primitive.hpp"
+#include "ir/recorder.hpp"
 
 namespace eagre::ir {
 
@@ -12,6 +12,13 @@ class Interpreter {
  public:
   /// Makes a fresh placeholder for each result.
   virtual void apply(const Call& call, Outputs outputs) = 0;
+  /// Follows `apply` for a call that may need a record.
+  virtual void record(const Call& call, Outputs outputs) { ir::record(call, outputs); }
+  /// May do all that `ops::apply` would, for a call as in `ops/elementwise/alike.hpp` with a result like
+  /// `model`.
+  virtual bool try_apply_to_alike(const Call& /*call*/, const Tensor& /*model*/, Tensor& /*result*/) {
+    return false;
+  }
   /// From now on `target` stands for `value`, which has its shape and dtype. A write through a traced view
   /// arrives as a write to the whole of its base. `target` then takes over the history of a recorded `value`,
   /// even if it has memory and so outlives the trace. The tracers of rules refuse.
@@ -27,6 +34,8 @@ class Interpreter {
   virtual std::vector<Tensor> attach_rule(const Call& /*call*/, TensorList results) { return results.vec(); }
   /// Precedes a backward pass within a trace, and fails if the graph would get it wrong.
   virtual void before_backward(TensorList /*outputs*/, TensorList /*variables*/, uint64_t /*horizon*/) {}
+  /// Precedes the handing out of an address within a trace.
+  virtual void before_raw_access(const Tensor& /*tensor*/) const {}
 
  protected:
   ~Interpreter() = default;

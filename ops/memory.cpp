@@ -101,6 +101,7 @@ void* Tensor::transient_data() const {
 
 void* Tensor::data_ptr() const {
   void* const address = transient_data();
+  if (const ir::Interpreter* trace = core::thread_state().trace) trace->before_raw_access(*this);
   bool is_lent = false;
   ops::Watcher::tell_all([&](ops::Watcher& watcher) {
     watcher.before_read(*this, ops::Reading::Raw);

@@ -51,6 +51,9 @@ void link_traced_views(const Call& call, Outputs outputs, bool recording) {
 }
 
 void apply_to_current_values(ir::Interpreter& interpreter, const Call& call, Outputs outputs) {
+  bool has_stale_input = false;
+  for (size_t i = 0; i < call.inputs.size(); ++i) has_stale_input |= is_stale_view(call.inputs[i]);
+  if (!has_stale_input) return interpreter.apply(call, outputs);
   core::SmallVector<Tensor, 6> values(call.inputs.size());
   core::SmallVector<const Tensor*, 6> inputs;
   for (size_t i = 0; i < call.inputs.size(); ++i) {
@@ -81,7 +84,7 @@ void interpret(const Call& call, Outputs outputs) {
     if (const auto strides = promised_strides(traits.layout, call.inputs, output))
       show_strides(output, *strides);
   }
-  if (state.grad_enabled && traits.rule != Rule::None) ir::record(call, outputs);
+  if (state.grad_enabled && traits.rule != Rule::None) handler->record(call, outputs);
 }
 
 ir::Interpreter* handler_of(ir::Inputs values) {

@@ -28,8 +28,14 @@ struct RecorderState {
   uint64_t clock = 0;
   RecordCollector* collector = nullptr;
   OpenCell* cell = nullptr;
+  RecordBacklog* backlog = nullptr;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local RecorderState recorder;
+
+void catch_up_backlog() {
+  if (recorder.backlog != nullptr) [[unlikely]]
+    recorder.backlog->catch_up();
+}
 
 struct CellOwner {
   CellOwner() { recorder.cell = cell.get(); }
@@ -41,15 +47,8 @@ struct CellOwner {
 };
 
 // A gradient rule takes about twice the arithmetic of its op.
-core::Nanoseconds cost_of_gradient(const ir::Call& call, const Tensor& result) {
-  const int64_t flops = call.primitive.traits().elementwise ? 0 : call.primitive.flops(call);
-  return kNanosecondsPerOp + kNanosecondsPerElement * static_cast<float>(impl(result).numel) +
-         2 * kNanosecondsPerFlop * static_cast<float>(flops);
-}
-
 Ref<Record> add_record(OpenCell& cell, const ir::Call& call, ir::Outputs outputs, uint64_t sequence) {
-  return Record::make(call, cell.extend(call, outputs, sequence), sequence,
-                      cost_of_gradient(call, outputs[0]));
+  return Record::make(call, cell.extend(call, outputs, sequence), sequence, cost_of(call, outputs[0], 2));
 }
 
 // Once the thread has begun to end, each op is a cell of its own.
@@ -138,9 +137,14 @@ void preserve_old_value(const Tensor& target, const Tensor& result, uint64_t mar
 
 bool is_from_this_thread(const Origin& origin) { return origin.sequence() % kTick == recorder.clock % kTick; }
 
+void refresh_view(const Tensor& view) {
+  if (is_stale(impl(view))) rebuild_view_history(view);
+}
+
 Origin* origin_of(const Tensor& tensor) {
-  core::TensorImpl& header = impl(tensor);
-  if (header.base.defined() && is_stale(header)) rebuild_view_history(tensor);
+  const core::TensorImpl& header = impl(tensor);
+  if (header.base.defined()) refresh_view(tensor);
+  if (recorder.backlog != nullptr && recorder.backlog->owes(current_origin(header))) catch_up_backlog();
   return current_origin(header);
 }
 
@@ -150,6 +154,7 @@ Edge edge_of(const Tensor& tensor) {
 }
 
 void set_history(const Tensor& tensor, Edge edge) {
+  catch_up_backlog();
   core::TensorImpl& header = impl(tensor);
   if (Origin* old = current_origin(header); header.gradient_slot && old != nullptr && old->is_observed()) {
     Leaf& slot = gradient_slot(tensor);
@@ -180,6 +185,22 @@ RecordCollector::RecordCollector() : outer_(std::exchange(recorder.collector, th
 RecordCollector::~RecordCollector() {
   close_cell();
   recorder.collector = outer_;
+}
+
+void RecordBacklog::open() {
+  catch_up_backlog();
+  promise_ = Ref<Leaf>::adopt(new Leaf(next_sequence(0)));
+  recorder.backlog = this;
+}
+
+void RecordBacklog::catch_up() {
+  if (!is_open()) return;
+  abandon();
+  make_records_();
+}
+
+void RecordBacklog::abandon() {
+  if (std::exchange(promise_, {})) recorder.backlog = nullptr;
 }
 
 }  // namespace engine
@@ -253,7 +274,10 @@ void take_history(const Tensor& target, const Tensor& source) {
   engine::set_history(target, engine::edge_of(source));
 }
 
-uint64_t record_mark() { return engine::recorder.clock; }
+uint64_t record_mark() {
+  engine::catch_up_backlog();
+  return engine::recorder.clock;
+}
 
 }  // namespace ir
 }  // namespace eagre

@@ -6,9 +6,17 @@
 
 namespace eagre::engine {
 
-/// The history of `tensor`, or null if it requires no gradient. That of a view is first rebuilt if its base
-/// has been written since.
+/// Rebuilds the history of a view if its base has been written since. The functions below do this first.
+void refresh_view(const Tensor& view);
+
+/// The history of `tensor`, or null if it requires no gradient.
 Origin* origin_of(const Tensor& tensor);
+
+/// Whether it has an origin. Unlike `origin_of`, this leaves a `RecordBacklog` alone.
+inline bool requires_grad(const Tensor& tensor) {
+  if (core::impl(tensor).base.defined()) refresh_view(tensor);
+  return static_cast<bool>(core::impl(tensor).history);
+}
 
 /// Only then does its sequence number tell whether it was made before an `ir::record_mark`.
 bool is_from_this_thread(const Origin& origin);
@@ -42,6 +50,33 @@ class RecordCollector {
 
  private:
   RecordCollector* outer_;
+};
+
+/// Records that this thread owes for ops that it has traced. They are made as soon as one of those histories
+/// is looked at, any history is changed, or the clock is read, and most traces end before that.
+class RecordBacklog {
+ public:
+  explicit RecordBacklog(std::function<void()> make_records) : make_records_(std::move(make_records)) {}
+  RecordBacklog(const RecordBacklog&) = delete;
+  RecordBacklog& operator=(const RecordBacklog&) = delete;
+  ~RecordBacklog() { abandon(); }
+
+  void open();
+  bool is_open() const { return static_cast<bool>(promise_); }
+  /// While it is open, gives `result` a history that stands for its own.
+  void owe(const Tensor& result) const {
+    if (!is_open()) return;
+    promise_->retain_privately();
+    core::impl(result).history = core::Ref<Leaf>::adopt(promise_.get());
+  }
+  bool owes(const Origin* origin) const { return origin == promise_.get(); }
+  /// Each of these closes it.
+  void catch_up();
+  void abandon();
+
+ private:
+  std::function<void()> make_records_;
+  core::Ref<Leaf> promise_;
 };
 
 }  // namespace eagre::engine

@@ -27,7 +27,7 @@ void stop_being_a_view(const Tensor& tensor) {
 
 }  // namespace
 
-bool Tensor::requires_grad() const { return defined() && engine::origin_of(*this) != nullptr; }
+bool Tensor::requires_grad() const { return defined() && engine::requires_grad(*this); }
 bool Tensor::is_leaf() const {
   return engine::origin_of(*this) == nullptr || engine::origin_of(*this)->is_leaf();
 }

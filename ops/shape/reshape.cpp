@@ -7,6 +7,7 @@
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/shape/strided.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre {
 namespace ops {
@@ -172,9 +173,8 @@ Tensor reshape(const Tensor& self, IntArrayRef shape) { return ops::reshape_to(s
 Tensor view(const Tensor& self, IntArrayRef size) {
   const core::TensorImpl& header = core::impl(self);
   const core::Shape sizes = ops::resolve_sizes("view", self, size);
-  // Some kernels choose their own strides, which a placeholder does not know.
-  if (!header.contiguous && header.storage && !ops::is_viewable(self, sizes)) {
-    fail("view", "cannot view shape ", header.sizes, " with strides ", header.strides, " as ", size,
+  if (!header.contiguous && !ops::is_viewable(self, sizes)) {
+    fail("view", "cannot view shape ", header.sizes, " with strides ", ops::shown_strides(self), " as ", size,
          " without a copy; use reshape");
   }
   return reshape(self, sizes);

@@ -42,11 +42,18 @@ Tensor BatchNorm<Dims>::forward(const Tensor& input) const {
     fail(type_name(), "expected an input of ", Dims == 1 ? "2 or " : "", Dims + 2, " dims, got shape ",
          input.sizes());
   const bool updates_statistics = this->is_training() && num_batches_tracked.defined();
-  double momentum = options_.momentum.value_or(0);
-  if (updates_statistics && !options_.momentum) momentum = 1 / (num_batches_tracked.item<double>() + 1);
-  Tensor output = batch_norm(input, weight, bias, running_mean, running_var,
-                             this->is_training() || !running_mean.defined(), momentum, options_.eps);
+  // A plain average is taken in ops, since a trace cannot read the count.
+  const bool averages = updates_statistics && !options_.momentum;
+  const Tensor mean = averages ? running_mean.clone() : Tensor(running_mean);
+  const Tensor variance = averages ? running_var.clone() : Tensor(running_var);
+  Tensor output = batch_norm(input, weight, bias, mean, variance, this->is_training() || !mean.defined(),
+                             options_.momentum.value_or(1), options_.eps);
   if (updates_statistics) num_batches_tracked.add_(1);
+  if (averages) {
+    const Tensor share = num_batches_tracked.to(mean.dtype()).reciprocal();
+    running_mean.lerp_(mean, share);
+    running_var.lerp_(variance, share);
+  }
   return output;
 }
 

@@ -1,13 +1,14 @@
 // What each tensor that a trace has met stands for.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <optional>
 #include <vector>
 
 #include "core/hash.hpp"
 #include "core/tensor_impl.hpp"
-#include "ir/graph.hpp"
+#include "transforms/jit/op_list.hpp"
 
 namespace eagre::engine {
 
@@ -18,8 +19,7 @@ struct Binding {
   bool carries_gradient = false;
   bool is_parameter = false;
   std::optional<uint32_t> input;
-  /// Its place in the order of binding, or that of the binding whose alias it is.
-  uint32_t number = 0;
+  ValueId id = 0;  ///< What it stands for while the trace defers its graph.
 
   /// What a placeholder was linked to when the trace ended.
   bool is_tracked = false;
@@ -27,19 +27,26 @@ struct Binding {
   const Binding* base = nullptr;
 };
 
-/// Bindings by tensor. Every op of every call looks some up, so this is open addressing over a deque.
+/// Bindings by tensor. Most placeholders are only read just after they are made, so they join the table late.
 class Bindings {
  public:
-  Binding* find(const Tensor& value) { return slot_of(value); }
+  Binding* find(const Tensor& value) {
+    for (Binding* recent : recent_) {
+      if (recent != nullptr && recent->value.is_same(value)) return recent;
+    }
+    if (Binding* found = slot_of(value); found != nullptr || core::has_data(value)) return found;
+    for (; entered_ < all_.size(); ++entered_) enter(all_[entered_]);
+    return slot_of(value);
+  }
 
   Binding& add(Binding binding) {
-    if (2 * all_.size() >= slots_.size()) {
-      slots_.assign(4 * slots_.size(), nullptr);
-      for (Binding& known : all_) slot_of(known.value) = &known;
-    }
-    binding.number = static_cast<uint32_t>(all_.size());
     Binding& added = all_.emplace_back(std::move(binding));
-    return *(slot_of(added.value) = &added);
+    if (added.input) {
+      enter(added);
+    } else {
+      recent_ = {&added, recent_[0], recent_[1], recent_[2]};
+    }
+    return added;
   }
 
   Binding& operator[](size_t number) { return all_[number]; }
@@ -55,8 +62,23 @@ class Bindings {
     }
   }
 
+  void enter(Binding& binding) {
+    if (2 * ++entries_ > slots_.size()) {
+      for (Binding* known : std::exchange(slots_, Slots(4 * slots_.size()))) {
+        if (known != nullptr) slot_of(known->value) = known;
+      }
+    }
+    slot_of(binding.value) = &binding;
+  }
+
+  // Open addressing, over a power of two of entries.
+  using Slots = core::SmallVector<Binding*, 64>;
+
   std::deque<Binding> all_;
-  std::vector<Binding*> slots_ = std::vector<Binding*>(128);
+  std::array<Binding*, 4> recent_{};
+  Slots slots_ = Slots(64);
+  size_t entries_ = 0;
+  size_t entered_ = 0;  // All before this one are in the table.
 };
 
 }  // namespace eagre::engine

@@ -50,6 +50,7 @@ int64_t JitCache::traces() const { return entries_->programs.insertions + entrie
 JitCache::Results JitCache::call(Leaves& arguments, const std::function<Packed(TensorList)>& body) {
   if (!options_.pure) {
     Trace::Outcome outcome = Trace::of(arguments.tensors, body, &entries_->programs);
+    const core::RandomTape tape(outcome.draws, core::RandomTape::Mode::Supply);
     std::vector<Tensor> results = run(outcome, std::move(arguments.tensors));
     return {std::make_shared<const Packed>(std::move(outcome.structure)), std::move(results)};
   }

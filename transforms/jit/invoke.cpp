@@ -85,6 +85,7 @@ struct Invoke final : ir::Primitive {
   void gradient(const ir::Backward& backward) const override {
     const auto& invocation = core::unbox<Invocation>(backward.inputs[0]);
     Flags seeded;
+    seeded.reserve(backward.output_gradients.size());
     for (const Tensor& seed : backward.output_gradients)
       seeded.push_back(static_cast<uint8_t>(seed.defined()));
     const Flags wanted = backward.wanted.slice(1).vec();
@@ -105,7 +106,7 @@ const ir::Primitive& primitive_for(const Program& program) {
 void record_call(std::shared_ptr<Invocation> invocation, TensorList inputs, ir::Outputs outputs) {
   const ir::Primitive& primitive = primitive_for(*invocation->program);
   const Tensor box = core::box(std::move(invocation));
-  core::SmallVector<const Tensor*, 16> items{&box};
+  core::SmallVector<const Tensor*, 32> items{&box};
   for (const Tensor& input : inputs) items.push_back(&input);
   ir::record({primitive, {}, {items.data(), items.size()}}, outputs);
 }

@@ -13,39 +13,22 @@
 #include "ops/layout.hpp"
 #include "ops/memory.hpp"
 #include "ops/traced.hpp"
-#include "ops/watcher.hpp"
 #include "transforms/jit/invoke.hpp"
 
 namespace eagre::engine {
-namespace {
 
 using core::impl;
 using ir::Node, ir::Nodes;
 
-[[noreturn]] void fail_escaped(const Tensor& value) {
-  fail("jit", "a tensor of shape ", impl(value).sizes,
-       " has escaped from a trace, a branch or a loop body; return it from there");
-}
-
-}  // namespace
-
 // The C++ code runs before the program does, so a pointer would see its reads and writes out of order.
-class Trace::RawAccess final : ops::Watcher {
- public:
-  explicit RawAccess(Trace& trace) : trace_(trace) {}
-
-  void before_read(const Tensor& tensor, ops::Reading reading) override {
-    const auto shares_memory = [&](const Input& input) { return tensor.is_alias_of(input.binding->value); };
-    if (reading == ops::Reading::Raw && std::ranges::any_of(trace_.inputs_, shares_memory)) {
-      fail("data_ptr", "an op has used this tensor of shape ", tensor.sizes(),
-           ", but inside jit that op has not run yet; fill the tensor before its first use, or make a new "
-           "one");
-    }
+void Trace::before_raw_access(const Tensor& tensor) const {
+  const auto shares_memory = [&](const Input& input) { return tensor.is_alias_of(input.binding->value); };
+  if (std::ranges::any_of(inputs_, shares_memory)) {
+    fail("data_ptr", "an op has used this tensor of shape ", tensor.sizes(),
+         ", but inside jit that op has not run yet; fill the tensor before its first use, or make a new one");
   }
-
- private:
-  Trace& trace_;
-};
+  if (outer_ != nullptr) outer_->before_raw_access(tensor);
+}
 
 void Trace::Input::require_unchanged() const {
   if (!contents.defined()) return;
@@ -53,20 +36,22 @@ void Trace::Input::require_unchanged() const {
   const Tensor now = ops::row_major(binding->value);
   if (std::memcmp(core::data<void>(now), core::data<void>(contents), now.nbytes()) == 0) return;
   fail("jit", "the memory of a tensor of shape ", now.sizes(),
-       " was written through a pointer after an op had used it, but inside jit that op has not run yet; make "
-       "a "
-       "new tensor for each value");
+       " was written through a pointer after an op had used it, but inside jit that op has not run yet; "
+       "make a new tensor for each value");
 }
 
 Trace::Frame::Frame(Trace& trace, std::string name)
     : builder(trace.manager_.add_graph(std::move(name))), trace_(trace) {
   trace.stop_deferring();
+  // Only the root is sure to run just once.
+  if (!trace.frames_.empty()) ++core::stream_lag;
   trace.frames_.push_back(this);
 }
 
 Trace::Frame::~Frame() {
   for (auto entry = undo_.rbegin(); entry != undo_.rend(); ++entry) *entry->first = entry->second;
   trace_.frames_.pop_back();
+  if (!trace_.frames_.empty()) --core::stream_lag;
 }
 
 Tensor Trace::Frame::parameter(const Tensor& type, const Tensor& model) {
@@ -77,7 +62,8 @@ Tensor Trace::Frame::parameter(const Tensor& type, const Tensor& model) {
   return value;
 }
 
-Trace::Trace() {
+Trace::Trace(TensorList arguments, bool serves_one_call)
+    : arguments_(arguments), early_draws_(serves_one_call) {
   root_.emplace(*this, "jit");
   is_deferring_ = true;
 }
@@ -99,25 +85,29 @@ void Trace::release_tensors() {
 
 Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(TensorList)> body,
                          Programs* programs) {
-  Trace trace;
+  Trace trace(arguments, programs != nullptr && core::thread_state().interpreter == nullptr);
   detail::Packed result;
   {
     const core::Override<ir::Interpreter*> tracing(core::thread_state().interpreter, &trace);
     const core::Override<ir::Interpreter*> within(core::thread_state().trace, &trace);
     // A `checkpoint` around the call must not count these records, which its second run will not make.
     RecordCollector own_records;
-    const RawAccess raw_access(trace);
     std::vector<Tensor> placeholders;
+    placeholders.reserve(arguments.size());
+    // Refreshing the history of a view would end the backlog.
+    for (const Tensor& argument : arguments) origin_of(argument);
+    trace.backlog_.open();
     for (const Tensor& argument : arguments) {
-      Tensor& placeholder = placeholders.emplace_back(core::placeholder_like(argument));
+      const Tensor& placeholder = placeholders.emplace_back(core::placeholder_like(argument));
       ops::show_strides(placeholder, ops::shown_strides(argument));
-      if (argument.requires_grad()) record_opaque(placeholder);
+      if (argument.requires_grad()) trace.backlog_.owe(placeholder);
       trace.add_input(placeholder);
-      trace.inputs_.back().history = edge_of(argument);
     }
     result = body(placeholders);
+    for (const Tensor& value : result.tensors) trace.binding_of(value);
+    trace.backlog_.abandon();
   }
-  return trace.finish(arguments.size(), std::move(result), programs);
+  return trace.finish(std::move(result), programs);
 }
 
 ir::Builder& Trace::builder() {
@@ -134,18 +124,25 @@ Binding& Trace::add_input(const Tensor& value) {
     kernels::copy(contents, value);
     has_exposed_input_ = true;
   }
-  if (is_deferring_) note_input(value);
   // A weight that is frozen now may require a gradient again by the time that the program is called.
+  const bool carries_gradient = value.requires_grad() || impl(value).gradient_slot;
+  const auto index = static_cast<uint32_t>(inputs_.size());
   Binding& binding =
       bindings_.add({value, is_deferring_ ? nullptr : root_->builder.parameter(core::placeholder_like(value)),
-                     &root_->builder.graph(), value.requires_grad() || impl(value).gradient_slot, false,
-                     static_cast<uint32_t>(inputs_.size())});
-  inputs_.push_back({&binding, std::move(contents), edge_of(value)});
-  assumptions.add_input(inputs_.size() - 1, inputs_.back().history);
+                     &root_->builder.graph(), carries_gradient, false, index, ~static_cast<ValueId>(index)});
+  inputs_.push_back({&binding, std::move(contents)});
+  if (!backlog_.is_open()) note_history(index);
   return binding;
 }
 
+void Trace::note_history(size_t input) {
+  const Edge within = edge_of(inputs_[input].binding->value);
+  assumptions.add_input(input, within);
+  inputs_[input].history = input < arguments_.size() ? edge_of(arguments_[input]) : within;
+}
+
 void Trace::before_backward(TensorList outputs, TensorList variables, uint64_t horizon) {
+  backlog_.catch_up();
   // Each call has to know the ends of the pass that come from outside, even if no op reads them.
   for (const TensorList ends : {outputs, variables}) {
     for (const Tensor& end : ends) {
@@ -162,11 +159,10 @@ void Trace::before_backward(TensorList outputs, TensorList variables, uint64_t h
   require_independence(assumed, histories);
 }
 
-Binding& Trace::binding_of(const Tensor& value) {
-  Binding* found = bindings_.find(value);
-  if (found == nullptr) return add_input(value);
-  if (!is_deferring_ && depth_of(*found->home) == frames_.size()) fail_escaped(value);
-  return *found;
+void Trace::require_in_scope(const Binding& binding) const {
+  if (depth_of(*binding.home) < frames_.size()) return;
+  fail("jit", "a tensor of shape ", impl(binding.value).sizes,
+       " has escaped from a trace, a branch or a loop body; return it from there");
 }
 
 size_t Trace::depth_of(const ir::FuncGraph& graph) const {
@@ -188,10 +184,6 @@ Node* Trace::node_of(const Tensor& value) {
     return node;
   }
   return stops_gradient(binding, value.requires_grad()) ? stopped(builder(), node, value) : node;
-}
-
-bool Trace::stops_gradient(const Binding& binding, bool requires_grad) {
-  return requires_grad ? !is_grad_enabled() : binding.carries_gradient;
 }
 
 Node* Trace::stopped(ir::Builder& builder, Node* node, const Tensor& type) {
@@ -219,9 +211,10 @@ Tensor Trace::opaque_value_of(Node* node, const Tensor& type, TensorList sources
 
 Tensor Trace::alias(const Tensor& value) {
   if (impl(value).kind != core::ValueKind::Array) return core::alias(value);
+  backlog_.catch_up();
   const Binding& binding = binding_of(value);
   Tensor alias = value_of(binding.node, value, binding.carries_gradient || value.requires_grad());
-  bindings_[bindings_.size() - 1].number = binding.number;
+  bindings_[bindings_.size() - 1].id = binding.id;
   return alias;
 }
 
@@ -239,8 +232,12 @@ void Trace::apply(const ir::Call& call, ir::Outputs outputs) {
     const Binding* known = call.inputs[i].defined() ? bindings_.find(call.inputs[i]) : nullptr;
     if (known != nullptr && known->input) inputs_[*known->input].require_unchanged();
   }
-  if (is_deferring_ && try_defer(call, outputs)) return;
+  if (!is_deferring_ || !try_defer(call, outputs)) add_nodes(call, outputs);
+  if (call.primitive.traits().random)
+    early_draws_.meet_op(call.primitive.name(), program_of(call) == nullptr);
+}
 
+void Trace::add_nodes(const ir::Call& call, ir::Outputs outputs) {
   const Program* program = program_of(call);
   Nodes inputs;
   bool is_tracked = false;
@@ -254,12 +251,6 @@ void Trace::apply(const ir::Call& call, ir::Outputs outputs) {
                                            : ir::add_application(builder(), call, inputs, outputs);
   if (program == nullptr && call.primitive.traits().random) results[0]->has_effect = true;
   for (size_t i = 0; i < outputs.size(); ++i) bind_result(call, outputs[i], results[i], is_tracked);
-}
-
-void Trace::bind_result(const ir::Call& call, const Tensor& result, Node* node, bool has_tracked_input) {
-  const bool is_tracked = has_tracked_input && is_grad_enabled() &&
-                          call.primitive.traits().rule != ir::Rule::None && result.is_inexact();
-  bindings_.add({result, node, &frames_.back()->builder.graph(), is_tracked});
 }
 
 void Trace::assign(std::string_view op, Binding& binding, Node* node) {

@@ -9,10 +9,11 @@
 #include "core/function_ref.hpp"
 #include "core/thread_state.hpp"
 #include "eagre/structure.hpp"
+#include "engine/record/recorder.hpp"
 #include "ir/builder.hpp"
 #include "ir/interpreter.hpp"
-#include "ir/recorder.hpp"
 #include "transforms/jit/bindings.hpp"
+#include "transforms/jit/early_draws.hpp"
 #include "transforms/jit/recent.hpp"
 #include "transforms/jit/traced_function.hpp"
 
@@ -44,6 +45,8 @@ class Trace final : public ir::Interpreter {
     detail::Packed structure;
     /// The placeholders that the body has kept outside itself, as in `state = state + x`.
     std::vector<Tensor> escaped;
+    /// The first that the program is to take.
+    std::vector<RandomState> draws;
   };
   using Programs = Recent<Program>;
 
@@ -92,10 +95,13 @@ class Trace final : public ir::Interpreter {
   void rebind(const Tensor& target, ir::Node* node);
 
   void apply(const ir::Call& call, ir::Outputs outputs) override;
+  void record(const ir::Call& call, ir::Outputs outputs) override;
+  bool try_apply_to_alike(const ir::Call& call, const Tensor& model, Tensor& result) override;
   void overwrite(std::string_view op, const Tensor& target, const Tensor& value) override;
   Tensor alias(const Tensor& value) override;
   std::vector<Tensor> attach_rule(const ir::Call& call, TensorList outputs) override;
   void before_backward(TensorList outputs, TensorList variables, uint64_t horizon) override;
+  void before_raw_access(const Tensor& tensor) const override;
 
   /// The constructs that are being traced, from the outermost.
   std::vector<Region*> regions;
@@ -105,7 +111,6 @@ class Trace final : public ir::Interpreter {
 
  private:
   class Closing;
-  class RawAccess;
 
   // An argument, or a tensor from outside the trace.
   struct Input {
@@ -114,44 +119,52 @@ class Trace final : public ir::Interpreter {
 
     Binding* binding;
     Tensor contents;  // Of exposed memory when it was first read. It may not outlive the trace.
-    Edge history;     // Outside the trace.
+    Edge history;     // Outside the trace. Noted once there are records.
     bool is_written = false;
     bool is_write_recorded = false;
     bool is_write_tracked = false;
   };
 
-  // An input of an op that has no node yet: an array, or else integers or nothing.
-  struct Read {
-    Binding* binding = nullptr;
-    bool is_stopped = false;
-    Tensor other;
+  struct Listed {
+    ValueId first_result;
+    bool has_tracked_input;
   };
 
-  struct DeferredOp {
-    const ir::Primitive* primitive;
-    ir::Attributes attributes;
-    size_t inputs;
-    size_t first_output, outputs;
-    core::Ref<core::Scope> scope;
-  };
-
-  Trace();
+  Trace(TensorList arguments, bool serves_one_call);
   ~Trace();
 
-  Binding& binding_of(const Tensor& value);
+  Binding& binding_of(const Tensor& value) {
+    Binding* found = bindings_.find(value);
+    if (found != nullptr && !is_deferring_) require_in_scope(*found);
+    return found != nullptr ? *found : add_input(value);
+  }
+  void require_in_scope(const Binding& binding) const;
   Binding& add_input(const Tensor& value);
-  void bind_result(const ir::Call& call, const Tensor& result, ir::Node* node, bool has_tracked_input);
-  static bool stops_gradient(const Binding& binding, bool requires_grad);
+  void note_history(size_t input);
+  Binding& bind_result(const ir::Call& call, const Tensor& result, ir::Node* node, bool has_tracked_input) {
+    return bindings_.add(
+        {result, node, &frames_.back()->builder.graph(), passes_gradient(call, result, has_tracked_input)});
+  }
+  static bool passes_gradient(const ir::Call& call, const Tensor& result, bool has_tracked_input) {
+    return has_tracked_input && core::thread_state().grad_enabled &&
+           call.primitive.traits().rule != ir::Rule::None && is_inexact(core::impl(result).dtype);
+  }
+  static bool stops_gradient(const Binding& binding, bool requires_grad) {
+    return requires_grad ? !core::thread_state().grad_enabled : binding.carries_gradient;
+  }
   ir::Node* stopped(ir::Builder& builder, ir::Node* node, const Tensor& type);
   size_t depth_of(const ir::FuncGraph& graph) const;
   void assign(std::string_view op, Binding& binding, ir::Node* node);
   void restore_histories();
   void release_tensors();
   ir::Nodes inline_program(const Program& program, ArrayRef<ir::Node*> inputs);
-  Outcome finish(size_t arguments, detail::Packed result, Programs* programs);
+  void add_nodes(const ir::Call& call, ir::Outputs outputs);
+  Outcome finish(detail::Packed result, Programs* programs);
 
-  void note_input(const Tensor& value);
+  Listed list(const ir::Call& call, size_t results);
   bool try_defer(const ir::Call& call, ir::Outputs outputs);
+  std::vector<Tensor> input_values() const;
+  void make_records();
   void build_deferred();
   // Precedes any use of nodes.
   void stop_deferring() {
@@ -159,15 +172,17 @@ class Trace final : public ir::Interpreter {
   }
 
   ir::Manager manager_;
-  std::vector<Frame*> frames_;
+  core::SmallVector<Frame*, 4> frames_;
   Bindings bindings_;
-  std::vector<Input> inputs_;
+  core::SmallVector<Input, 32> inputs_;
   bool has_exposed_input_ = false;
   bool is_deferring_ = false;
-  std::vector<DeferredOp> deferred_;
-  std::vector<Read> reads_;
-  TraceKey key_;  // Of the inputs and the deferred ops.
-  uint64_t start_ = ir::record_mark();
+  OpList ops_;
+  const TensorList arguments_;
+  const Trace* const outer_ = innermost();
+  const uint64_t start_ = ir::record_mark();
+  RecordBacklog backlog_{[this] { make_records(); }};
+  EarlyDraws early_draws_;
   std::optional<Frame> root_;
 };
 

@@ -1,6 +1,9 @@
 // A checked `jit` traces at every call, and nearly always finds a program that it has compiled. So a trace
-// that only applies ops does not build its graph: it lists them, and spells out a key as it goes.
+// only lists its ops. It makes their records once a history is looked at, and their nodes once one is needed.
+#include "engine/record/opaque_history.hpp"
+#include "grad/rule.hpp"
 #include "ir/tracer.hpp"
+#include "ops/elementwise/alike.hpp"
 #include "transforms/jit/trace.hpp"
 
 namespace eagre::engine {
@@ -8,14 +11,21 @@ namespace {
 
 using core::impl;
 
-// The low two bits of a word tell what follows.
-enum Word : uint8_t { kInput, kOp, kReadOfArray, kReadOfOther };
+bool is_array(const Tensor& value) { return value.defined() && impl(value).kind == core::ValueKind::Array; }
 
 }  // namespace
 
-void Trace::note_input(const Tensor& value) {
-  key_.push_back(kInput);
-  add_type(key_, value);
+inline Trace::Listed Trace::list(const ir::Call& call, size_t results) {
+  core::SmallVector<OpList::Read, 8> reads(call.inputs.size());
+  bool has_tracked_input = false;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (!is_array(call.inputs[i])) continue;
+    const bool requires_grad = engine::requires_grad(call.inputs[i]);
+    const Binding& binding = binding_of(call.inputs[i]);
+    reads[i] = {binding.id, stops_gradient(binding, requires_grad)};
+    has_tracked_input = has_tracked_input || requires_grad;
+  }
+  return {ops_.add(call, reads.data(), results), has_tracked_input};
 }
 
 bool Trace::try_defer(const ir::Call& call, ir::Outputs outputs) {
@@ -23,64 +33,103 @@ bool Trace::try_defer(const ir::Call& call, ir::Outputs outputs) {
     if (call.inputs[i].defined() && impl(call.inputs[i]).kind == core::ValueKind::Box) return false;
   }
   call.primitive.infer(call, outputs);
-  const size_t first_read = reads_.size();
-  bool is_tracked = false;
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    const Tensor& input = call.inputs[i];
-    if (!input.defined() || impl(input).kind != core::ValueKind::Array) {
-      reads_.push_back({.other = input});
-      continue;
-    }
-    Binding& binding = binding_of(input);
-    const bool requires_grad = input.requires_grad();
-    is_tracked = is_tracked || requires_grad;
-    reads_.push_back({&binding, stops_gradient(binding, requires_grad)});
+  auto [id, has_tracked_input] = list(call, outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    Binding& binding = bind_result(call, outputs[i], nullptr, has_tracked_input);
+    binding.id = id++;
+    if (binding.carries_gradient && i < autodiff::differentiable_outputs(call.primitive, outputs.size()))
+      backlog_.owe(outputs[i]);
   }
-
-  // New inputs have been noted by now.
-  key_.insert(key_.end(), {kOp | call.inputs.size() << 2U, reinterpret_cast<uintptr_t>(&call.primitive)});
-  add_list(key_, call.attributes);
-  for (const Read& read : std::span(reads_).subspan(first_read)) {
-    if (read.binding == nullptr) {
-      key_.push_back(kReadOfOther);
-      add_type(key_, read.other);
-    } else {
-      key_.push_back(kReadOfArray | uint64_t{read.is_stopped} << 2U | uint64_t{read.binding->number} << 3U);
-    }
-  }
-  deferred_.push_back({&call.primitive, ir::Attributes(call.attributes), call.inputs.size(), bindings_.size(),
-                       outputs.size(), core::Ref<core::Scope>::share(core::thread_state().scope)});
-  for (const Tensor& output : outputs) bind_result(call, output, nullptr, is_tracked);
   return true;
 }
 
+// Without records no write has been made, so no view is stale.
+[[gnu::flatten]] bool Trace::try_apply_to_alike(const ir::Call& call, const Tensor& model, Tensor& result) {
+  if (!backlog_.is_open() || has_exposed_input_) return false;
+  const auto [id, has_tracked_input] = list(call, 1);
+  Binding* heir = nullptr;
+  for (size_t i = 0; heir == nullptr && (call.spare >> i) != 0; ++i) {
+    if (!ops::can_inherit(call, i, model) || !impl(call.inputs[i]).has_owners(2)) continue;
+    if (Binding& spare = binding_of(call.inputs[i]); !spare.input) {
+      heir = &spare;
+      result = std::move(const_cast<Tensor&>(call.inputs[i]));
+    }
+  }
+  if (heir == nullptr) {
+    result = core::placeholder_like(model);
+    heir = &bind_result(call, result, nullptr, has_tracked_input);
+  }
+  heir->id = id;
+  heir->carries_gradient = passes_gradient(call, result, has_tracked_input);
+  if (!heir->carries_gradient) {
+    impl(result).history = {};
+  } else if (!impl(result).history) {
+    backlog_.owe(result);
+  }
+  return true;
+}
+
+void Trace::record(const ir::Call& call, ir::Outputs outputs) {
+  if (!backlog_.is_open()) ir::record(call, outputs);
+}
+
+std::vector<Tensor> Trace::input_values() const {
+  std::vector<Tensor> values;
+  values.reserve(inputs_.size());
+  for (const Input& input : inputs_) values.push_back(input.binding->value);
+  return values;
+}
+
+// The records are made for stand-ins, since a placeholder may have served several results in turn.
+void Trace::make_records() {
+  const core::Override<core::ThreadState> own(core::thread_state(), {.interpreter = this, .trace = this});
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    Tensor& value = inputs_[i].binding->value;
+    if (i < arguments_.size() && impl(value).history) record_opaque(value);
+    note_history(i);
+  }
+  const size_t handed_out = bindings_.size();
+  std::vector<Tensor> stand_ins;
+  ops_.replay(input_values(), [&](const ir::Call& call, const OpList::Read* /*reads*/, ir::Outputs results) {
+    call.primitive.infer(call, results);
+    for (const Tensor& result : results) {
+      bind_result(call, result, nullptr, false).id = static_cast<ValueId>(stand_ins.size());
+      stand_ins.push_back(result);
+    }
+    if (core::thread_state().grad_enabled && call.primitive.traits().rule != ir::Rule::None)
+      ir::record(call, results);
+  });
+  for (size_t i = 0; i < handed_out; ++i) {
+    if (!bindings_[i].input) set_history(bindings_[i].value, edge_of(stand_ins[bindings_[i].id]));
+  }
+}
+
 void Trace::build_deferred() {
+  backlog_.catch_up();
   is_deferring_ = false;
   ir::Builder& builder = root_->builder;
+  std::vector<ir::Node*> parameters, results;
+  parameters.reserve(inputs_.size());
   for (const Input& input : inputs_)
-    input.binding->node = builder.parameter(core::placeholder_like(input.binding->value));
-  const Read* read = reads_.data();
-  for (const DeferredOp& op : deferred_) {
-    builder.label.scope = op.scope;
-    core::SmallVector<const Tensor*, 6> inputs;
-    ir::Nodes nodes;
-    for (const Read* end = read + op.inputs; read != end; ++read) {
-      if (read->binding == nullptr) {
-        inputs.push_back(&read->other);
-        nodes.push_back(read->other.defined() ? builder.constant(core::alias(read->other)) : nullptr);
+    parameters.push_back(builder.parameter(core::placeholder_like(input.binding->value)));
+  const auto node_for = [&](ValueId id) { return id < 0 ? parameters[~id] : results[id]; };
+  ops_.replay(input_values(), [&](const ir::Call& call, const OpList::Read* reads, ir::Outputs outputs) {
+    builder.label.scope = core::Ref<core::Scope>::share(core::thread_state().scope);
+    ir::Nodes inputs;
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      const Tensor& input = call.inputs[i];
+      if (!is_array(input)) {
+        inputs.push_back(input.defined() ? builder.constant(input) : nullptr);
         continue;
       }
-      inputs.push_back(&read->binding->value);
-      ir::Node* node = bindings_[read->binding->number].node;
-      nodes.push_back(read->is_stopped ? stopped(builder, node, *inputs.back()) : node);
+      ir::Node* node = node_for(reads[i].value);
+      inputs.push_back(reads[i].is_stopped ? stopped(builder, node, input) : node);
     }
-    core::SmallVector<Tensor, 3> outputs(op.outputs);
-    const ir::Nodes results = ir::add_application(
-        builder, {*op.primitive, op.attributes, {inputs.data(), inputs.size()}}, nodes, ir::Outputs(outputs));
-    if (op.primitive->traits().random) results[0]->has_effect = true;
-    for (size_t i = 0; i < op.outputs; ++i) bindings_[op.first_output + i].node = results[i];
-  }
-  for (Binding& binding : bindings_) binding.node = bindings_[binding.number].node;
+    const ir::Nodes made = ir::add_application(builder, call, inputs, outputs);
+    if (call.primitive.traits().random) made[0]->has_effect = true;
+    results.insert(results.end(), made.begin(), made.end());
+  });
+  for (Binding& binding : bindings_) binding.node = node_for(binding.id);
 }
 
 }  // namespace eagre::engine

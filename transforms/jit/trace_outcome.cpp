@@ -12,12 +12,13 @@ using core::impl;
 
 class Trace::Closing {
  public:
-  Closing(Trace& trace, size_t arguments, Programs* programs)
-      : trace_(trace), arguments_(arguments), programs_(programs) {}
+  Closing(Trace& trace, Programs* programs)
+      : trace_(trace), arguments_(trace.arguments_.size()), programs_(programs) {}
 
   Outcome run(detail::Packed result) && {
     for (const Tensor& value : std::exchange(result.tensors, {})) exits_.push_back(&trace_.binding_of(value));
     outcome_.structure = std::move(result);
+    outcome_.draws = std::move(trace_.early_draws_.draws);
     const std::vector<Independence> assumed = std::exchange(trace_.assumptions, {}).of_inputs();
     for (Input& input : trace_.inputs_)
       input.is_write_tracked = input.is_write_recorded && input.binding->value.requires_grad();
@@ -43,7 +44,7 @@ class Trace::Closing {
     for (Binding& binding : trace_.bindings_) {
       if (core::has_data(binding.value) || is_outside(binding)) continue;
       core::TensorImpl& header = impl(binding.value);
-      binding.is_tracked = is_grad_enabled() && header.history;
+      binding.is_tracked = static_cast<bool>(header.history);
       header.history = {};
       if (!header.base.defined()) continue;
       binding.is_stale = ops::is_stale_view(binding.value);
@@ -67,6 +68,7 @@ class Trace::Closing {
   // A tensor that only the trace still holds was made within it. For a program that serves one trace, it is a
   // constant.
   void place_inputs() {
+    outcome_.captured.reserve(trace_.inputs_.size() - arguments_);
     for (size_t i = 0; i < trace_.inputs_.size(); ++i) {
       const Input& input = trace_.inputs_[i];
       const Tensor& value = input.binding->value;
@@ -160,10 +162,12 @@ class Trace::Closing {
 
   std::shared_ptr<const Program> program_for(ArrayRef<Output> outputs) {
     const auto differentiable = static_cast<size_t>(std::ranges::count(outputs, true, &Output::is_tracked));
-    TraceKey key = trace_.is_deferring_ ? std::move(trace_.key_) : key_of_graphs(trace_.manager_);
+    TraceKey key = trace_.is_deferring_ ? trace_.ops_.key(8 * (trace_.inputs_.size() + outputs.size()))
+                                        : key_of_graphs(trace_.manager_);
+    for (const Input& input : trace_.inputs_) add_type(key, input.binding->value);
     for (const Output& output : outputs)
-      key.push_back(trace_.is_deferring_ ? output.binding->number : output.binding->node->id());
-    key.insert(key.end(), {outputs.size(), differentiable});
+      key.push_back(trace_.is_deferring_ ? output.binding->id : int64_t{output.binding->node->id()});
+    key.insert(key.end(), {trace_.inputs_.size(), outputs.size(), differentiable});
     if (programs_ != nullptr) {
       if (std::shared_ptr<const Program> known = programs_->find(key)) return known;
     }
@@ -195,16 +199,16 @@ class Trace::Closing {
   Programs* programs_;
   Outcome outcome_;
   // The results, and then the placeholders that have escaped.
-  std::vector<const Binding*> exits_;
+  core::SmallVector<const Binding*, 8> exits_;
   // For each input, its value if it is a constant, and otherwise its position among those of the program.
-  std::vector<Tensor> constants_;
-  std::vector<std::optional<size_t>> positions_;
+  core::SmallVector<Tensor, 32> constants_;
+  core::SmallVector<std::optional<size_t>, 32> positions_;
   size_t parameters_ = 0;
-  std::vector<Output> outputs_;
+  core::SmallVector<Output, 8> outputs_;
 };
 
-Trace::Outcome Trace::finish(size_t arguments, detail::Packed result, Programs* programs) {
-  return Closing(*this, arguments, programs).run(std::move(result));
+Trace::Outcome Trace::finish(detail::Packed result, Programs* programs) {
+  return Closing(*this, programs).run(std::move(result));
 }
 
 }  // namespace eagre::engine

@@ -66,6 +66,8 @@ void fill_in(const Tensor& placeholder, const Tensor& value, bool is_new) {
 }  // namespace
 
 std::vector<Tensor> TracedFunction::operator()(std::vector<Tensor> inputs, TensorList escaped) const {
+  // The function may have turned recording on. What it has read without passes no gradient.
+  const AutoGradMode records(is_grad_enabled() || program->differentiable_outputs() > 0);
   if (!assumed.empty()) check_assumptions(assumed, inputs);
   for (const Write& write : writes) require_unshared(inputs, write.input);
   core::SmallVector<Tensor, 8> targets;

@@ -204,3 +204,36 @@ TEST_CASE("a recurrent layer takes lengths under jit, and still refuses wrong on
   CHECK_THROWS_AS(compiled(x, tensor({5, 1})), Error);
   CHECK_THROWS_AS(compiled(x, tensor({-1, 1})), Error);
 }
+
+TEST_CASE("a view that eager code refuses is refused under jit") {
+  CHECK_THROWS_WITH(jit([](const Tensor& x) { return x.t().view(6); })(ones({2, 3})),
+                    ContainsSubstring("use reshape"));
+}
+
+TEST_CASE("a jitted function that turns recording on gives a history") {
+  const Tensor x = variable(3);
+  const auto square = jit([](const Tensor& a) {
+    const Tensor factor = a * 1;
+    const AutoGradMode recording(true);
+    return a * factor;
+  });
+  Tensor y;
+  {
+    const NoGradGuard no_grad;
+    y = square(x);
+  }
+  CHECK(are_close(autograd::grad(y.sum(), x)[0], x));
+}
+
+TEST_CASE("histories inside jit are whole wherever they are first looked at") {
+  const int turns = GENERATE(0, 1, 5);
+  const Tensor weight = variable(3);
+  const Program program = [&](const Tensors& in) {
+    const AutoGradMode recording(true);
+    Tensor h = in[0], kept = in[0] * weight;
+    for (int turn = 0; turn < turns; ++turn) h = (h * weight + h.detach()).tanh();
+    const Tensor late = (kept + 1).requires_grad() && !kept.is_leaf() ? kept.exp() : kept;
+    return h * autograd::grad((h * late).sum(), weight, {}, true, true)[0];
+  };
+  CHECK(disagreement(program, {variable(3)}, {weight}).empty());
+}

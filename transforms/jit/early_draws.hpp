@@ -1,0 +1,36 @@
+// A trace that serves one call takes the draws of its random ops as it meets them, and hands them to its
+// program. The stream then moves just as in eager code, so the function may seed it, save it or swap it.
+#pragma once
+
+#include "core/failure.hpp"
+#include "core/random.hpp"
+#include "core/thread_state.hpp"
+
+namespace eagre::engine {
+
+class EarlyDraws {
+ public:
+  /// If the trace may be run again, or within another, its ops have to draw as they run.
+  explicit EarlyDraws(bool serves_one_call)
+      : lag_(core::stream_lag, core::stream_lag + (serves_one_call ? 0 : 1)) {}
+
+  /// `draws_once` says that the op is sure to run, and to take one draw. From the first that is not, the
+  /// program draws for itself.
+  void meet_op(std::string_view op, bool draws_once) {
+    if (draws_once && core::stream_lag == 0) return draws.push_back(core::next_draw());
+    if (core::own_stream() != stream_of_caller_) {
+      fail(op,
+           "inside jit, control flow or another jitted function cannot draw from a RandomStreamGuard that "
+           "the function has made; put the guard around the call");
+    }
+    ++core::stream_lag;
+  }
+
+  std::vector<RandomState> draws;
+
+ private:
+  core::Override<int> lag_;
+  const RandomState* stream_of_caller_ = core::own_stream();
+};
+
+}  // namespace eagre::engine
