@@ -20,9 +20,11 @@ if(TARGET bench-distributed)
   target_link_libraries(bench-distributed PRIVATE Eagre::distributed)
 endif()
 
-# It times kernels that the shared library hides.
-eagre_sources(sources layers)
-add_executable(bench-layers ${sources})
-eagre_compile_options(bench-layers -O2)
-target_include_directories(bench-layers PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(bench-layers PRIVATE eagre_objects)
+# These reach what the shared library hides.
+foreach(folder layers schedule)
+  eagre_sources(sources ${folder})
+  add_executable(bench-${folder} ${sources})
+  eagre_compile_options(bench-${folder} -O2)
+  target_include_directories(bench-${folder} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(bench-${folder} PRIVATE eagre_objects)
+endforeach()
