@@ -9,6 +9,12 @@ namespace eagre {
 struct TensorOperand {
   TensorOperand(const Tensor& lasting) : tensor(&lasting) {}
   TensorOperand(Tensor&& temporary) : tensor(&temporary), is_temporary(true) {}
+  /// Whatever else converts to a tensor. `room` lives to the end of the caller's expression.
+  template <std::convertible_to<Tensor> T>
+  requires(!std::is_base_of_v<Tensor, std::remove_cvref_t<T>>) TensorOperand(T&& other, Tensor&& room = {})
+      : tensor(&room), is_temporary(true) {
+    room = [&]() -> Tensor { return std::forward<T>(other); }();
+  }
 
   const Tensor* tensor;
   bool is_temporary = false;
