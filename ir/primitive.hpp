@@ -126,6 +126,8 @@ struct Traits {
   /// The result is mostly zeros, and `accumulate` adds it to a sum without making it.
   bool accumulates = false;
   Layout layout = Layout::AsComputed;
+  /// Its kernel is a user's, so it stays on the calling thread, and may draw any number of times.
+  bool runs_user_code = false;
 };
 
 /// A vector loop over `count` adjacent elements of each operand. `output` may be one of the inputs.

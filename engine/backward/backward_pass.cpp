@@ -175,7 +175,13 @@ class BackwardPass final : Walk {
   void put_off(std::shared_ptr<const Plan> plan) {
     Frame frame;
     std::vector<core::Pin::Loan> no_loans;
-    fill(frame, *plan, no_loans);
+    try {
+      fill(frame, *plan, no_loans);
+    } catch (...) {
+      // What was complete before the fault is kept, as on one thread.
+      catch_up();
+      throw;
+    }
     foresee_results(*plan);
     if (!batch_) batch_.emplace(schedule_, sums_);
     batch_->add_run(segment_, std::move(plan), std::move(frame));

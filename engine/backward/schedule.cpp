@@ -103,6 +103,7 @@ class Schedule::Search {
 
   void add_term(uint32_t index, Record& record, size_t edge) {
     Link& link = schedule_.links[index];
+    link.first_position = record.graph().position;
     if (link.terms++ > 0) return;
     link.last_op = &record;
     link.is_contraction = record.signature().edges[edge].is_contraction;
@@ -236,13 +237,18 @@ void Schedule::stack_contractions() {
   }
 }
 
+// Hooks show this order, so it does not depend on where cells are cut.
 void Schedule::order_leaves() {
-  for (uint32_t position = 0; position < visits.size(); ++position) {
-    for (const Link& link : links_of(visits[position])) {
-      if (link.target != kNone) targets[link.target].ready_after = position + 1;
+  for (size_t i = 0; i < visits.size(); ++i) {
+    for (const Link& link : links_of(visits[i])) {
+      if (link.target == kNone) continue;
+      targets[link.target].ready_at =
+          std::max(targets[link.target].ready_at, moment(i, link.first_position) + 1);
     }
   }
-  std::ranges::sort(leaves, {}, [&](uint32_t leaf) { return std::pair(targets[leaf].ready_after, leaf); });
+  std::ranges::sort(leaves, {}, [&](uint32_t leaf) {
+    return std::pair(targets[leaf].ready_at, targets[leaf].origin->sequence());
+  });
 }
 
 }  // namespace eagre::engine

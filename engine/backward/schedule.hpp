@@ -10,12 +10,17 @@ namespace eagre::engine {
 
 inline constexpr uint32_t kNone = UINT32_MAX;
 
+/// Orders the points of a pass: just before the op at `position` of a visit runs.
+constexpr uint64_t moment(size_t visit, uint32_t position) {
+  return (visit + 1) * kMostCellOps - position - 1;
+}
+
 /// A gradient that the pass sums: that of one result of a record, or of a leaf.
 struct Target {
   Origin* origin = nullptr;  ///< Null for a result that the pass does not reach.
   uint32_t output = 0;
   uint32_t visit = kNone;     ///< The visit of its cell. None for a leaf.
-  uint32_t ready_after = 0;   ///< For a leaf, how many visits it waits for.
+  uint64_t ready_at = 0;      ///< For a leaf, the `moment` after its last term.
   uint32_t contractions = 0;  ///< How many of its terms could be stacked.
   uint32_t stack = kNone;     ///< If they are, the number of their stack.
   bool is_requested = false;
@@ -23,9 +28,10 @@ struct Target {
 
 /// A port of a cell, within one pass.
 struct Link {
-  uint32_t target = kNone;                              ///< None if this gradient is not needed.
-  uint32_t terms = 0;                                   ///< How many ops of the cell give it one.
-  const Record* last_op = nullptr;                      ///< Of those.
+  uint32_t target = kNone;          ///< None if this gradient is not needed.
+  uint32_t terms = 0;               ///< How many ops of the cell give it one.
+  const Record* last_op = nullptr;  ///< Of those.
+  uint32_t first_position = 0;
   bool is_contraction = false, is_accumulated = false;  ///< As in `Signature::Edge`.
   bool is_stacked = false;
   bool is_transposed = false;  ///< The stacked term passes by a transposition on its way.

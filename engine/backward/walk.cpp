@@ -9,24 +9,27 @@ namespace eagre::engine {
 void Walk::walk() {
   // Each step of a loop then begins at the same place in the trie.
   close_cell();
-  const uint32_t* leaf = schedule_.leaves.begin();
-  for (size_t visits_done = 0;; ++visits_done) {
-    while (leaf != schedule_.leaves.end() && schedule_.targets[*leaf].ready_after <= visits_done)
-      complete(*leaf++);
-    if (visits_done == schedule_.visits.size()) return;
-    walk(schedule_.visits[visits_done]);
-  }
+  for (size_t i = 0; i < schedule_.visits.size(); ++i) walk_visit(i);
+  complete_leaves(UINT64_MAX);
+}
+
+void Walk::complete_leaves(uint64_t now) {
+  const auto& leaves = schedule_.leaves;
+  while (leaves_done_ < leaves.size() && schedule_.targets[leaves[leaves_done_]].ready_at <= now)
+    complete(leaves[leaves_done_++]);
 }
 
 // A segment begins wherever the pass needs a complete gradient. A hook may add others, so none is looked for
 // before the earlier ones have run.
-void Walk::walk(const Visit& visit) {
+void Walk::walk_visit(size_t index) {
+  const Visit& visit = schedule_.visits[index];
   const std::span<Record* const> records = schedule_.records_of(visit);
   const auto newest = [](OpSet ops) { return static_cast<uint32_t>(std::bit_width(ops)) - 1; };
   const auto is_stop = [&](uint32_t position) {
     return (visit.awaited & op_bit(position)) != 0 || records[position]->is_observed();
   };
   for (OpSet rest = visit.runs | visit.awaited; rest != 0;) {
+    complete_leaves(moment(index, newest(rest)));
     if (const Record& first = *records[newest(rest)]; is_stop(newest(rest))) {
       for (uint32_t output = 0; output < first.signature().gradient_outputs; ++output)
         complete(Schedule::first_target_of(visit, first) + output);

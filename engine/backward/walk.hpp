@@ -30,7 +30,10 @@ class Walk {
   Segment segment_{schedule_, has_sum_, execution_};
 
  private:
-  void walk(const Visit& visit);
+  void walk_visit(size_t index);
+  void complete_leaves(uint64_t now);
+
+  size_t leaves_done_ = 0;
 };
 
 }  // namespace eagre::engine

@@ -45,7 +45,7 @@ class UserPrimitive final : public ir::Primitive {
   enum Attribute : uint8_t { InputCount, RecordingIsOn, RuleIndex };
 
   UserPrimitive(const PrimitiveDefinition& definition, Rules& rules, ir::Rule when)
-      : Primitive(definition.name, {.rule = when, .reads_outputs = 1}),
+      : Primitive(definition.name, {.rule = when, .reads_outputs = 1, .runs_user_code = true}),
         definition_(definition),
         rules_(rules) {}
 

@@ -27,11 +27,12 @@ size_t result_count(const Node& node) {
   return node.kind == NodeKind::Apply ? node.call->outputs.size() : node.wanted.size();
 }
 
-// A primitive with a late rule may be a user's.
+// A primitive with a late rule may run a whole program.
 bool is_portable(const Node& node) {
   if (node.may_be_absent || node.kind == NodeKind::LateRule) return false;
   if (node.primitive == nullptr) return node.kind == NodeKind::Sum || is_spread(node);
-  return node.primitive->traits().rule != ir::Rule::Late && !node.primitive->traits().random;
+  const ir::Traits& traits = node.primitive->traits();
+  return traits.rule != ir::Rule::Late && !traits.random && !traits.runs_user_code;
 }
 
 // The plans of the closures that have been met, which are filled in later.

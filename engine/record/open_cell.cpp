@@ -13,6 +13,9 @@ constexpr uint16_t kNewPort = 0, kFirstPort = 1, kFirstValue = kFirstPort + kMos
 // Or a newer cell, which another thread has begun. Backward runs cells from the newest, so none may read one.
 constexpr uint16_t kNewerCell = UINT16_MAX;
 
+// An op with more operands than about this has a trie to itself, or a few would push all other graphs out.
+constexpr size_t kLongestSharedDescription = 4096;
+
 const Record* producer_of(const core::TensorImpl& input) {
   const auto* origin = static_cast<const Origin*>(input.history.get());
   return origin->is_leaf() ? nullptr : static_cast<const Record*>(origin);
@@ -68,9 +71,16 @@ inline const CellGraph* OpenCell::expected(const ir::Call& call, ir::Outputs out
 
 [[gnu::noinline]] const CellGraph& OpenCell::search(const ir::Call& call, ir::Outputs outputs,
                                                     bool crosses_border) {
+  bool has_moved = description_length(call, outputs) > kLongestSharedDescription;
+  if (has_moved) {
+    graph_ = nullptr;
+    trie_ = core::Ref<GraphTrie>::adopt(new GraphTrie);
+    trie_->retire();
+  }
   for (Description description;; description.clear()) {
     if (graph_ != nullptr && graph_->is_complete) graph_ = nullptr;
-    if (graph_ == nullptr && (!trie_ || trie_->is_full())) trie_ = GraphTrie::current();
+    if (graph_ == nullptr && !std::exchange(has_moved, true) && (!trie_ || trie_->is_full()))
+      trie_ = GraphTrie::current();
     describe(
         call, outputs, crosses_border, [this](const core::TensorImpl& input) { return source_of(input); },
         [&](uint64_t word) { description.push_back(word); });

@@ -188,3 +188,23 @@ TEST_CASE("a recorded gradient of many slices touches memory in proportion to th
   };
   CHECK(bytes_for(400) < 12 * bytes_for(40));
 }
+
+TEST_CASE("ops with tens of thousands of operands leave the plans of other cells alone", "[long]") {
+  empty_cache();
+  const Plans plans(PlanMode::Auto);
+  const Tensor w = leaf({0.5});
+  int64_t planned = 0;
+  for (int step = 0; step < 3; ++step) {
+    planned = stats().planned_records;
+    Tensor h = cat(std::vector<Tensor>(60'000 + step, w)).split(1)[0];
+    for (int i = 0; i < 20; ++i) h = h + w;
+    CHECK(autograd::grad(h, w)[0].item<double>() == 21);
+  }
+  CHECK(stats().planned_records > planned);
+}
+
+TEST_CASE("whatever converts to a tensor is an operand") {
+  const Tensor x = leaf({3});
+  CHECK((std::cref(x) * x - std::cref(x) / 3).item<double>() == 8);
+  CHECK(x.item<double>() == 3);
+}

@@ -1,4 +1,5 @@
 // Independent branches run side by side, which changes no bit.
+#include <atomic>
 #include <set>
 #include <thread>
 
@@ -75,4 +76,26 @@ TEST_CASE("hooks among branches run on the calling thread, and their errors reac
   throws = true;
   CHECK_THROWS_WITH(towers.loss(true).backward(), "from the hook");
   CHECK(hook_threads == std::set{std::this_thread::get_id()});
+}
+
+TEST_CASE("a registered kernel in a traced program runs on the calling thread", "[threads]") {
+  const ThreadCount threads(3);
+  const Towers towers;
+  std::atomic<int> elsewhere = 0;
+  const auto copy =
+      autograd::register_primitive({.name = "copy",
+                                    .forward =
+                                        [&, caller = std::this_thread::get_id()](TensorList inputs) {
+                                          elsewhere += std::this_thread::get_id() == caller ? 0 : 1;
+                                          return inputs[0].clone();
+                                        },
+                                    .backward = [](TensorList /*inputs*/, const Tensor& /*y*/,
+                                                   const Tensor& dy) { return std::vector{dy}; }});
+  const auto total = jit([&] {
+    std::vector<Tensor> parts;
+    for (const Tensor& w : towers.variables) parts.push_back(copy({linear(linear(w, w), w)}));
+    return stack(parts).sum();
+  });
+  for (int repeat = 0; repeat < kRepeats; ++repeat) total().backward();
+  CHECK(elsewhere == 0);
 }

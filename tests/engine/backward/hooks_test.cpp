@@ -121,3 +121,25 @@ TEST_CASE("a hook of the wrong kind is refused") {
   CHECK_THROWS_WITH(h.register_post_accumulate_grad_hook(wrong[0]), ContainsSubstring("expected a leaf"));
   CHECK_THROWS_WITH(x.register_post_accumulate_grad_hook({}), ContainsSubstring("empty function"));
 }
+
+TEST_CASE("hooks run in one order wherever cells are cut") {
+  const auto order_after = [](bool is_warm) {
+    empty_cache();
+    const Tensor a = leaf({1}), b = leaf({2});
+    const auto prefix = [&] {
+      Tensor h = a * 2;
+      for (int i = 0; i < 9; ++i) h = h.sin();
+      return h;
+    };
+    if (is_warm) prefix().cos().backward();
+    std::string order;
+    const Tensor h = prefix(), y = (h * b) * a;
+    a.register_hook([&](const Tensor& /*gradient*/) { order += 'a'; });
+    b.register_hook([&](const Tensor& /*gradient*/) { order += 'b'; });
+    h.register_hook([&](const Tensor& /*gradient*/) { order += 'h'; });
+    y.backward();
+    return order;
+  };
+  CHECK(order_after(false) == "bha");
+  CHECK(order_after(true) == "bha");
+}
