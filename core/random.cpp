@@ -40,7 +40,7 @@ void require_no_lag(std::string_view op) {
   if (core::stream_lag == 0) return;
   fail(op,
        "cannot follow the random stream within a pure or a nested jit, within traced control flow, or after "
-       "control flow that draws; do this outside");
+       "a registered kernel or control flow that draws; do this outside");
 }
 
 }  // namespace

@@ -20,8 +20,8 @@ class EarlyDraws {
     if (draws_once && core::stream_lag == 0) return draws.push_back(core::next_draw());
     if (core::own_stream() != stream_of_caller_) {
       fail(op,
-           "inside jit, control flow or another jitted function cannot draw from a RandomStreamGuard that "
-           "the function has made; put the guard around the call");
+           "inside jit, control flow, another jitted function or a registered kernel cannot draw from a "
+           "RandomStreamGuard that the function has made; put the guard around the call");
     }
     ++core::stream_lag;
   }

@@ -40,6 +40,15 @@ void Trace::Input::require_unchanged() const {
        "make a new tensor for each value");
 }
 
+void Trace::Input::require_same_tensor() const {
+  const core::TensorImpl& now = impl(binding->value);
+  const bool keeps_history = is_written || (history.origin ? now.history.get() == history.origin.get()
+                                                           : !now.history || binding->carries_gradient);
+  if (now.data == data && keeps_history) return;
+  fail("jit", "set_data, detach_ or requires_grad_ changed a tensor of shape ", now.sizes,
+       " after an op had used it, but inside jit that op has not run yet; do that outside");
+}
+
 Trace::Frame::Frame(Trace& trace, std::string name)
     : builder(trace.manager_.add_graph(std::move(name))), trace_(trace) {
   trace.stop_deferring();
@@ -106,6 +115,10 @@ Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(
     result = body(placeholders);
     for (const Tensor& value : result.tensors) trace.binding_of(value);
     trace.backlog_.abandon();
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (placeholders[i].requires_grad() && !trace.inputs_[i].is_written && !arguments[i].requires_grad())
+        arguments[i].requires_grad_();
+    }
   }
   return trace.finish(std::move(result), programs);
 }
@@ -130,7 +143,7 @@ Binding& Trace::add_input(const Tensor& value) {
   Binding& binding =
       bindings_.add({value, is_deferring_ ? nullptr : root_->builder.parameter(core::placeholder_like(value)),
                      &root_->builder.graph(), carries_gradient, false, index, ~static_cast<ValueId>(index)});
-  inputs_.push_back({&binding, std::move(contents)});
+  inputs_.push_back({&binding, impl(value).data, std::move(contents)});
   if (!backlog_.is_open()) note_history(index);
   return binding;
 }
@@ -233,8 +246,9 @@ void Trace::apply(const ir::Call& call, ir::Outputs outputs) {
     if (known != nullptr && known->input) inputs_[*known->input].require_unchanged();
   }
   if (!is_deferring_ || !try_defer(call, outputs)) add_nodes(call, outputs);
-  if (call.primitive.traits().random)
-    early_draws_.meet_op(call.primitive.name(), program_of(call) == nullptr);
+  const ir::Traits& traits = call.primitive.traits();
+  if (traits.random || traits.runs_user_code)
+    early_draws_.meet_op(call.primitive.name(), traits.random && program_of(call) == nullptr);
 }
 
 void Trace::add_nodes(const ir::Call& call, ir::Outputs outputs) {

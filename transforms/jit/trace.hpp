@@ -116,8 +116,11 @@ class Trace final : public ir::Interpreter {
   struct Input {
     // The program runs after the C++ code, and so cannot see what exposed memory held earlier.
     void require_unchanged() const;
+    // Nor what a captured tensor pointed at, or where its gradient went.
+    void require_same_tensor() const;
 
     Binding* binding;
+    const std::byte* data;
     Tensor contents;  // Of exposed memory when it was first read. It may not outlive the trace.
     Edge history;     // Outside the trace. Noted once there are records.
     bool is_written = false;

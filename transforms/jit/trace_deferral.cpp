@@ -43,8 +43,12 @@ bool Trace::try_defer(const ir::Call& call, ir::Outputs outputs) {
   return true;
 }
 
-// Without records no write has been made, so no view is stale.
+// Without records no write has been made, so no traced view is stale.
 [[gnu::flatten]] bool Trace::try_apply_to_alike(const ir::Call& call, const Tensor& model, Tensor& result) {
+  // A captured view may be older than its base's history, and catching up with that closes the backlog.
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (impl(call.inputs[i]).base.defined()) refresh_view(call.inputs[i]);
+  }
   if (!backlog_.is_open() || has_exposed_input_) return false;
   const auto [id, has_tracked_input] = list(call, 1);
   Binding* heir = nullptr;

@@ -74,6 +74,7 @@ class Trace::Closing {
       const Tensor& value = input.binding->value;
       const bool is_temporary = i >= arguments_ && core::has_data(value) && impl(value).has_one_owner();
       if (!is_temporary) input.require_unchanged();
+      if (!is_temporary && i >= arguments_) input.require_same_tensor();
       const Tensor& given = is_temporary && input.contents.defined() ? input.contents : value;
       const bool is_constant = is_temporary && programs_ == nullptr;
       constants_.push_back(is_constant ? core::alias(given) : Tensor());

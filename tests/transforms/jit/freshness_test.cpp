@@ -237,3 +237,33 @@ TEST_CASE("histories inside jit are whole wherever they are first looked at") {
   };
   CHECK(disagreement(program, {variable(3)}, {weight}).empty());
 }
+
+TEST_CASE("jit follows a captured view whose base has gained a history") {
+  const Tensor source = variable(2), x = variable(2), memory = zeros({2, 2}, kFloat64), row = memory[0];
+  memory[0].copy_(source * 2);
+  const Tensors gradients =
+      autograd::grad(jit([&](const Tensor& a) { return a * row + a; })(x).sum(), {source, x});
+  CHECK(are_close(gradients[0], 2 * x));
+  CHECK(are_close(gradients[1], 2 * source + 1));
+}
+
+TEST_CASE("a tensor that jit has used cannot become another") {
+  const auto run = [](const Tensor& captured, const std::function<void(const Tensor&)>& change) {
+    return jit([&](const Tensor& x) {
+      const Tensor y = x * captured;
+      change(captured);
+      return y + captured;
+    })(variable(2));
+  };
+  const auto is_refused = ContainsSubstring("after an op had used it");
+  CHECK_THROWS_WITH(run(variable(2), [other = ones(2, kFloat64)](const Tensor& w) { w.set_data(other); }),
+                    is_refused);
+  CHECK_THROWS_WITH(run(variable(2) * 2, [](const Tensor& w) { w.detach_(); }), is_refused);
+  CHECK_THROWS_WITH(run(variable(2), [](const Tensor& w) { w.requires_grad_(false); }), is_refused);
+  CHECK_THROWS_WITH(run(ones(2, kFloat64), [](const Tensor& w) { w.requires_grad_(); }), is_refused);
+  CHECK(run(variable(2), [](const Tensor& w) { w.requires_grad_(false).requires_grad_(); }).requires_grad());
+
+  const Tensor x = ones(2, kFloat64);
+  jit([](const Tensor& a) { return a.requires_grad_() * a; })(x).sum().backward();
+  CHECK(are_close(x.grad(), 2 * x));
+}
