@@ -99,7 +99,7 @@ TEST_CASE("a file that can be read in two ways, or not at all, is refused with t
       {"a,b\n1,2\n3,\"4\n5,6\n", "line 3, column 2: a quote is never closed"},
       {"a,b\n1,\"2\"x\n", "text follows a closing quote"},
       {"id,2019\n1,2\n", "say with the header option"},
-      {"size\n1,5\n2,5\n", "line 1 fills 1 of 2 columns and no header follows"},
+      {"size\n1,5\n2,5\n", "line 1 fills 1 of 2 columns, so it may be a title"},
       {"1,\n2,3\n4,5\n", "line 1, column 2: the cell is empty"},
       {"a,b\nx,1\nTotal,1\n", "a row of sums"},
       {"a,b\n", "no rows"},
@@ -233,4 +233,25 @@ TEST_CASE("a long file has the same rows wherever its blocks end") {
   const io::Table table = read(text);
   CHECK(equal(table.column("n"), arange(kRows, kFloat32).flip(0)));
   CHECK(equal(table.column("name"), table.column("n")));
+}
+
+TEST_CASE("no row or empty cell near the top of a table goes missing") {
+  const io::CsvOptions gaps{.allow_missing = true};
+  CHECK(filled(read("1\t100\t\n2\t\t50\n3\t70\t\n", gaps)) == Numbers{1, 100, -1, 2, -1, 50, 3, 70, -1});
+  CHECK(filled(read("\"\"\n1.5\n2.5\n", gaps)) == Numbers{-1, 1.5, 2.5});
+  CHECK(read(",ticket\nalice,A5\nbob,123\n", {.text_columns = {"ticket"}, .header = true}).values.size(0) ==
+        2);
+  CHECK(numbers(read("x,y\n3,5,6\n7,7,8\n", {.separator = ',', .header = true}).values) ==
+        Numbers{3, 5, 6, 7, 7, 8});
+
+  const std::vector<std::pair<std::string, std::string>> doubts{
+      {"country,2019,2020\nA,1500,1700\nB,1900,2500\n", "look like a header"},
+      {"country,2019,2020\nA,7,8.5\nB,19.5,3\n", "look like a header"},
+      {"a,b\n1,2\n3,4\n\nw,x,y,z\n1,2,3,4\n5,6,7,8\n9,1,2,3\n", "line 1 fills 2 of 4"},
+      {"# 1 fan,5\nhello,6\nbye,7\n", "a row to quote"},
+      {"# Source: WB, May, v2\ncountry,2019,2020\nA,1.5,2.5\n", "line 1 may be a note"},
+      {"1,10|20|30\n2,30|40|50\n", "set the separator"},
+      {"u1,10|20|30\nu2,30|40|50\n", "set the separator"},
+      {"BZh91AY&SY", "unpack it"}};
+  for (const auto& [text, cause] : doubts) CHECK_THROWS_WITH(read(text), ContainsSubstring(cause));
 }

@@ -4,7 +4,6 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <memory>
@@ -106,10 +105,9 @@ bool is_rounded_integer(std::string_view cell, double stored) {
   std::string digits(cell.substr(0, exponent));
   std::erase_if(digits, [](char letter) { return letter < '0' || letter > '9'; });
   digits.erase(0, digits.find_first_not_of('0'));
-  std::array<char, 320> text{};  // The largest double has 309 digits.
+  char text[320];  // The largest double has 309 digits.
   const std::string_view exact(
-      text.data(),
-      std::to_chars(text.begin(), text.end(), std::abs(stored), std::chars_format::fixed, 0).ptr);
+      text, std::to_chars(text, std::end(text), std::abs(stored), std::chars_format::fixed, 0).ptr);
   return std::isfinite(stored) && (exponent == std::string_view::npos || digits.size() >= exact.size()) &&
          !digits.starts_with(exact);
 }
@@ -122,7 +120,7 @@ std::optional<std::string> unit_around_number(std::string_view cell) {
   const auto is_letter = [](char letter) { return (letter | ' ') >= 'a' && (letter | ' ') <= 'z'; };
   if (std::ranges::any_of(unit, is_letter) || !is_number(cell.substr(first, end - first))) return {};
   std::erase(unit, '-');
-  return unit.append(cell.substr(end));
+  return std::string(trimmed(unit.append(cell.substr(end))));
 }
 
 }  // namespace eagre::io

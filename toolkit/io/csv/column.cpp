@@ -13,7 +13,7 @@ constexpr size_t kMostClasses = 1000;
 void CsvColumn::fix_labels(const std::vector<std::string>& known) {
   is_text = is_fixed_ = true;
   std::ranges::transform(known, std::back_inserter(labels), composed);
-  index_labels(2 * labels.size());
+  index_labels();
 }
 
 void CsvColumn::observe(const std::string& cell, int64_t line) {
@@ -40,8 +40,7 @@ bool CsvColumn::settle() const {
   const auto& [line, text] = numbers_ > 0 && numbers_ < texts_ ? first_number_ : first_text_;
   if (numbers_ >= texts_) fail(line, quote(text), " is not a number, as other cells are", kTextAdvice);
   if (numbers_ > 0) fail(line, quote(text), " is a number in a column of text", kTextAdvice);
-  if (unit_)
-    fail(line, quote(text), " is a number with a unit; remove ", quote(trimmed(*unit_)), kTextAdvice);
+  if (unit_) fail(line, quote(text), " is a number with a unit; remove ", quote(*unit_), kTextAdvice);
   return true;
 }
 
@@ -60,13 +59,13 @@ void CsvColumn::collect(const std::string& cell, int64_t line) {
   }
   if (labels.size() == kMostClasses) labels.reserve(texts_);  // Growing would hold them twice.
   labels.push_back(std::move(label));
-  if (2 * labels.size() > slots_.size()) index_labels(2 * labels.size());
+  if (2 * labels.size() > slots_.size()) index_labels();
 }
 
 void CsvColumn::sort_labels() {
   if (!is_fixed_) std::ranges::sort(labels);
   if (2 * labels.size() < labels.capacity()) labels.shrink_to_fit();
-  index_labels(slots_.size());
+  index_labels();
 }
 
 std::optional<double> CsvColumn::value_of(const std::string& cell, int64_t line, char decimal) {
@@ -88,8 +87,8 @@ uint32_t CsvColumn::look_up(const std::string& label, uint32_t place) {
   }
 }
 
-void CsvColumn::index_labels(size_t slots) {
-  slots_.assign(std::bit_ceil(std::max(slots, kFewestSlots)), 0);
+void CsvColumn::index_labels() {
+  slots_.assign(std::bit_ceil(2 * labels.size() + 4), 0);
   for (size_t i = 0; i < labels.size(); ++i) look_up(labels[i], i + 1);
 }
 

@@ -44,11 +44,9 @@ class CsvColumn {
   std::optional<Witness> point, comma, unclear;
 
  private:
-  static constexpr size_t kFewestSlots = 8;
-
   /// The label's place, from 1. An unknown one is entered at `place`, unless that is 0.
   uint32_t look_up(const std::string& label, uint32_t place);
-  void index_labels(size_t slots);
+  void index_labels();
 
   const InputFile* file_;
   bool is_fixed_ = false;
@@ -56,7 +54,7 @@ class CsvColumn {
   Witness first_number_{}, first_text_{};
   std::optional<std::string> unit_;  // That of every text so far.
   // A hash table without nodes, which would outweigh the labels. Above a place lie more bits of its hash.
-  std::vector<uint32_t> slots_ = std::vector<uint32_t>(kFewestSlots);
+  std::vector<uint32_t> slots_ = std::vector<uint32_t>(4);
   std::map<std::string, Witness> spellings_;
 };
 

@@ -41,9 +41,9 @@ std::string name_of(const CsvColumn& column) {
 std::pair<Columns, bool> choose_columns(const InputFile& file, const Record& header,
                                         const CsvOptions& options) {
   Columns all, chosen;
-  for (const std::string& name : header.cells) all.emplace_back(file, all.size(), composed(name));
-  std::vector<std::string> names(all.size());
-  std::ranges::transform(all, names.begin(), name_of);
+  std::vector<std::string> names;
+  for (const auto& cell : header.cells)
+    names.push_back(name_of(all.emplace_back(file, all.size(), composed(cell))));
   const auto find = std::bind_front(find_name, core::text(kOp, ": ", file.path()), names);
   for (const std::string& name : options.text_columns) all[find(name)].is_text = true;
   for (const auto& [name, labels] : options.labels) all[find(name)].fix_labels(labels);
@@ -126,8 +126,9 @@ double stored_value(CsvColumn& column, const std::string& cell, int64_t line, co
 }
 
 Table read_table(const InputFile& file, CsvOptions options) {
-  if (file.starts_with("PK\3\4") || file.starts_with("\xD0\xCF\x11\xE0"))
-    file.fail("it is a workbook or an archive, not text; save the sheet as CSV");
+  if (std::ranges::any_of(std::array{"PK\3\4", "\xD0\xCF\x11\xE0", "BZh9", "\3757zXZ"},
+                          [&](auto* mark) { return file.starts_with(mark); }))
+    file.fail("it is a workbook or an archive, not text; unpack it, or save the sheet as CSV");
   const Record header = find_layout(file, options);
   auto choice = choose_columns(file, header, options);
   Columns& columns = choice.first;
@@ -144,16 +145,14 @@ Table read_table(const InputFile& file, CsvOptions options) {
 
   Table table{.values = empty({rows, std::ssize(columns)}, options.dtype)};
   void* const values = table.values.transient_data();
-  const int64_t count = table.values.numel();
   int64_t next = 0;
   pass([&](CsvColumn& column, const std::string& cell, int64_t line) {
     const double value = stored_value(column, cell, line, options);
-    if (next < count && options.dtype == kFloat32)
-      static_cast<float*>(values)[next] = static_cast<float>(value);
-    if (next < count && options.dtype == kFloat64) static_cast<double*>(values)[next] = value;
-    ++next;
+    if (next++ >= table.values.numel()) return;
+    if (options.dtype == kFloat32) static_cast<float*>(values)[next - 1] = static_cast<float>(value);
+    if (options.dtype == kFloat64) static_cast<double*>(values)[next - 1] = value;
   });
-  if (next != count) file.fail("the file changed while it was read");
+  if (next != table.values.numel()) file.fail("the file changed while it was read");
   for (CsvColumn& column : columns) {
     table.names.push_back(name_of(column));
     table.labels.push_back(std::move(column.labels));

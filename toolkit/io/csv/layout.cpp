@@ -23,18 +23,19 @@ std::vector<Record> sample(const InputFile& file, CsvOptions options, char separ
   std::vector<Record> records;
   for (Record next; records.size() < kSampledRecords && reader.next(next);) {
     if (next.is_note && records.size() == 1 && records[0].is_note) records.clear();
-    if (next.width > 0 || !next.fault.empty()) records.push_back(next);
+    if (next.width > 0 || !next.fault.empty() || next.is_quoted) records.push_back(next);
   }
   return records;
 }
 
 size_t count_numbers(const Record& row) { return std::ranges::count_if(row.cells, is_number); }
 bool is_name(Cell cell) { return !is_missing(cell) && !is_number(cell); }
+bool is_whole(Cell cell) { return cell.find_first_not_of("0123456789") == std::string::npos; }
+bool is_year(Cell cell) { return is_whole(cell) && cell.size() == 4 && cell >= "1800" && cell <= "2200"; }
 bool names_number(Cell cell, Cell below) { return is_name(cell) && is_number(below); }
 bool holds_separator(Cell cell) { return cell.find_first_of(",;|") != std::string::npos && !is_number(cell); }
-bool is_sparse(const Record& row, size_t width) {
-  return 2 * (row.cells.size() - std::ranges::count(row.cells, "")) <= width;
-}
+size_t count_filled(const Record& row) { return row.cells.size() - std::ranges::count(row.cells, ""); }
+bool is_sparse(const Record& row, size_t width) { return 2 * count_filled(row) <= width; }
 
 // Whether `holds` for some cell of the first row and one below it.
 bool stands_above(Rows rows, const std::function<bool(Cell, Cell)>& holds) {
@@ -55,7 +56,7 @@ std::pair<size_t, int> fitness(Rows records, bool is_space) {
     if (is_space && (count == 0 || std::ranges::any_of(record.cells, holds_separator))) continue;
     most = std::max(most, votes[record.cells.size()] += record.fault.empty() ? 2 : 1);
     numbers += count;
-    cells += count > 0 ? record.cells.size() : 0;
+    cells += count > 0 ? count_filled(record) : 0;
   }
   if (is_space && most + 1 < records.size()) return {};
   return {most, numbers <= (is_space ? cells / 2 : 0) ? 0 : numbers < cells ? 1 : 2};
@@ -63,10 +64,11 @@ std::pair<size_t, int> fitness(Rows records, bool is_space) {
 
 char find_separator(const InputFile& file, const CsvOptions& options) {
   std::map<std::pair<size_t, int>, std::string> ranking;
-  for (const char mark : std::string("\t,;| "))
-    ranking[fitness(sample(file, options, mark), mark == ' ')] += mark;
-  const auto& [fit, marks] = *ranking.rbegin();
-  if (fit.first > 0 && marks.size() > 1 && marks[0] != '\t')  // Text seldom holds a tab.
+  const auto fit_of = [&](char mark) { return fitness(sample(file, options, mark), mark == ' '); };
+  for (const char mark : std::string("\t,;| ")) ranking[fit_of(mark)] += mark;
+  auto [fit, marks] = *ranking.rbegin();
+  if (marks == "|" && fit_of(',').first == fit.first) marks = ",|";  // Bars also join the items of a list.
+  if (fit.first > 0 && marks.size() > 1 && marks[0] != '\t')         // Text seldom holds a tab.
     file.fail("any of ", quote(marks), " may separate its cells; set the separator option");
   return fit.first > 0 ? marks[0] : kNoSeparator;
 }
@@ -85,16 +87,16 @@ std::vector<double> rising_numbers(const Record& row) {
 bool has_numbered_names(Rows rows) {
   if (rows.size() == 1 || std::ranges::count(rows, rows[0].cells, &Record::cells) > 1) return false;
   const auto only_names_are = [&](bool (*is)(Cell)) {
-    return !stands_above(rows,
-                         [&](Cell a, Cell b) { return is_number(a) && (!is(a) || (is_number(b) && is(b))); });
+    const auto is_unlike = [&](Cell cell) { return is_number(cell) && !is(cell); };
+    const auto is_like = [&](const Record& row) { return std::ranges::none_of(row.cells, is_unlike); };
+    return is_like(rows[0]) && 2 * std::ranges::count_if(rows.subspan(1), is_like) < std::ssize(rows);
   };
-  const auto is_whole = [](Cell cell) { return cell.find_first_not_of("0123456789") == std::string::npos; };
   const std::vector<double> steps = rising_numbers(rows[0]);
   const auto rises_too = [&](const Record& row) { return rising_numbers(row).size() == steps.size(); };
   return (steps.size() > 1 && steps[0] == 0 && steps[1] == 1 && steps.back() + 1 == std::ssize(steps)) ||
+         only_names_are(is_year) ||
          ((steps.size() > 1 || steps == std::vector{0.0}) && only_names_are(is_whole)) ||
-         (steps.size() >= kLongRise && std::ranges::none_of(rows.subspan(1), rises_too)) ||
-         only_names_are([](Cell cell) { return cell.size() == 4 && cell >= "1800" && cell <= "2200"; });
+         (steps.size() >= kLongRise && std::ranges::none_of(rows.subspan(1), rises_too));
 }
 
 bool is_header(const InputFile& file, Rows rows) {
@@ -126,17 +128,20 @@ bool lacks_name_for_rows(Rows rows, size_t width, const CsvOptions& given) {
   };
   const bool is_plain = count_numbers(rows[0]) == 0 && (width > 2 || rows[0].is_quoted);
   return rows[0].cells.size() + 1 == width && given.header != false &&
-         (is_plain || (given.header && given.separator)) && std::ranges::all_of(rows.subspan(1), is_named);
+         ((given.header && given.separator) || (is_plain && std::ranges::all_of(rows.subspan(1), is_named)));
 }
 
 // `numpy.savetxt` writes its header as a note.
 bool is_header_note(const InputFile& file, const Record& note, Rows rows, std::optional<bool> header) {
   const size_t numbers = count_numbers(rows[0]);
-  if (header == false || (numbers == 0 && stands_above(rows, names_number))) return false;
+  if (numbers == 0 && stands_above(rows, names_number)) return false;
   const bool fits = note.cells.size() == rows[0].cells.size();
-  if (header ? !fits && numbers == rows[0].width : fits && (numbers == 0 || is_header(file, rows)))
-    file.fail("line ", note.line, " may be a note or the header; set the skip_lines or the header option");
-  return fits;
+  const bool names_follow = numbers == 0 || stands_above(rows, names_number) || has_numbered_names(rows);
+  if (header == true ? !fits && numbers == rows[0].width
+                     : fits && (count_numbers(note) > 0 || (!header && names_follow)))
+    file.fail("line ", note.line,
+              " may be a note or the header, or a row to quote; set skip_lines or header");
+  return fits && header != false;
 }
 
 }  // namespace
@@ -165,8 +170,11 @@ Record find_layout(const InputFile& file, CsvOptions& options) {
   for (const Record& row : rows) width = std::max(width, row.cells.size() == length ? row.width : 0);
 
   // Titles are passed over only if a header plainly follows.
-  const auto is_full = [&](const Record& row) { return row.cells.size() >= width && !is_sparse(row, width); };
-  const Rows rest(std::ranges::find_if(rows, is_full), rows.end());
+  const auto is_title = [&](const Record& row) {
+    return (row.cells.size() < width || is_sparse(row, width)) && count_numbers(row) == 0 &&
+           !row.cells[0].empty();
+  };
+  const Rows rest(std::ranges::find_if_not(rows, is_title), rows.end());
   if (!rest.empty() && given.header != false && count_numbers(rest[0]) == 0 &&
       stands_above(rest, names_number))
     rows = rest;
@@ -178,8 +186,7 @@ Record find_layout(const InputFile& file, CsvOptions& options) {
     ++header.width;
   } else if (header.cells.size() < width) {
     file.fail("line ", header.line, " fills ", header.cells.size(), " of ", width,
-              " columns and no header follows, so it "
-              "may be a title, a header or data; set the skip_lines, separator or header option");
+              " columns, so it may be a title, a header or data; set skip_lines, separator or header");
   } else if (has_note && is_header_note(file, records[0], rows, given.header)) {
     header = records[0];
     if (header.cells[0].starts_with('#')) header.cells[0] = trimmed(header.cells[0].substr(1));

@@ -15,7 +15,7 @@ struct TorchType {
   bool is_readable = true;
 };
 
-inline constexpr std::array<TorchType, 20> kTorchTypes{{
+inline constexpr std::array<TorchType, 21> kTorchTypes{{
     {"torch.BoolStorage", {ElementType::Kind::Bool, 1}},
     {"torch.ByteStorage", {ElementType::Kind::Unsigned, 1}},
     {"torch.CharStorage", {ElementType::Kind::Signed, 1}},
@@ -36,6 +36,7 @@ inline constexpr std::array<TorchType, 20> kTorchTypes{{
     {"torch.float8_e4m3fnuz", {ElementType::Kind::Float, 1}, false},
     {"torch.float8_e5m2", {ElementType::Kind::Float, 1}, false},
     {"torch.float8_e5m2fnuz", {ElementType::Kind::Float, 1}, false},
+    {"torch.float8_e8m0fnu", {ElementType::Kind::Float, 1}, false},
 }};
 
 }  // namespace eagre::io
