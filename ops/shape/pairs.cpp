@@ -51,10 +51,7 @@ struct AsReal final : Primitive {
     outputs[0] = core::placeholder(sizes, real_type_of(call.inputs[0].dtype()), name());
   }
   void compute(const Call& call, Outputs outputs) const override {
-    Shape strides = impl(call.inputs[0]).strides;
-    for (int64_t& stride : strides) stride *= 2;
-    strides.push_back(1);
-    share_as_other_type(outputs[0], call.inputs[0], strides);
+    share_as_other_type(outputs[0], call.inputs[0], strides_of_pairs(impl(call.inputs[0]).strides));
   }
   void gradient(const Backward& backward) const override {
     backward.set(0, apply<AsComplex>({}, backward.dy()));
@@ -69,6 +66,13 @@ void require_complex(std::string_view op, const Tensor& self) {
 }  // namespace
 
 const Primitive& as_complex_primitive() { return kPrimitive<AsComplex>; }
+
+Shape strides_of_pairs(IntArrayRef strides) {
+  Shape doubled(strides);
+  for (int64_t& stride : doubled) stride *= 2;
+  doubled.push_back(1);
+  return doubled;
+}
 
 bool is_viewable_as_complex(const Tensor& pairs) {
   const core::TensorImpl& header = impl(pairs);

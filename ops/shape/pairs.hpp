@@ -9,6 +9,9 @@ namespace eagre::ops {
 /// freely.
 Tensor from_pairs(const Tensor& pairs);
 
+/// The strides of `view_as_real` of a tensor that has these.
+core::Shape strides_of_pairs(IntArrayRef strides);
+
 /// Whether the primitive of `view_as_complex` needs no copy of `pairs`, which has memory.
 bool is_viewable_as_complex(const Tensor& pairs);
 const ir::Primitive& as_complex_primitive();

@@ -113,7 +113,7 @@ class Trace::Closing {
                                   ops::shown_strides(source->value)};
     if (source != &exit) {
       result.view = {impl(exit.value).sizes, core::Shape(ops::traced_geometry(exit.value)),
-                     impl(exit.value).is_untracked_view};
+                     impl(exit.value).is_untracked_view, exit.value.dtype()};
     }
     return result;
   }

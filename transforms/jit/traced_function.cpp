@@ -6,6 +6,7 @@
 #include "engine/record/recorder.hpp"
 #include "ops/apply.hpp"
 #include "ops/in_place.hpp"
+#include "ops/shape/pairs.hpp"
 #include "ops/shape/strided.hpp"
 #include "transforms/jit/invoke.hpp"
 #include "transforms/jit/trace.hpp"
@@ -43,13 +44,25 @@ void give_strides(Tensor& output, IntArrayRef strides) {
   output = laid_out.copy_(output);
 }
 
-Tensor view_of(const Tensor& base, const TracedFunction::Result& result) {
-  const auto& [sizes, geometry, is_untracked] = *result.view;
+Tensor read_view(const Tensor& base, IntArrayRef strides, IntArrayRef sizes, IntArrayRef geometry) {
   // The attribute asks for a view of the memory as it lies.
   const ir::Attributes in_place(core::has_data(base) ? 1 : 0, 1);
-  return ops::apply(ops::strided_read_primitive(), in_place, is_untracked ? base.detach() : base,
-                    core::ints(base.sizes()), core::ints(result.strides), core::ints(sizes),
-                    core::ints(geometry));
+  return ops::apply(ops::strided_read_primitive(), in_place, base, core::ints(base.sizes()),
+                    core::ints(strides), core::ints(sizes), core::ints(geometry));
+}
+
+// Where the dtypes differ, the view is taken between the pairs of the complex one and the other.
+Tensor view_of(const Tensor& source, const TracedFunction::Result& result) {
+  const auto& [sizes, geometry, is_untracked, dtype] = *result.view;
+  const Tensor base = is_untracked ? source.detach() : source;
+  if (dtype == base.dtype()) return read_view(base, result.strides, sizes, geometry);
+  if (base.is_complex())
+    return read_view(view_as_real(base), ops::strides_of_pairs(result.strides), sizes, geometry);
+  core::Shape pair_sizes = sizes;
+  pair_sizes.push_back(2);
+  core::Shape pair_geometry = ops::strides_of_pairs(IntArrayRef(geometry).slice(0, sizes.size()));
+  pair_geometry.push_back(2 * geometry.back());
+  return ops::apply(ops::as_complex_primitive(), {}, read_view(base, result.strides, pair_sizes, pair_geometry));
 }
 
 // Makes a placeholder the tensor that eager code would have left in its place.

@@ -20,6 +20,7 @@ struct TracedFunction {
       core::Shape sizes;
       core::Shape geometry;  ///< Its strides, and then its offset.
       bool is_untracked;
+      Dtype dtype;  ///< One of the view and its base may be complex, and the other its pairs.
     };
 
     bool is_input;
