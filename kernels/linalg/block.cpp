@@ -1,6 +1,8 @@
 #include "kernels/linalg/block.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "core/threads/parallel.hpp"
 #include "kernels/product/gemm.hpp"
@@ -56,6 +58,27 @@ void substitute(const Block& sides, const Block& a, Triangle triangle) {
 }
 
 }  // namespace
+
+std::optional<double> normalise(const Block& a) {
+  // The bits of magnitudes order as the numbers do, with NaN last.
+  uint64_t bits = 0;
+  for (int64_t row = 0; row < a.rows; ++row) {
+    for (int64_t column = 0; column < a.columns; ++column)
+      bits = std::max(bits, std::bit_cast<uint64_t>(std::abs(a(row, column))));
+  }
+  const auto largest = std::bit_cast<double>(bits);
+  if (!std::isfinite(largest)) return std::nullopt;
+  // Within these limits, the power and its reciprocal are normal numbers.
+  const double unit = std::ldexp(1.0, std::ilogb(std::clamp(largest, 0x1p-1000, 0x1p1000)));
+  rescale(a, 1 / unit);
+  return unit;
+}
+
+void rescale(const Block& a, double factor) {
+  for (int64_t row = 0; row < a.rows && factor != 1; ++row) {
+    for (int64_t column = 0; column < a.columns; ++column) a.data[row * a.row_stride + column] *= factor;
+  }
+}
 
 void add_product(const Block& result, double scale, const Block& a, const Block& b) {
   if (result.rows == 0 || result.columns == 0 || a.columns == 0) return;

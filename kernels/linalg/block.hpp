@@ -1,9 +1,13 @@
-// Float64 matrices in memory, and the two operations in which factorisations spend their time.
+// Float64 matrices in memory, and the operations in which factorisations spend their time.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <numeric>
+#include <optional>
 
 #include "core/memory/allocator.hpp"
+#include "core/shape.hpp"
 
 namespace eagre::kernels {
 
@@ -45,6 +49,29 @@ class Workspace : public Block {
   core::Scratch<double> memory_;
 };
 
+/// A workspace of zeros. More of them lie around it, so that a loop may run on to these multiples.
+class Zeros : public Workspace {
+ public:
+  static constexpr int64_t kRowMultiple = 4;
+  /// A cache line, and the widest vector.
+  static constexpr int64_t kColumnMultiple = 8;
+
+  Zeros(int64_t row_count, int64_t column_count)
+      : Workspace(core::ceil_div(row_count, kRowMultiple) * kRowMultiple,
+                  core::ceil_div(column_count, kColumnMultiple) * kColumnMultiple) {
+    std::fill_n(data, rows * row_stride, 0);
+    rows = row_count;
+    columns = column_count;
+  }
+};
+
+/// Divides the row-major `a` by the power of two that brings its largest element near one, and returns that
+/// power. If an element is not finite, it does neither.
+std::optional<double> normalise(const Block& a);
+
+/// `a *= factor`, for a row-major block.
+void rescale(const Block& a, double factor);
+
 /// `result += scale * a @ b`. The factors have any strides.
 void add_product(const Block& result, double scale, const Block& a, const Block& b);
 
@@ -60,6 +87,10 @@ void divide_by_triangle(const Block& sides, const Block& a, Triangle triangle);
 inline void subtract_multiple(double* __restrict to, double factor, const double* __restrict from,
                               int64_t count) {
   for (int64_t i = 0; i < count; ++i) to[i] -= factor * from[i];
+}
+
+inline double dot(const double* a, const double* b, int64_t count) {
+  return std::transform_reduce(a, a + count, b, 0.0);
 }
 
 /// Recursions end in plain loops at this many rows or columns: a cache line, and too few for a product to

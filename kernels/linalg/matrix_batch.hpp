@@ -42,6 +42,13 @@ class MatrixBatch {
     for_each_element(index, to, [](const auto& element, double& place) { place = element; });
   }
 
+  /// `normalise` for a copy of one matrix, which `op` needs to be finite.
+  double normalise_finite(std::string_view op, int64_t index, const Block& copy) const {
+    const std::optional<double> unit = normalise(copy);
+    if (!unit) fail(op, name(index), " holds NaN or an infinity");
+    return *unit;
+  }
+
   /// Writes the top left corner of `from`.
   void write(int64_t index, const Block& from) const {
     for_each_element(index, from, []<class T>(T& element, double place) { element = static_cast<T>(place); });

@@ -34,7 +34,7 @@ TEST_CASE("empty matrices have empty factors and a determinant of one") {
   CHECK(linalg_solve(zeros({0, 0}), zeros({0, 4})).sizes().vec() == Sizes{0, 4});
 }
 
-TEST_CASE("matrices beyond Eigen's block sizes are factorised, in one system for a whole batch") {
+TEST_CASE("matrices beyond the block sizes are factorised, in one system for a whole batch") {
   manual_seed(3);
   const Tensor a = randn({70, 70}, kFloat64);
   const Tensor b = randn({5, 70, 2}, kFloat64);

@@ -1,4 +1,6 @@
 // Matrices that are large enough to be split, or whose spectra are awkward.
+#include <cmath>
+
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
 
@@ -22,9 +24,55 @@ TEST_CASE("factors multiply back to their matrix at sizes that recursions and bl
     CHECK(l.abs().max().item<double>() == 1);
     const auto [q, r] = linalg_qr(matrix);
     CHECK(is_close(matmul(q, r), matrix));
+    CHECK(is_close(matmul(q.t(), q), eye(q.size(1), kFloat64)));
+    CHECK(equal(r, r.triu()));
     const auto [left, values, right] = linalg_svd(matrix, false);
     CHECK(is_close(matmul(left * values, right), matrix));
   }
+}
+
+static bool is_orthogonal(const Tensor& a) {
+  return allclose(matmul(a.t(), a), eye(a.size(1), kFloat64), 0, 1e-13);
+}
+
+TEST_CASE("singular vectors are orthogonal, whatever the shape, the rank and the scale") {
+  const auto [rows, columns] = GENERATE(table<int64_t, int64_t>({{1, 1}, {2, 3}, {5, 5}, {37, 33}, {12, 40}}));
+  const Tensor full = randn({rows, columns}, kFloat64), grades = logspace(0, -200, columns, 10, kFloat64);
+  const Tensor identity = eye(rows, columns, kFloat64);
+  const std::vector<Tensor> matrices{full * 1e300,
+                                     full * 1e-300,
+                                     full * grades,
+                                     full * grades.flip(0),
+                                     full * (arange(columns) % 3 == 1),
+                                     ones_like(full),
+                                     ones_like(full).triu(1).tril(1),
+                                     ones_like(full).triu().tril(1),
+                                     identity + 1e-15 * full};
+  for (const Tensor& a : matrices) {
+    CAPTURE(rows, columns, &a - matrices.data());
+    const auto [u, values, vh] = linalg_svd(a);
+    const Tensor scale = a.abs().max().clamp_min(1e-305);
+    const int64_t size = values.numel();
+    CHECK((is_orthogonal(u) && is_orthogonal(vh)));
+    CHECK(allclose(matmul(u.narrow(1, 0, size) * (values / scale), vh.narrow(0, 0, size)), a / scale, 0, 1e-12));
+    CHECK(equal(values, linalg_svdvals(a)));
+    CHECK(all(diff(pad(values, {0, 1})) <= 0).item<bool>());
+  }
+}
+
+TEST_CASE("a diagonal matrix keeps its values exactly, however small") {
+  const Tensor a = diag(tensor({1e-100, -3.0, 0.0, 2.0}, kFloat64));
+  CHECK(numbers(linalg_svdvals(a)) == Numbers{3, 2, 1e-100, 0});
+  CHECK(numbers(linalg_eigvalsh(a)) == Numbers{-3, 0, 1e-100, 2});
+}
+
+TEST_CASE("threads share the reduction of a large matrix", "[long]") {
+  const Tensor a = randn({270, 260}, kFloat64), gram = matmul(a.t(), a);
+  const auto [u, values, vh] = linalg_svd(a, false);
+  const auto [squares, vectors] = linalg_eigh(gram);
+  CHECK((is_orthogonal(u) && is_orthogonal(vh) && is_orthogonal(vectors)));
+  CHECK(allclose(matmul(u * values, vh), a, 0, 1e-11));
+  CHECK(allclose(matmul(vectors * squares, vectors.t()), gram, 0, 1e-10));
 }
 
 TEST_CASE("symmetric matrices have orthogonal eigenvectors, whatever their spectra and scale") {
@@ -37,6 +85,7 @@ TEST_CASE("symmetric matrices have orthogonal eigenvectors, whatever their spect
                                      full * 1e-300,
                                      ones_like(full),
                                      beside + beside.t(),
+                                     beside + beside.t() + diag(abs(arange(kSize) - kSize / 2)),
                                      full * outer(grades, grades),
                                      (full * outer(grades, grades)).flip({0, 1}),
                                      eye(kSize) + 1e-14 * full};
@@ -44,7 +93,7 @@ TEST_CASE("symmetric matrices have orthogonal eigenvectors, whatever their spect
     CAPTURE(&a - matrices.data());
     const auto [values, vectors] = linalg_eigh(a);
     const Tensor scale = a.abs().max();
-    CHECK(allclose(matmul(vectors.t(), vectors), eye(kSize, kFloat64), 0, 1e-13));
+    CHECK(is_orthogonal(vectors));
     CHECK(allclose(matmul(vectors * (values / scale), vectors.t()), a / scale, 0, 1e-12));
     CHECK(equal(values, linalg_eigvalsh(a)));
     CHECK(all(diff(values) >= 0).item<bool>());

@@ -1,0 +1,85 @@
+#include "kernels/linalg/reflections.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace eagre::kernels {
+namespace {
+
+// This many are applied at once. More would make deeper products, but also more work on their overlaps.
+constexpr int64_t kPanel = 64;
+
+// Calls `use(first, panel)` for parts of a series, each without the zeros before column `first`.
+template <class Use>
+void for_each_panel(const Block& reflections, Order order, const Use& use) {
+  const int64_t count = core::ceil_div(reflections.rows, kPanel);
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t first = kPanel * (order == Order::Forward ? i : count - 1 - i);
+    use(first, reflections.part(first, first, std::min(kPanel, reflections.rows - first),
+                                reflections.columns - first));
+  }
+}
+
+void reflect_plainly(const Block& lines, const Block& panel, Order order) {
+  for (int64_t i = 0; i < panel.rows; ++i) {
+    const int64_t k = order == Order::Forward ? i : panel.rows - 1 - i, count = lines.columns - k;
+    for (int64_t line = 0; line < lines.rows; ++line)
+      subtract_multiple(&lines(line, k), dot(&lines(line, k), &panel(k, k), count), &panel(k, k), count);
+  }
+}
+
+// What each reflection takes from a line depends on what the earlier ones took, through their overlaps. That
+// is a triangular system.
+void reflect_by_panel(const Block& lines, const Block& panel, Order order) {
+  if (lines.rows <= kPlainSize) return reflect_plainly(lines, panel, order);
+  const Zeros overlaps(panel.rows, panel.rows), shares(panel.rows, lines.rows);
+  add_product(overlaps, 1, panel, panel.transposed());
+  add_product(shares, 1, panel, lines.transposed());
+  divide_by_triangle(shares, overlaps, {.is_upper = order == Order::Backward, .has_unit_diagonal = true});
+  add_product(lines, -1, shares.transposed(), panel);
+}
+
+}  // namespace
+
+Reflection make_reflection(double* v, const double* x, int64_t count) {
+  // Beside elements near one, a smaller sum counts for nothing, and its terms are not normal numbers.
+  constexpr double kNegligibleSquares = 1e-300;
+  const double head = x[0], tail = dot(x + 1, x + 1, count - 1);
+  if (tail < kNegligibleSquares) return {head, 0};
+  const double norm = std::sqrt(head * head + tail), image = -std::copysign(norm, head);
+  const double scale = 1 / std::sqrt(norm * (norm + std::abs(head)));
+  v[0] = scale * (head - image);
+  for (int64_t i = 1; i < count; ++i) v[i] = scale * x[i];
+  return {image, scale};
+}
+
+void reflect(const Block& lines, const Block& reflections, Order order) {
+  for_each_panel(reflections, order, [&](int64_t first, const Block& panel) {
+    reflect_by_panel(lines.columns_from(first, panel.columns), panel, order);
+  });
+}
+
+void triangularise(const Block& lines, const Block& reflections) {
+  if (lines.rows == 1) {
+    lines(0, 0) = make_reflection(reflections.data, lines.data, lines.columns).image;
+    std::fill_n(lines.data + 1, lines.columns - 1, 0);
+    return;
+  }
+  const int64_t half = lines.rows <= kPlainSize ? 1 : std::min(half_of(lines.rows), reflections.rows);
+  const int64_t rest = lines.rows - half, length = lines.columns - half;
+  triangularise(lines.rows_from(0, half), reflections.rows_from(0, half));
+  reflect(lines.rows_from(half, rest), reflections.rows_from(0, half), Order::Forward);
+  if (half < reflections.rows) {
+    triangularise(lines.part(half, half, rest, length),
+                  reflections.part(half, half, reflections.rows - half, length));
+  }
+}
+
+void multiply_out(const Block& lines, const Block& reflections) {
+  for (int64_t i = 0; i < lines.rows; ++i) lines(i, i) = 1;
+  for_each_panel(reflections, Order::Backward, [&](int64_t first, const Block& panel) {
+    reflect_by_panel(lines.part(first, first, lines.rows - first, panel.columns), panel, Order::Backward);
+  });
+}
+
+}  // namespace eagre::kernels
