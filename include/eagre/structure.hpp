@@ -89,6 +89,9 @@ void walk(T& value, const OnTensor& on_tensor, const OnWord& on_word) {
     on_word(std::bit_cast<uint64_t>(static_cast<double>(value)));
   } else if constexpr (std::is_integral_v<Plain> || std::is_enum_v<Plain>) {
     on_word(static_cast<uint64_t>(value));
+  } else if constexpr (ComplexNumber<Plain>) {
+    on_word(std::bit_cast<uint64_t>(double{value.real()}));
+    on_word(std::bit_cast<uint64_t>(double{value.imag()}));
   } else if constexpr (std::is_same_v<Plain, Scalar>) {
     on_word(static_cast<uint64_t>(value.dtype()));
     on_word(is_inexact(value.dtype()) ? std::bit_cast<uint64_t>(value.real())

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <numbers>
 #include <unsupported/Eigen/FFT>
 #include <vector>
@@ -106,7 +107,14 @@ class Signals {
   // Reads those from `first` on. If they do not fill a pack before `end`, the last is repeated.
   void read(P* packs, int64_t first, int64_t end) const {
     const Starts starts = starts_from(first, end);
-    for_each_number([&](int64_t index, int64_t offset) {
+    const int64_t whole = in_squares();
+    for (int64_t index = 0; index < whole; index += P::kCount) {
+      Square square;
+      for (int i = 0; i < P::kCount; ++i) std::memcpy(&square[i].lanes, starts[i] + index, sizeof(P));
+      transpose_lanes(square);
+      for (int i = 0; i < P::kCount; ++i) packs[index + i] = square[i];
+    }
+    for_each_other_number([&](int64_t index, int64_t offset) {
       P pack(0);
       for (int lane = 0; lane < P::kCount; ++lane) pack.lanes[lane] = starts[lane][offset];
       packs[index] = pack;
@@ -115,7 +123,14 @@ class Signals {
 
   void write(const P* packs, P scale, int64_t first, int64_t end) const {
     const Starts starts = starts_from(first, end);
-    for_each_number([&](int64_t index, int64_t offset) {
+    const int64_t whole = in_squares();
+    for (int64_t index = 0; index < whole; index += P::kCount) {
+      Square square;
+      for (int i = 0; i < P::kCount; ++i) square[i] = packs[index + i] * scale;
+      transpose_lanes(square);
+      for (int i = 0; i < P::kCount; ++i) std::memcpy(starts[i] + index, &square[i].lanes, sizeof(P));
+    }
+    for_each_other_number([&](int64_t index, int64_t offset) {
       const P pack = packs[index] * scale;
       for (int lane = 0; lane < P::kCount; ++lane) starts[lane][offset] = pack.lanes[lane];
     });
@@ -123,6 +138,10 @@ class Signals {
 
  private:
   using Starts = std::array<T*, P::kCount>;
+  using Square = std::array<P, P::kCount>;
+
+  // How many numbers of each signal are adjacent, and so can move a vector at a time.
+  int64_t in_squares() const { return step_ == parts_ ? length_ * parts_ / P::kCount * P::kCount : 0; }
 
   Starts starts_from(int64_t first, int64_t end) const {
     Starts starts{};
@@ -139,10 +158,10 @@ class Signals {
   }
 
   template <class Visit>
-  void for_each_number(const Visit& visit) const {
+  void for_each_other_number(const Visit& visit) const {
     const int64_t length = length_, step = step_;
     if (step == parts_) {
-      for (int64_t i = 0; i < length * step; ++i) visit(i, i);
+      for (int64_t i = in_squares(); i < length * step; ++i) visit(i, i);
     } else if (parts_ == 1) {
       for (int64_t i = 0; i < length; ++i) visit(i, i * step);
     } else {

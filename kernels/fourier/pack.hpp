@@ -1,6 +1,7 @@
 // A number type under which scalar code transforms several signals at once.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <complex>
 #include <cstdint>
@@ -43,5 +44,25 @@ struct Pack {
 
   Vector lanes;
 };
+
+/// Turns a square of numbers over: lane `j` of pack `i` becomes lane `i` of pack `j`.
+template <class T, int Count>
+void transpose_lanes(std::array<Pack<T, Count>, size_t{Count}>& square) {
+  static_assert(Count == 1 || Count == 2 || Count == 4);
+  // Each round interleaves the first half of the packs with the second.
+  for (int round = 1; round < Count; round *= 2) {
+    const auto old = square;
+    for (int i = 0; i < Count / 2; ++i) {
+      const auto a = old[i].lanes, b = old[i + Count / 2].lanes;
+      if constexpr (Count == 2) {
+        square[0].lanes = __builtin_shufflevector(a, b, 0, 2);
+        square[1].lanes = __builtin_shufflevector(a, b, 1, 3);
+      } else if constexpr (Count == 4) {
+        square[2 * i].lanes = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+        square[2 * i + 1].lanes = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+      }
+    }
+  }
+}
 
 }  // namespace eagre::kernels

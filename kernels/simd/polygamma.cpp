@@ -34,6 +34,21 @@ double digamma(double x) {
   return sum + std::log(x) - 0.5 / x;
 }
 
+// The order that gradients of `digamma` need, for `x >= 0`. Two terms share each division.
+double trigamma(double x) {
+  // From here on, the series gives the last digit. A fixed number of steps leaves no branch to mispredict.
+  constexpr int kShift = 14;
+  double sum = 0;
+  for (int steps = x < kShift ? kShift : 0; steps > 0; steps -= 2, x += 2) {
+    const double first = x * x, second = (x + 1) * (x + 1);
+    sum += (first + second) / (first * second);
+  }
+  const double inverse = 1 / x, step = inverse * inverse;
+  double series = 0;
+  for (size_t k = kBernoulli.size(); k-- > 0;) series = (series + kBernoulli[k]) * step;
+  return sum + inverse * (1 + 0.5 * inverse + series);
+}
+
 // `std::pow` takes ten times as long.
 double whole_power(double base, int exponent) {
   double power = 1;
@@ -67,6 +82,7 @@ double hurwitz_zeta(int exponent, double x) {
 
 double polygamma(int order, double x) {
   if (order == 0) return digamma(x);
+  if (order == 1 && x >= 0) return trigamma(x);
   double signed_factorial = -1;
   for (int factor = 1; factor <= order; ++factor) signed_factorial *= -factor;
   return signed_factorial * hurwitz_zeta(order + 1, x);

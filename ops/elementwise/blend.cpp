@@ -13,10 +13,15 @@ struct Lerp : Elementwise<Lerp> {
     return multiply_add(2 * choose(is_near_start, weight, weight - 1), 0.5 * end - 0.5 * start,
                         choose(is_near_start, start, end));
   }
+  template <class Z>
+  static Z on_complex(Z start, Z end, Z weight) {
+    const bool is_near_start = std::abs(weight.real()) < 0.5;
+    return (is_near_start ? start : end) + times(is_near_start ? weight : weight - Z(1), end - start);
+  }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& start, const Tensor& end,
                          const Tensor& weight, const Tensor& /*y*/) {
-    if (input == 2) return dy * (end - start);
-    return dy * (input == 0 ? 1 - weight : weight);
+    if (input == 2) return dy * conj(end - start);
+    return dy * conj(input == 0 ? 1 - weight : weight);
   }
 };
 
@@ -30,10 +35,14 @@ struct AddProduct : Elementwise<AddProduct> {
   static T element(T base, T a, T b, T scale) {
     return static_cast<T>(wrapping(base) + wrapping(scale) * wrapping(a) * wrapping(b));
   }
+  template <class Z>
+  static Z on_complex(Z base, Z a, Z b, Z scale) {
+    return base + times(times(scale, a), b);
+  }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& /*base*/, const Tensor& a,
                          const Tensor& b, const Tensor& scale, const Tensor& /*y*/) {
     if (input == 0) return dy;
-    return dy * ((input == 1 ? b : a) * scale);
+    return dy * conj((input == 1 ? b : a) * scale);
   }
 };
 
@@ -43,10 +52,15 @@ struct AddQuotient : Elementwise<AddQuotient> {
   static V compute(V base, V a, V b, V scale) {
     return base + scale * a / b;
   }
+  template <class Z>
+  static Z on_complex(Z base, Z a, Z b, Z scale) {
+    return base + over(times(scale, a), b);
+  }
   static Tensor gradient(size_t input, const Tensor& dy, const Tensor& /*base*/, const Tensor& a,
                          const Tensor& b, const Tensor& scale, const Tensor& /*y*/) {
     if (input == 0) return dy;
-    return input == 1 ? dy * scale / b : -(dy * scale / b) * (a / b);
+    const Tensor da = dy * conj(scale) / conj(b);
+    return input == 1 ? da : -da * conj(a / b);
   }
 };
 
@@ -64,7 +78,7 @@ Tensor lerp(const Tensor& self, const Tensor& end, Scalar weight) {
 
 // The factor takes no part in promotion.
 static Scalar factor_for(Scalar value, std::initializer_list<ops::Operand> tensors) {
-  return is_floating_point(ops::common_dtype(tensors)) ? value : Scalar(value.to<int64_t>());
+  return is_inexact(ops::common_dtype(tensors)) ? value : Scalar(value.to<int64_t>());
 }
 
 Tensor addcmul(const Tensor& self, const Tensor& tensor1, const Tensor& tensor2, Scalar value) {

@@ -72,7 +72,7 @@ Tensor istft(const Tensor& self, int64_t n_fft, std::optional<int64_t> hop_lengt
   const Tensor frames = (return_complex ? fft::ifft : fft::irfft)(self.mT(), n_fft, -1, norm_for(normalized));
   const Tensor sums = ops::overlap_add(frames * framing.window, framing.hop);
   const Tensor weights =
-      ops::overlap_add(expand(square(abs(framing.window)), {self.size(-1), n_fft}), framing.hop);
+      ops::overlap_add(expand(square(framing.window), {self.size(-1), n_fft}), framing.hop);
 
   const int64_t margin = center ? n_fft / 2 : 0;
   const int64_t kept = length ? std::min(*length, sums.size(-1) - margin) : sums.size(-1) - 2 * margin;
@@ -80,7 +80,7 @@ Tensor istft(const Tensor& self, int64_t n_fft, std::optional<int64_t> hop_lengt
   const Tensor signal =
       narrow(sums, -1, margin, kept) /
       ops::within_domain("istft", "windows whose squares add up to more than zero at every sample", envelope,
-                         envelope >= kLeastEnvelope);
+                         abs(envelope) >= kLeastEnvelope);
   return kept == length.value_or(kept) ? signal : constant_pad_nd(signal, {0, *length - kept}, 0);
 }
 

@@ -17,22 +17,27 @@ int64_t checked_dim(std::string_view op, const Tensor& y, int64_t dim) {
 
 Tensor neighbour_sums(const Tensor& y, int64_t dim) { return slice(y, dim, 0, -1) + slice(y, dim, 1); }
 
-// Twice the area over each interval.
-Tensor double_areas(std::string_view op, const Tensor& y, const Tensor& x, int64_t dim) {
+// The width of each interval, in a shape that broadcasts to `y`.
+Tensor widths(std::string_view op, const Tensor& y, const Tensor& x, int64_t dim) {
   core::Shape sizes = x.sizes();
   if (x.dim() == 1) sizes.append(core::Shape(-1 - dim, 1));
   if (std::ssize(sizes) < -dim || sizes[sizes.size() + dim] != y.size(dim) || x.dtype() == kBool)
     fail(op, "expected a point for each of the ", y.size(dim), " samples in ", y.sizes(), ", got ", x.dtype(),
          " of shape ", x.sizes());
   const Tensor points = reshape(x, sizes);
-  return neighbour_sums(y, dim) * (slice(points, dim, 1) - slice(points, dim, 0, -1));
+  return slice(points, dim, 1) - slice(points, dim, 0, -1);
 }
 
 }  // namespace
 
 Tensor trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
   dim = checked_dim("trapezoid", y, dim);
-  return sum(double_areas("trapezoid", y, x, dim), dim) / 2;
+  const Tensor steps = widths("trapezoid", y, x, dim);
+  if (y.size(dim) < 2) return sum(neighbour_sums(y, dim) * steps, dim) / 2;
+  // Weighing each sample by the intervals beside it reads `y` once, and so does the gradient.
+  core::Shape margins(-2 * dim, 0);
+  margins[margins.size() - 2] = margins.back() = 1;
+  return sum(y * neighbour_sums(constant_pad_nd(steps, margins, 0), dim), dim) / 2;
 }
 
 Tensor trapezoid(const Tensor& y, Scalar dx, int64_t dim) {
@@ -45,7 +50,7 @@ Tensor trapezoid(const Tensor& y, Scalar dx, int64_t dim) {
 
 Tensor cumulative_trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
   dim = checked_dim("cumulative_trapezoid", y, dim);
-  return cumsum(double_areas("cumulative_trapezoid", y, x, dim), dim) / 2;
+  return cumsum(neighbour_sums(y, dim) * widths("cumulative_trapezoid", y, x, dim), dim) / 2;
 }
 
 Tensor cumulative_trapezoid(const Tensor& y, Scalar dx, int64_t dim) {

@@ -24,23 +24,28 @@ Tensor slices_as_rows(std::string_view op, const Tensor& self, int64_t dim) {
   return self.dim() == 1 ? unsqueeze(moved, 1) : flatten(moved, 1);
 }
 
-// Where each run of equal rows starts, the run of each row, and the lengths of the runs.
-std::tuple<Tensor, Tensor, Tensor> runs_of(const Tensor& rows) {
-  const Tensor differs = slice(rows, 0, 1) != slice(rows, 0, 0, -1);
-  const Tensor is_start = constant_pad_nd(rows.size(1) == 1 ? squeeze(differs, 1) : any(differs, 1),
-                                          {rows.size(0) > 0 ? 1 : 0, 0}, true);
-  const Tensor starts = squeeze(nonzero(is_start), 1);
-  return {starts, cumsum(is_start, 0) - 1, diff(constant_pad_nd(starts, {0, 1}, rows.size(0)))};
-}
+// The runs of equal rows of a matrix.
+struct Runs {
+  explicit Runs(const Tensor& rows) {
+    const Tensor differs = slice(rows, 0, 1) != slice(rows, 0, 0, -1);
+    is_start = constant_pad_nd(rows.size(1) == 1 ? squeeze(differs, 1) : any(differs, 1),
+                               {rows.size(0) > 0 ? 1 : 0, 0}, true);
+    starts = squeeze(nonzero(is_start), 1);
+  }
 
-// The positions of the rows in a stable lexicographic order, with NaN after every number.
+  Tensor of_each_row() const { return cumsum(is_start, 0) - 1; }
+  Tensor lengths() const { return diff(constant_pad_nd(starts, {0, 1}, is_start.numel())); }
+
+  Tensor is_start, starts;
+};
+
+// The positions of the contiguous rows in a stable lexicographic order, with NaN after every number.
 Tensor row_order(const Tensor& rows) {
   const int64_t width = rows.size(1);
   std::vector<int64_t> order(rows.size(0));
   std::iota(order.begin(), order.end(), 0);
-  const Tensor dense = contiguous(rows);
   core::visit_number("unique_dim", rows.dtype(), [&]<class T>() {
-    const auto* values = static_cast<const T*>(dense.transient_data());
+    const auto* values = static_cast<const T*>(rows.transient_data());
     std::ranges::stable_sort(order, [&](int64_t a, int64_t b) {
       return std::lexicographical_compare(values + a * width, values + (a + 1) * width, values + b * width,
                                           values + (b + 1) * width,
@@ -67,21 +72,22 @@ std::tuple<Tensor, Tensor, Tensor> unique_all(const Tensor& self) {
 
 std::tuple<Tensor, Tensor, Tensor> unique_dim(const Tensor& self, int64_t dim, bool /*sorted*/,
                                               bool /*return_inverse*/, bool /*return_counts*/) {
-  const Tensor rows = slices_as_rows("unique_dim", self, dim);
+  const Tensor rows = contiguous(slices_as_rows("unique_dim", self, dim));
   const Tensor order = row_order(rows);
-  const auto [starts, runs, counts] = runs_of(index_select(rows, 0, order));
-  return {index_select(self.detach(), dim, index_select(order, 0, starts)), scatter(runs, 0, order, runs),
-          counts};
+  const Runs runs(index_select(rows, 0, order));
+  const Tensor sorted_inverse = runs.of_each_row();
+  return {index_select(self.detach(), dim, index_select(order, 0, runs.starts)),
+          scatter(sorted_inverse, 0, order, sorted_inverse), runs.lengths()};
 }
 
 std::tuple<Tensor, Tensor, Tensor> unique_consecutive(const Tensor& self, bool return_inverse,
                                                       bool return_counts, std::optional<int64_t> dim) {
   const Tensor source = dim ? self.detach() : flatten(self.detach());
-  const auto [starts, runs, counts] = runs_of(slices_as_rows("unique_consecutive", source, dim.value_or(0)));
-  const Tensor values = index_select(source, dim.value_or(0), starts);
-  if (dim) return {values, runs, counts};
-  return {values, return_inverse ? reshape(runs, self.sizes()) : empty(0, kInt64),
-          return_counts ? counts : empty(0, kInt64)};
+  const Runs runs(slices_as_rows("unique_consecutive", source, dim.value_or(0)));
+  const Tensor values = index_select(source, dim.value_or(0), runs.starts);
+  if (source.dim() > 1 || dim == -1) return {values, runs.of_each_row(), runs.lengths()};
+  return {values, return_inverse ? reshape(runs.of_each_row(), self.sizes()) : empty(0, kInt64),
+          return_counts ? runs.lengths() : empty(0, kInt64)};
 }
 
 Tensor histc(const Tensor& self, int64_t bins, Scalar min, Scalar max) {

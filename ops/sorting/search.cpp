@@ -1,6 +1,7 @@
 // Binary search in sorted rows.
 #include <algorithm>
 #include <bit>
+#include <functional>
 
 #include "core/dispatch.hpp"
 #include "core/threads/parallel.hpp"
@@ -12,16 +13,24 @@ namespace eagre {
 namespace ops {
 namespace {
 
-// How many of the sorted `bounds` come before `value`. NaN is larger than every number.
-template <class T>
-int64_t count_before(const T* bounds, int64_t length, T value, bool after_equals) {
-  if (length == 0 || value != value) return length;
-  const auto precedes = [&](T bound) { return after_equals ? bound <= value : bound < value; };
+// Each step of a search waits for the last, so this many searches take their steps together.
+constexpr int64_t kSearches = 64;
+
+// How many of the sorted `bounds` precede each value. NaN is larger than every number.
+template <class T, class Precedes>
+void count_before(int64_t* counts, const T* values, int64_t size, const T* bounds, int64_t length,
+                  Precedes precedes) {
+  std::fill_n(counts, size, 0);
   // The range halves whatever the comparison says, which leaves no branch to mispredict.
-  const T* first = bounds;
-  for (; length > 1; length -= length / 2)
-    first += length / 2 & -static_cast<int64_t>(precedes(first[length / 2 - 1]));
-  return first - bounds + (precedes(*first) ? 1 : 0);
+  for (int64_t range = length; range > 0;) {
+    const int64_t step = std::max<int64_t>(range / 2, 1);
+    for (int64_t i = 0; i < size; ++i)
+      counts[i] += step & -static_cast<int64_t>(precedes(bounds[counts[i] + step - 1], values[i]));
+    range -= step;
+  }
+  for (int64_t i = 0; i < size; ++i) {
+    if (values[i] != values[i]) counts[i] = length;
+  }
 }
 
 // Attributes: whether a value goes after its equals. Inputs: the sorted rows, and the values.
@@ -49,10 +58,13 @@ struct SearchSorted final : Primitive {
     core::allocate(outputs[0]);
     core::visit_number(name(), rows.dtype(), [&]<class T>() {
       core::parallel_for(values.numel(), grain, [&](int64_t begin, int64_t end) {
-        for (int64_t i = begin; i < end; ++i) {
-          core::data<int64_t>(outputs[0])[i] =
-              count_before(core::data<T>(rows) + i / per_row * length, length, core::data<T>(values)[i],
-                           call.attributes[0] != 0);
+        for (int64_t i = begin, size = 0; i < end; i += size) {
+          size = std::min({kSearches, end - i, per_row - i % per_row});
+          const auto search = [&](auto precedes) {
+            count_before(core::data<int64_t>(outputs[0]) + i, core::data<T>(values) + i, size,
+                         core::data<T>(rows) + i / per_row * length, length, precedes);
+          };
+          call.attributes[0] != 0 ? search(std::less_equal<T>()) : search(std::less<T>());
         }
       });
     });

@@ -1,5 +1,6 @@
 // What the op table cannot say of complex tensors: dtypes, aliasing, complex leaves, and refusals.
 #include <complex>
+#include <numbers>
 
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
@@ -51,6 +52,16 @@ TEST_CASE("jit tells complex constants apart") {
   const Tensor z = ones(1, kComplex128);
   CHECK(scaled(z, Z(1, 1)).item<Z>() == Z(1, 1) * Z(1, 2));
   CHECK(scaled(z, Z(1, 2)).item<Z>() == Z(1, 2) * Z(1, 2));
+}
+
+TEST_CASE("jit returns views between complex numbers and their parts") {
+  const auto parts = [](const Tensor& z) { return imag((z * z).t()).slice(1, 1); };
+  const auto numbers_of = [](const Tensor& pairs) { return view_as_complex(pairs)[1]; };
+  const Tensor z = randn({3, 2}, dtype(kComplex128).requires_grad(true)), pairs = randn({2, 3, 2});
+  CHECK(equal(jit(parts)(z), parts(z)));
+  CHECK(allclose(autograd::grad(jit(parts)(z).sum(), z)[0], autograd::grad(parts(z).sum(), z)[0]));
+  jit(numbers_of)(pairs).fill_(Z(1, 2));
+  CHECK(numbers(pairs[1]) == Numbers{1, 2, 1, 2, 1, 2});
 }
 
 TEST_CASE("a complex product rounds alike wherever an element lies") {

@@ -188,7 +188,7 @@ void LBFGS::check_state(StateCheck& check) const {
   constexpr int64_t kLongestHistory = 100'000;
   BasicOptimizer::check_state(check);
   int64_t elements = 0;
-  for (const Tensor& parameter : parameters()) elements += parameter.numel();
+  for (const Tensor& parameter : parameters()) elements += as_reals(parameter).numel();
   const auto length = static_cast<size_t>(check.expect_count("history_length", kLongestHistory).value_or(0));
   for (size_t i = 0; i < length; ++i) {
     check.expect(history_key(i, "move"), elements, kFloat32);

@@ -34,7 +34,9 @@ class Op:
     function: Callable[..., Any] | None = None
     # For results that are not unique: makes some that are.
     invariants: Callable[[Recording, list[Any]], list[Any]] | None = None
-    # Leaves out the samples that use what docs/ops.md says Eagre lacks or does differently.
+    # Those of the results that have a gradient, where PyTorch also records one for a sign or an empty result.
+    differentiated: Callable[[list[Any]], list[Any]] = list
+    # Leaves out the samples whose result PyTorch leaves open, or that use what docs/ops.md says Eagre lacks.
     differs: Callable[..., bool] | None = None
 
 
@@ -66,6 +68,32 @@ def has_tensor_tolerance(*_: Any, **options: Any) -> bool:
     return any(map(torch.is_tensor, options.values()))
 
 
+def has_no_fixed_answer(a: Any, **options: Any) -> bool:
+    """PyTorch's gradient reads both triangles of a matrix that is said to be symmetric."""
+    return has_tensor_tolerance(**options) or (options.get("hermitian", False) and not a.equal(a.mT))
+
+
+def has_long_lanes(a: Any, *_: Any) -> bool:
+    """PyTorch's mode sorts those unstably, and so names any of the equal elements."""
+    return max(a.shape, default=0) > 1000
+
+
+def split(self: Any, tensor_indices_or_sections: Any, dim: int = 0) -> Any:
+    return torch.tensor_split(self, tensor_indices_or_sections, dim)
+
+
+def is_split_by_tensor(_: Any, cuts: Any, *__: Any) -> bool:
+    return bool(torch.is_tensor(cuts))
+
+
+def svd(A: Any, full_matrices: bool = True) -> Any:
+    return torch.linalg.svd(A, full_matrices)
+
+
+def svdvals(A: Any) -> Any:
+    return torch.linalg.svdvals(A)
+
+
 def consecutive(self: Any, return_inverse: bool = False, return_counts: bool = False, dim: Any = None) -> Any:
     return torch.ops.aten.unique_consecutive(self.detach(), return_inverse, return_counts, dim)
 
@@ -86,7 +114,7 @@ def of_eigenvalues(recording: Recording, results: list[Any]) -> list[Any]:
     if len(results) == 1:
         return recording.call("sum", values, [-1], False)
     [scaled] = recording.call("mul", results[1], *recording.call("unsqueeze", values, -2))
-    [lengths] = recording.call("linalg.vector_norm", results[1], 2, [-2], False)
+    [lengths] = recording.call("sum", *recording.call("square", *magnitudes(recording, results[1:])), [-2], False)
     return [lengths, *recording.call("matmul", scaled, *recording.call("linalg.inv", results[1]))]
 
 
@@ -96,6 +124,7 @@ WINDOWS = "hann_window hamming_window blackman_window bartlett_window kaiser_win
 
 OPS = [
     *each("add sub mul neg reciprocal exp log sqrt sin cos tanh square eq isnan isfinite", COMPLEX),
+    *each("lerp addcmul addcdiv", COMPLEX),
     *each("real imag conj abs angle sgn view_as_real", COMPLEX),
     *each("matmul bmm mv dot vdot outer addmm baddbmm kron trace cumsum flip gather index_select", COMPLEX),
     *each("complex polar view_as_complex angle"),
@@ -106,19 +135,25 @@ OPS = [
     *each("fft.fftfreq fft.rfftfreq", samples=frequency_samples),
     *each(WINDOWS, samples=window_samples),
     *each("quantile nanquantile histc special.ndtr i0 special.i1 polygamma"),
-    *each("cov corrcoef trapezoid cumulative_trapezoid tensor_split rot90", REAL + COMPLEX + INTEGER),
-    *each("mode bucketize isin", REAL + INTEGER),
+    *each("cov corrcoef trapezoid cumulative_trapezoid rot90", REAL + COMPLEX + INTEGER),
+    Op("tensor_split", REAL + COMPLEX + INTEGER, differs=is_split_by_tensor),
+    Op("tensor_split", function=split, differs=lambda *args: not is_split_by_tensor(*args)),
+    Op("mode", REAL + INTEGER, differs=has_long_lanes),
+    *each("bucketize isin", REAL + INTEGER),
     *each("tril_indices triu_indices", INTEGER),
     *each("bitwise_left_shift bitwise_right_shift", (torch.int64, torch.int32, torch.uint8)),
     Op("unique_consecutive", REAL + INTEGER, function=consecutive),
     Op("unique_dim", REAL + INTEGER, samples=unique_dim_samples),
     *each("linalg.solve linalg.inv matrix_exp linalg.matrix_power", REAL + COMPLEX),
-    *each("linalg.lstsq linalg.lu linalg.lu_factor linalg.lu_solve logdet linalg.det linalg.slogdet"),
-    *each("linalg.cholesky linalg.solve_triangular cholesky_solve linalg.eigvalsh linalg.svdvals"),
+    *each("linalg.lu linalg.lu_factor linalg.lu_solve logdet linalg.det"),
+    Op("linalg.slogdet", differentiated=lambda results: results[1:]),
+    Op("linalg.lstsq", differentiated=lambda results: results[: 2 if results[1].numel() else 1]),
+    *each("linalg.cholesky linalg.solve_triangular cholesky_solve linalg.eigvalsh"),
+    Op("linalg.svdvals", function=svdvals),
     *each("linalg.qr linalg.eigh", invariants=magnitudes),
-    Op("linalg.svd", invariants=of_singular_vectors),
+    Op("linalg.svd", function=svd, invariants=of_singular_vectors),
     *each("linalg.eig linalg.eigvals", invariants=of_eigenvalues),
-    Op("linalg.pinv", function=tolerances_as_numbers(torch.linalg.pinv), differs=has_tensor_tolerance),
+    Op("linalg.pinv", function=tolerances_as_numbers(torch.linalg.pinv), differs=has_no_fixed_answer),
     Op("linalg.matrix_rank", function=tolerances_as_numbers(torch.linalg.matrix_rank), differs=has_tensor_tolerance),
 ]
 
@@ -159,7 +194,7 @@ def cases_of(op: Op) -> Iterator[dict[str, Any]]:
             if op.invariants is not None:
                 results = op.invariants(recording, results)
             name = f"{op.path}/{str(dtype).removeprefix('torch.')}/{index}"
-            yield recording.case(name, dtype, results + recording.differentiate(results))
+            yield recording.case(name, dtype, results + recording.differentiate(op.differentiated(results)))
 
 
 def check_ops(session: Session) -> None:

@@ -10,7 +10,7 @@ import torch
 
 # Arguments that Eagre lacks, and the value at which they change nothing.
 UNUSED: dict[str, Any] = {"sparse": False, "sparse_grad": False}
-UNUSED |= dict.fromkeys(("layout", "device", "pin_memory", "out", "align_to_window", "size_average", "reduce"))
+UNUSED |= dict.fromkeys(("layout", "pin_memory", "out", "align_to_window", "size_average", "reduce"))
 
 # Relative to each element, and to the largest of the case.
 TOLERANCES = {torch.float32: 1e-4, torch.complex64: 1e-4, torch.float64: 1e-9, torch.complex128: 1e-9}
@@ -84,7 +84,7 @@ class Recording:
             bound = inspect.signature(function).bind(*args, **kwargs)
             bound.apply_defaults()
             named, result = dict(bound.arguments), function(*args, **kwargs)
-        named = {key: value for key, value in named.items() if value is not UNUSED.get(key, ...)}
+        named = {key: value for key, value in named.items() if key != "device" and value is not UNUSED.get(key, ...)}
         results = [result] if isinstance(result, torch.Tensor) else list(result)
         self.add_step({"op": binding_name(path)}, named, results)
         return results
@@ -104,7 +104,9 @@ class Recording:
     def case(self, name: str, dtype: Any, expected: list[Any]) -> dict[str, Any]:
         finite = (real_numbers(tensor).double().nan_to_num(0, 0, 0).abs() for tensor in expected)
         largest = max([1.0, *(numbers.max().item() for numbers in finite if numbers.numel())])
-        tolerance = TOLERANCES.get(dtype, TOLERANCES[torch.float32])
+        # An operand of single precision limits that of the results.
+        dtypes = {self.tensors[name].dtype for name in self.inputs} & TOLERANCES.keys() | {dtype}
+        tolerance = max(TOLERANCES.get(each, TOLERANCES[torch.float32]) for each in dtypes)
         return {
             "id": name,
             "inputs": self.inputs,

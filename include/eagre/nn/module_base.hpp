@@ -76,6 +76,7 @@ class ModuleBase : public Stateful {
   /// Drops every gradient.
   void zero_grad() const;
   /// Converts the floating-point parameters and buffers in place. Ties and optimisers stay valid.
+  /// Complex ones stay complex, in the precision nearest to `dtype`.
   void to(Dtype dtype) const;
 
   /// @name Hooks

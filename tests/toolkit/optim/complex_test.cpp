@@ -5,6 +5,13 @@
 using namespace eagre;
 using namespace testing;
 
+TEST_CASE("a module's complex parameters follow it to another precision") {
+  const nn::Linear layer(2, 2);
+  layer.weight.set_data(layer.weight.to(kComplex64));
+  layer.to(kFloat64);
+  CHECK((layer.weight.dtype() == kComplex128 && layer.bias.dtype() == kFloat64));
+}
+
 TEST_CASE("a complex parameter moves as its pairs of real numbers would") {
   using Made = std::unique_ptr<optim::Optimizer>;
   using Parameters = const std::vector<Tensor>&;

@@ -128,10 +128,11 @@ void ModuleBase::to(Dtype dtype) const {
   const NoGradGuard no_grad;
   for (const Tie& tie : ties_of(*this, {Kind::Parameter, Kind::Buffer, Kind::UnsavedBuffer})) {
     const Tensor& tensor = *tie[0].tensor;
-    if (!tensor.is_floating_point() || tensor.dtype() == dtype) continue;
+    const Dtype wanted = tensor.is_complex() ? complex_type_of(dtype) : dtype;
+    if (!tensor.is_inexact() || tensor.dtype() == wanted) continue;
     const Tensor gradient = tensor.grad();
-    tensor.set_data(tensor.to(dtype));
-    if (gradient.defined()) tensor.mutable_grad() = gradient.to(dtype);
+    tensor.set_data(tensor.to(wanted));
+    if (gradient.defined()) tensor.mutable_grad() = gradient.to(wanted);
   }
 }
 

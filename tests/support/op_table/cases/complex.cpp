@@ -33,6 +33,16 @@ Cases complex_cases() {
        {real(), real(), positive({kM}), real({kM})},
        [](In a, In b, In c, In d) { return mixed(complex(a, b) / complex(c, d)); },
        [](double a, double b, double c, double d) { return mixed(Z(a, b) / Z(c, d)); }},
+      {"complex lerp, addcmul and addcdiv",
+       {real(), real(), positive({kM}), real({kM})},
+       [](In a, In b, In c, In d) {
+         const Tensor z = complex(a, b), w = complex(c, d);
+         return mixed(addcdiv(addcmul(lerp(z, w, w), z, w, Z(0, 1)), z, w, Z(1, 2)));
+       },
+       [](double a, double b, double c, double d) {
+         const Z z(a, b), w(c, d);
+         return mixed(z + w * (w - z) + Z(0, 1) * z * w + Z(1, 2) * z / w);
+       }},
       {"complex pow",
        {real(), real(), positive({kM}), real({kM})},
        [](In a, In b, In c, In d) { return mixed(pow(complex(c, d), complex(a, b) / 2)); },
