@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/dispatch.hpp"
+#include "core/memory/allocator.hpp"
 #include "core/tensor_impl.hpp"
 #include "core/threads/parallel.hpp"
 #include "kernels/fourier/pack.hpp"
@@ -91,6 +92,20 @@ class Plan {
   std::vector<Z> chirp_, filter_, signal_, spectrum_;
 };
 
+// Neighbouring signals that are transformed together, as a few packs with `room` for pairs in each.
+template <class P>
+struct Group {
+  // Those of so many packs fill two cache lines.
+  static constexpr int64_t kMostPacks = 4;
+
+  P* numbers(int64_t pack) const { return reinterpret_cast<P*>(pairs(pack)); }
+  std::complex<P>* pairs(int64_t pack) const { return memory + pack * room; }
+  int64_t packs() const { return core::ceil_div(end - first, P::kCount); }
+
+  std::complex<P>* memory;
+  int64_t room, first, end;
+};
+
 // The signals of a tensor, each a run of real numbers or of pairs.
 template <class P>
 class Signals {
@@ -104,44 +119,43 @@ class Signals {
         length_(header_.sizes[dim]),
         step_(header_.strides[dim] * parts_) {}
 
-  // Reads those from `first` on. If they do not fill a pack before `end`, the last is repeated.
-  void read(P* packs, int64_t first, int64_t end) const {
-    const Starts starts = starts_from(first, end);
-    const int64_t whole = in_squares();
-    for (int64_t index = 0; index < whole; index += P::kCount) {
-      Square square;
-      for (int i = 0; i < P::kCount; ++i) std::memcpy(&square[i].lanes, starts[i] + index, sizeof(P));
-      transpose_lanes(square);
-      for (int i = 0; i < P::kCount; ++i) packs[index + i] = square[i];
-    }
-    for_each_other_number([&](int64_t index, int64_t offset) {
-      P pack(0);
-      for (int lane = 0; lane < P::kCount; ++lane) pack.lanes[lane] = starts[lane][offset];
-      packs[index] = pack;
-    });
+  bool are_runs() const { return step_ == parts_; }
+
+  // If the signals do not fill the last pack, the last of them is repeated.
+  void read(const Group<P>& group) const {
+    walk(
+        group,
+        [](P* packs, const Starts& starts, int64_t offset) {
+          Square square;
+          for (int i = 0; i < P::kCount; ++i) std::memcpy(&square[i].lanes, starts[i] + offset, sizeof(P));
+          transpose_lanes(square);
+          for (int i = 0; i < P::kCount; ++i) packs[i] = square[i];
+        },
+        [](P& to, const Starts& starts, int64_t offset) {
+          P pack(0);
+          for (int lane = 0; lane < P::kCount; ++lane) pack.lanes[lane] = starts[lane][offset];
+          to = pack;
+        });
   }
 
-  void write(const P* packs, P scale, int64_t first, int64_t end) const {
-    const Starts starts = starts_from(first, end);
-    const int64_t whole = in_squares();
-    for (int64_t index = 0; index < whole; index += P::kCount) {
-      Square square;
-      for (int i = 0; i < P::kCount; ++i) square[i] = packs[index + i] * scale;
-      transpose_lanes(square);
-      for (int i = 0; i < P::kCount; ++i) std::memcpy(starts[i] + index, &square[i].lanes, sizeof(P));
-    }
-    for_each_other_number([&](int64_t index, int64_t offset) {
-      const P pack = packs[index] * scale;
-      for (int lane = 0; lane < P::kCount; ++lane) starts[lane][offset] = pack.lanes[lane];
-    });
+  void write(const Group<P>& group, P scale) const {
+    walk(
+        group,
+        [scale](const P* packs, const Starts& starts, int64_t offset) {
+          Square square;
+          for (int i = 0; i < P::kCount; ++i) square[i] = packs[i] * scale;
+          transpose_lanes(square);
+          for (int i = 0; i < P::kCount; ++i) std::memcpy(starts[i] + offset, &square[i].lanes, sizeof(P));
+        },
+        [scale](P from, const Starts& starts, int64_t offset) {
+          const P pack = from * scale;
+          for (int lane = 0; lane < P::kCount; ++lane) starts[lane][offset] = pack.lanes[lane];
+        });
   }
 
  private:
   using Starts = std::array<T*, P::kCount>;
   using Square = std::array<P, P::kCount>;
-
-  // How many numbers of each signal are adjacent, and so can move a vector at a time.
-  int64_t in_squares() const { return step_ == parts_ ? length_ * parts_ / P::kCount * P::kCount : 0; }
 
   Starts starts_from(int64_t first, int64_t end) const {
     Starts starts{};
@@ -157,17 +171,21 @@ class Signals {
     return starts;
   }
 
-  template <class Visit>
-  void for_each_other_number(const Visit& visit) const {
-    const int64_t length = length_, step = step_;
-    if (step == parts_) {
-      for (int64_t i = in_squares(); i < length * step; ++i) visit(i, i);
-    } else if (parts_ == 1) {
-      for (int64_t i = 0; i < length; ++i) visit(i, i * step);
-    } else {
-      for (int64_t i = 0; i < length; ++i) {
-        visit(2 * i, i * step);
-        visit(2 * i + 1, i * step + 1);
+  // Runs move in squares, a vector of each at a time. Other signals move side by side, a number at a time.
+  template <class MoveSquare, class MoveNumber>
+  void walk(const Group<P> group, const MoveSquare& move_square, const MoveNumber& move_number) const {
+    const int64_t packs = group.packs(), parts = parts_, step = step_, count = length_ * parts;
+    const int64_t in_squares = are_runs() ? count / P::kCount * P::kCount : 0;
+    std::array<Starts, Group<P>::kMostPacks> starts{};
+    for (int64_t pack = 0; pack < packs; ++pack) {
+      const Starts own = starts[pack] = starts_from(group.first + pack * P::kCount, group.end);
+      for (int64_t i = 0; i < in_squares; i += P::kCount) move_square(group.numbers(pack) + i, own, i);
+    }
+    for (int64_t i = in_squares / parts; i * parts < count; ++i) {
+      for (int64_t pack = 0; pack < packs; ++pack) {
+        P* const numbers = group.numbers(pack) + i * parts;
+        move_number(numbers[0], starts[pack], i * step);
+        if (parts == 2) move_number(numbers[1], starts[pack], i * step + 1);
       }
     }
   }
@@ -191,21 +209,27 @@ void transform_range(const Tensor& output, const Tensor& input, const Transform&
   using Z = std::complex<P>;
   Plan<P> plan(transform.length, transform.is_inverse);
   const Signals<P> sources(input, transform.dim), results(output, transform.dim);
-  std::vector<Z> from(transform.length), to(transform.length);
-  P* const real_from = reinterpret_cast<P*>(from.data());
-  P* const real_to = reinterpret_cast<P*>(to.data());
-  for (int64_t first = begin; first < end; first += P::kCount) {
-    sources.read(real_from, first, end);
-    if (!input.is_complex()) {
-      plan.run(to.data(), real_from);
-      settle_bins(to.data(), transform);
-    } else if (!output.is_complex()) {
-      settle_bins(from.data(), transform);
-      plan.run(real_to, from.data());
-    } else {
-      plan.run(to.data(), from.data());
+  const bool are_runs = sources.are_runs() && results.are_runs();
+  const int64_t packs = are_runs ? 1 : std::min(Group<P>::kMostPacks, core::ceil_div(end - begin, P::kCount));
+  // Packs that are a power of two apart would compete for a few sets of the cache.
+  const int64_t room = transform.length + 2;
+  const core::Scratch<Z> memory(2 * packs * room);
+  for (int64_t first = begin; first < end; first += packs * P::kCount) {
+    const Group<P> from{memory.data(), room, first, std::min(first + packs * P::kCount, end)};
+    const Group<P> to{memory.data() + packs * room, room, first, from.end};
+    sources.read(from);
+    for (int64_t pack = 0; pack < from.packs(); ++pack) {
+      if (!input.is_complex()) {
+        plan.run(to.pairs(pack), from.numbers(pack));
+        settle_bins(to.pairs(pack), transform);
+      } else if (!output.is_complex()) {
+        settle_bins(from.pairs(pack), transform);
+        plan.run(to.numbers(pack), from.pairs(pack));
+      } else {
+        plan.run(to.pairs(pack), from.pairs(pack));
+      }
     }
-    results.write(real_to, transform.scale, first, end);
+    results.write(to, transform.scale);
   }
 }
 

@@ -89,8 +89,8 @@ EAGRE_SIMD_END
 namespace eagre::kernels {
 namespace {
 
-// Shares the groups of rows of a matrix among threads, each of which adds to a vector of its own. A group stays
-// with one thread, and so in its cache.
+// Shares the groups of rows of a matrix among threads, each of which adds to a vector of its own. A group
+// stays with one thread, and so in its cache.
 class Passes {
  public:
   explicit Passes(const Block& a) : a_(a), sums_(tasks_from(0), a.columns) {}
@@ -139,8 +139,9 @@ void tridiagonalise(const Band& band, const Zeros& reflections, const Zeros& a) 
 
     double* const v = &reflections(k, 0);
     band.beside(k) = make_reflection(v + first, row + first, count).image;
-    const double* const product = passes.sum_from(
-        first, [&](double* sum, int64_t group) { EAGRE_SIMD_BEST(pass_symmetric)(sum, a, group, u, w, v); });
+    const double* const product = passes.sum_from(first, [&](double* sum, int64_t group) {
+      EAGRE_SIMD_BEST(pass_symmetric)(sum, a, group, u, w, v);
+    });
     const double along = dot(v + first, product + first, count) / 2;
     for (int64_t i = first; i < size; ++i) w[i] = product[i] - along * v[i];
     u = v;

@@ -20,8 +20,8 @@ class Band {
   Zeros numbers_;
 };
 
-/// For a symmetric matrix, which is overwritten. The square `reflections` receive a series that starts at their
-/// second column.
+/// For a symmetric matrix, which is overwritten. The square `reflections` receive a series that starts at
+/// their second column.
 void tridiagonalise(const Band& band, const Zeros& reflections, const Zeros& a);
 
 /// For the `lines` of a matrix that is no wider than tall, which are overwritten. `left` has their shape, and

@@ -1,6 +1,7 @@
 // Divide and conquer (Cuppen; Gu and Eisenstat). In the vectors of its two halves, a symmetric band is a
-// diagonal plus `z z^T`, and a bidiagonal one is a diagonal with `z` as one row, its head. Either way a secular
-// equation gives the new vectors as combinations of the old, which leaves most of the work to products.
+// diagonal plus `z z^T`, and a bidiagonal one is a diagonal with `z` as one row, its head. Either way a
+// secular equation gives the new vectors as combinations of the old, which leaves most of the work to
+// products.
 #include "kernels/linalg/diagonalise.hpp"
 
 #include <algorithm>
@@ -87,10 +88,12 @@ double normalise_rows(const Block& a) {
   return length;
 }
 
-// Value `j` of a part stays at place `j` of the diagonal, in no order, and its vectors in row `j` of each basis.
+// Value `j` of a part stays at place `j` of the diagonal, in no order, and its vectors in row `j` of each
+// basis.
 class Diagonaliser {
  public:
-  // A bidiagonal part has a column more than it has rows, and so a further right vector, which it maps to zero.
+  // A bidiagonal part has a column more than it has rows, and so a further right vector, which it maps to
+  // zero.
   Diagonaliser(const Band& band, bool is_bidiagonal, bool wants_vectors)
       : band_(band),
         is_bidiagonal_(is_bidiagonal),
@@ -153,8 +156,12 @@ class Diagonaliser {
     solve_bidiagonal(first, head);
     solve_bidiagonal(head + 1, end);
     take_z(first, head + 1, end + 1, std::exchange(value(head), 0), band_.beside(head));
-    const Merge merge{
-        {ends_, 0, 1, 2}, {right_, first, head + 1, end + 1}, {left_, first, head + 1, end}, first, end, head};
+    const Merge merge{{ends_, 0, 1, 2},
+                      {right_, first, head + 1, end + 1},
+                      {left_, first, head + 1, end},
+                      first,
+                      end,
+                      head};
     // Of the two vectors that the halves map to zero, one combination is mapped to zero still.
     if (std::abs(z(end)) > kNegligible) {
       move_z(merge, head, end);
@@ -247,8 +254,8 @@ class Diagonaliser {
     for (int64_t i = 0; i < factors.rows; ++i) {
       factors(i, 0) = i < skipped ? 1 : -1;
       for (int64_t j = 1; j < size; ++j) {
-        factors(i, j) = i < skipped ? -exact_z[j - 1] / value(kept[j])
-                                    : value(kept[j]) * right(i - skipped, j - skipped);
+        factors(i, j) =
+            i < skipped ? -exact_z[j - 1] / value(kept[j]) : value(kept[j]) * right(i - skipped, j - skipped);
       }
     }
     const double length = normalise_rows(factors);

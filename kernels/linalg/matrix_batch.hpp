@@ -84,11 +84,12 @@ class MatrixBatch {
     constexpr int64_t kBand = 16;
     int64_t outer = stride(0), inner = stride(1);
     block = block.part(0, 0, rows(), columns());
-    if (block.column_stride != 1) {
+    // The inner loop follows the tensor, whose lines may be a power of two apart and so evict each other.
+    if (block.columns == 1 || (block.rows > 1 && outer < inner)) {
       block = block.transposed();
       std::swap(outer, inner);
     }
-    const int64_t width = inner == 1 ? block.columns : kBand;
+    const int64_t width = inner == 1 && block.column_stride == 1 ? block.columns : kBand;
     core::visit_float("linalg", header_.dtype, [&]<class T>() {
       T* const first = header_.data_as<T>() + offset(index);
       core::parallel_for(block.rows, std::max(kBand, core::grain_for(block.columns)),
@@ -99,7 +100,8 @@ class MatrixBatch {
                                for (int64_t row = band; row < std::min(band + kBand, end); ++row) {
                                  T* const elements = first + row * outer + column * inner;
                                  double* const places = &block(row, column);
-                                 for (int64_t i = 0; i < count; ++i) visit(elements[i * inner], places[i]);
+                                 for (int64_t i = 0; i < count; ++i)
+                                   visit(elements[i * inner], places[i * block.column_stride]);
                                }
                              }
                            }

@@ -15,8 +15,8 @@ void reflect_back_shifted(const Block& lines, const Block& reflections) {
   reflect(lines.columns_from(1, count), reflections.part(0, 1, count, count), Order::Backward);
 }
 
-// The singular values and vectors of a matrix that is no wider than tall. The vectors are lines too, and go to
-// zeroed blocks. Those have no columns if none are wanted.
+// The singular values and vectors of a matrix that is no wider than tall. The vectors are lines too, and go
+// to zeroed blocks. Those have no columns if none are wanted.
 void decompose(const Band& band, const Block& left, const Block& right, const Zeros& lines) {
   const int64_t size = lines.rows, wanted = right.columns;
   const Zeros reflections(size, lines.columns);

@@ -22,8 +22,8 @@ enum class Order : uint8_t { Forward, Backward };
 /// Applies a series to each line.
 void reflect(const Block& lines, const Block& reflections, Order order);
 
-/// Replaces `lines` with those of R, where the matrix is Q R. The zeroed `reflections` receive the series that
-/// gives Q when applied backward. They are as many as the lines, or as their length if that is less.
+/// Replaces `lines` with those of R, where the matrix is Q R. The zeroed `reflections` receive the series
+/// that gives Q when applied backward. They are as many as the lines, or as their length if that is less.
 void triangularise(const Block& lines, const Block& reflections);
 
 /// Writes to the zeroed `lines` the leading columns of that Q.

@@ -15,8 +15,8 @@ struct SecularEquation {
 };
 
 /// Writes the ascending eigenvalues, and as rows their vectors: `z[j] / (diagonal[j] - value)`, not
-/// normalised. It replaces `z` with the nearby one for which those values are exact (Gu and Eisenstat), so the
-/// vectors are orthogonal however close the values lie. That one is left in `exact_z`.
+/// normalised. It replaces `z` with the nearby one for which those values are exact (Gu and Eisenstat), so
+/// the vectors are orthogonal however close the values lie. That one is left in `exact_z`.
 void solve_secular(double* values, const Block& vectors, double* exact_z, const SecularEquation& equation);
 
 }  // namespace eagre::kernels

@@ -110,7 +110,10 @@ Tensor Tensor::round() const { return eagre::round(*this); }
 Tensor Tensor::trunc() const { return eagre::trunc(*this); }
 Tensor Tensor::frac() const { return eagre::frac(*this); }
 
-const Tensor& Tensor::abs_() const { return ops::map_in_place("abs_", EAGRE_ELEMENTWISE(Abs), {*this}); }
+const Tensor& Tensor::abs_() const {
+  if (is_complex()) fail("abs_", "the magnitudes of complex numbers are real; use abs()");
+  return ops::map_in_place("abs_", EAGRE_ELEMENTWISE(Abs), {*this});
+}
 const Tensor& Tensor::sign_() const { return ops::map_in_place("sign_", EAGRE_ELEMENTWISE(Sign), {*this}); }
 const Tensor& Tensor::floor_() const {
   return ops::overwrite("floor_", *this, [&] { return eagre::floor(*this); });

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "support/catch.hpp"
+#include "support/op_table.hpp"
 #include "support/tensors.hpp"
 
 using namespace eagre;
@@ -130,4 +131,37 @@ TEST_CASE("transforms refuse what has no answer") {
   CHECK_THROWS_AS(fft::fftn(ones({2, 2}), {}, {0, -2}), Error);
   CHECK_THROWS_WITH(istft(ones({5, 4}, kComplex64), 8, 8, 8, hann_window(8)),
                     ContainsSubstring("more than zero"));
+}
+
+TEST_CASE("every op of the table refuses complex operands, or has the right values and gradients", "[long]") {
+  int accepting = 0;
+  for (const op_table::OpCase& op : op_table::cases()) {
+    // A complex signal has twice the bins.
+    if (!op.differentiable() || op.name == "stft") continue;
+    INFO(op.name);
+    const std::vector<Tensor> reals = op.inputs();
+    // The real operands are followed by an imaginary part for each of the floating-point ones.
+    const auto run = [&](const std::vector<Tensor>& parts) {
+      std::vector<Tensor> operands;
+      for (size_t i = 0, next = reals.size(); i < reals.size(); ++i)
+        operands.push_back(parts[i].is_floating_point() ? complex(parts[i], parts[next++]) : parts[i]);
+      return std::vector{op.run(operands)};
+    };
+    std::vector<Tensor> parts = reals;
+    for (const Tensor& operand : reals) {
+      if (operand.is_floating_point()) parts.push_back(zeros_like(operand));
+    }
+    Tensor result;
+    try {
+      result = run(parts)[0];
+    } catch (const Error&) {
+      continue;
+    }
+    ++accepting;
+    CHECK(allclose(result.to(kComplex128), op.run(reals).to(kComplex128), 1e-9, 1e-9));
+    for (size_t i = reals.size(); i < parts.size(); ++i) parts[i].uniform_(0.05, 0.2);
+    for (const Tensor& part : parts) part.requires_grad_(part.is_floating_point());
+    CHECK(autograd::gradcheck(run, parts));
+  }
+  CHECK(accepting > 100);
 }

@@ -50,7 +50,9 @@ def unique_dim_samples(dtype: Any) -> Iterator[Sample]:
 
 
 def window_samples(dtype: Any) -> Iterator[Sample]:
-    return (((length, periodic), {"dtype": dtype}) for length in (0, 1, 2, 9, 16) for periodic in (False, True))
+    return (
+        ((length, periodic), {"dtype": dtype}) for length in (0, 1, 2, 9, 16) for periodic in (False, True)
+    )
 
 
 def frequency_samples(dtype: Any) -> Iterator[Sample]:
@@ -114,7 +116,9 @@ def of_eigenvalues(recording: Recording, results: list[Any]) -> list[Any]:
     if len(results) == 1:
         return recording.call("sum", values, [-1], False)
     [scaled] = recording.call("mul", results[1], *recording.call("unsqueeze", values, -2))
-    [lengths] = recording.call("sum", *recording.call("square", *magnitudes(recording, results[1:])), [-2], False)
+    [lengths] = recording.call(
+        "sum", *recording.call("square", *magnitudes(recording, results[1:])), [-2], False
+    )
     return [lengths, *recording.call("matmul", scaled, *recording.call("linalg.inv", results[1]))]
 
 
@@ -154,7 +158,11 @@ OPS = [
     Op("linalg.svd", function=svd, invariants=of_singular_vectors),
     *each("linalg.eig linalg.eigvals", invariants=of_eigenvalues),
     Op("linalg.pinv", function=tolerances_as_numbers(torch.linalg.pinv), differs=has_no_fixed_answer),
-    Op("linalg.matrix_rank", function=tolerances_as_numbers(torch.linalg.matrix_rank), differs=has_tensor_tolerance),
+    Op(
+        "linalg.matrix_rank",
+        function=tolerances_as_numbers(torch.linalg.matrix_rank),
+        differs=has_tensor_tolerance,
+    ),
 ]
 
 

@@ -84,7 +84,11 @@ class Recording:
             bound = inspect.signature(function).bind(*args, **kwargs)
             bound.apply_defaults()
             named, result = dict(bound.arguments), function(*args, **kwargs)
-        named = {key: value for key, value in named.items() if key != "device" and value is not UNUSED.get(key, ...)}
+        named = {
+            key: value
+            for key, value in named.items()
+            if key != "device" and value is not UNUSED.get(key, ...)
+        }
         results = [result] if isinstance(result, torch.Tensor) else list(result)
         self.add_step({"op": binding_name(path)}, named, results)
         return results

@@ -62,7 +62,8 @@ Tensor view_of(const Tensor& source, const TracedFunction::Result& result) {
   pair_sizes.push_back(2);
   core::Shape pair_geometry = ops::strides_of_pairs(IntArrayRef(geometry).slice(0, sizes.size()));
   pair_geometry.push_back(2 * geometry.back());
-  return ops::apply(ops::as_complex_primitive(), {}, read_view(base, result.strides, pair_sizes, pair_geometry));
+  return ops::apply(ops::as_complex_primitive(), {},
+                    read_view(base, result.strides, pair_sizes, pair_geometry));
 }
 
 // Makes a placeholder the tensor that eager code would have left in its place.

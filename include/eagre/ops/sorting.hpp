@@ -49,8 +49,8 @@ std::tuple<Tensor, Tensor, Tensor> unique_all(const Tensor& self);
 /// whatever the flags say.
 std::tuple<Tensor, Tensor, Tensor> unique_dim(const Tensor& self, int64_t dim, bool sorted = true,
                                               bool return_inverse = false, bool return_counts = false);
-/// The same for runs of equal neighbours, without sorting. With no `dim`, a result that is not asked for is
-/// empty.
+/// The same for runs of equal neighbours, without sorting. As in libtorch, a result that is not asked for is
+/// empty if there is no `dim`, or if it is 0 for a 1-d tensor.
 std::tuple<Tensor, Tensor, Tensor> unique_consecutive(const Tensor& self, bool return_inverse = false,
                                                       bool return_counts = false,
                                                       std::optional<int64_t> dim = {});

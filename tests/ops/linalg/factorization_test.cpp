@@ -36,7 +36,8 @@ static bool is_orthogonal(const Tensor& a) {
 }
 
 TEST_CASE("singular vectors are orthogonal, whatever the shape, the rank and the scale") {
-  const auto [rows, columns] = GENERATE(table<int64_t, int64_t>({{1, 1}, {2, 3}, {5, 5}, {37, 33}, {12, 40}}));
+  const auto [rows, columns] =
+      GENERATE(table<int64_t, int64_t>({{1, 1}, {2, 3}, {5, 5}, {37, 33}, {12, 40}}));
   const Tensor full = randn({rows, columns}, kFloat64), grades = logspace(0, -200, columns, 10, kFloat64);
   const Tensor identity = eye(rows, columns, kFloat64);
   const std::vector<Tensor> matrices{full * 1e300,
@@ -54,7 +55,8 @@ TEST_CASE("singular vectors are orthogonal, whatever the shape, the rank and the
     const Tensor scale = a.abs().max().clamp_min(1e-305);
     const int64_t size = values.numel();
     CHECK((is_orthogonal(u) && is_orthogonal(vh)));
-    CHECK(allclose(matmul(u.narrow(1, 0, size) * (values / scale), vh.narrow(0, 0, size)), a / scale, 0, 1e-12));
+    CHECK(allclose(matmul(u.narrow(1, 0, size) * (values / scale), vh.narrow(0, 0, size)), a / scale, 0,
+                   1e-12));
     CHECK(equal(values, linalg_svdvals(a)));
     CHECK(all(diff(pad(values, {0, 1})) <= 0).item<bool>());
   }
