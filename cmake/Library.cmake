@@ -51,8 +51,6 @@ target_link_libraries(eagre_objects PUBLIC eagre_dependencies)
 eagre_use_runtime_directories(eagre_objects BUILD_INTERFACE ${eagre_runtime_directories})
 
 eagre_sources(kernel_sources kernels)
-# Eigen is vectorised by hand, and only compiles more slowly at the higher level.
-list(FILTER kernel_sources EXCLUDE REGEX "/general_eigen\\.cpp$")
 set_property(SOURCE ${kernel_sources} ${elementwise_batches} PROPERTY COMPILE_OPTIONS $<${eagre_optimised}:-O3>)
 
 eagre_add_library(eagre eagre eagre_objects)

@@ -41,6 +41,10 @@ double offset(const SecularEquation& equation, int64_t j, int64_t origin) {
   return (a - b) * (equation.is_of_roots ? a + b : 1);
 }
 
+void measure_poles(double* offsets, const SecularEquation& equation, int64_t origin) {
+  for (int64_t j = 0; j < equation.size; ++j) offsets[j] = offset(equation, j, origin);
+}
+
 // The zero between 0 and `other` of the function with poles at only those two places, which has the same
 // `value` at `x`, and the same slopes from either side.
 double zero_of_model(double x, double value, double near_slope, double other, double other_slope) {
@@ -61,7 +65,7 @@ double find_value(double* distances, const SecularEquation& equation, int64_t i)
   const double gap = is_last ? 2 * dot(equation.z, equation.z, size) : offset(equation, i + 1, i);
   int64_t origin = i;
   double low = 0, high = gap / 2, x = high;
-  for (int64_t j = 0; j < size; ++j) distances[j] = offset(equation, j, origin);
+  measure_poles(distances, equation, origin);
   for (int step = 0;; ++step) {
     const auto [below, below_slope] = EAGRE_SIMD_BEST(sum_poles)(equation.z, distances, 0, i + 1, x);
     const auto [above, above_slope] = EAGRE_SIMD_BEST(sum_poles)(equation.z, distances, i + 1, size, x);
@@ -71,7 +75,7 @@ double find_value(double* distances, const SecularEquation& equation, int64_t i)
       origin = i + 1;
       x = -x;
       high = 0;
-      for (int64_t j = 0; j < size; ++j) distances[j] = offset(equation, j, origin);
+      measure_poles(distances, equation, origin);
     }
     (value < 0 ? low : high) = x;
     double next = origin == i ? zero_of_model(x, value, below_slope, gap, above_slope)

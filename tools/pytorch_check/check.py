@@ -10,7 +10,7 @@ import torch
 from files import check_files
 from models import check_models, check_samples, time_models
 from modules import check_modules
-from ops import check_ops
+from opinfo import check_ops
 from session import Session
 
 PARTS = {

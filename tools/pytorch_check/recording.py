@@ -9,8 +9,10 @@ from typing import Any
 import torch
 
 # Arguments that Eagre lacks, and the value at which they change nothing.
-UNUSED: dict[str, Any] = {"sparse": False, "sparse_grad": False}
-UNUSED |= dict.fromkeys(("layout", "pin_memory", "out", "align_to_window", "size_average", "reduce"))
+UNUSED: dict[str, Any] = {"sparse": False, "sparse_grad": False, "scale_grad_by_freq": False}
+UNUSED |= dict.fromkeys(
+    ("layout", "device", "pin_memory", "out", "align_to_window", "size_average", "reduce")
+)
 
 # Relative to each element, and to the largest of the case.
 TOLERANCES = {torch.float32: 1e-4, torch.complex64: 1e-4, torch.float64: 1e-9, torch.complex128: 1e-9}
@@ -84,11 +86,7 @@ class Recording:
             bound = inspect.signature(function).bind(*args, **kwargs)
             bound.apply_defaults()
             named, result = dict(bound.arguments), function(*args, **kwargs)
-        named = {
-            key: value
-            for key, value in named.items()
-            if key != "device" and value is not UNUSED.get(key, ...)
-        }
+        named = {key: value for key, value in named.items() if value is not UNUSED.get(key, ...)}
         results = [result] if isinstance(result, torch.Tensor) else list(result)
         self.add_step({"op": binding_name(path)}, named, results)
         return results

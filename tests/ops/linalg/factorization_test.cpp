@@ -104,6 +104,38 @@ TEST_CASE("symmetric matrices have orthogonal eigenvectors, whatever their spect
   CHECK_THROWS_WITH(linalg_eigh(full * NAN), ContainsSubstring("NaN"));
 }
 
+TEST_CASE("general matrices have eigenvectors, also where values repeat or shifts would cycle") {
+  const int64_t n = GENERATE(1, 2, 3, 4, 8, 33);
+  const Tensor full = randn({n, n}, kFloat64), identity = eye(n, kFloat64),
+               grades = logspace(0, -8, n, 10, kFloat64);
+  const std::vector<Tensor> matrices{full,
+                                     full * 1e300,
+                                     full - full.t(),
+                                     full.tril(),
+                                     full * grades,
+                                     ones_like(full),
+                                     ones_like(full).tril(),
+                                     ones_like(full).triu(1),
+                                     identity.roll(1, 0),
+                                     identity.flip(0)};
+  for (const Tensor& a : matrices) {
+    CAPTURE(n, &a - matrices.data());
+    const auto [values, vectors] = linalg_eig(a);
+    const Tensor scale = a.abs().max().clamp_min(1);
+    CHECK(allclose(matmul((a / scale).to(kComplex128), vectors), vectors * (values / scale), 0, 1e-12));
+    CHECK(allclose(vectors.norm(2, 0), ones(n, kFloat64), 0, 1e-13));
+    CHECK(abs((values.sum() - a.trace()) / scale).item<double>() < 1e-12);
+    CHECK(equal(values, linalg_eigvals(a)));
+  }
+}
+
+TEST_CASE("the units of a basis cost the eigenvalues no digits") {
+  const Tensor noise = randn({6, 6}, kFloat64), a = noise + noise.t(),
+               units = logspace(0, 20, 6, 10, kFloat64);
+  const Tensor values = real(linalg_eigvals(a * units / units.unsqueeze(1)));
+  CHECK(allclose(std::get<0>(values.sort()), linalg_eigvalsh(a), 0, 1e-12));
+}
+
 TEST_CASE("a pseudo-inverse has a gradient where singular values repeat") {
   const Tensor a = eye(3, 2).requires_grad_();
   linalg_pinv(a).sum().backward();

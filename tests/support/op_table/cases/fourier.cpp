@@ -27,7 +27,10 @@ Array windowed(Ref x, double (*window)(double)) {
 
 double bessel(int order, double x) {
   double term = order == 0 ? 1 : x / 2, sum = 0;
-  for (int k = 1; sum + term != sum; term *= x * x / (4 * k * (k + order)), ++k) sum += term;
+  for (int k = 1; k <= 80; ++k) {
+    sum += term;
+    term *= x * x / (4 * k * (k + order));
+  }
   return sum;
 }
 

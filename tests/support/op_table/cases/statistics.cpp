@@ -1,5 +1,6 @@
 // Statistics, integrals, and the rarer ops on the order and the bits of elements.
 #include <algorithm>
+#include <numbers>
 
 #include "support/op_table/cases/families.hpp"
 
@@ -170,7 +171,7 @@ Cases statistics_cases() {
       {"special_ndtr",
        {real()},
        [](In x) { return special_ndtr(x); },
-       [](double x) { return (1 + std::erf(x / std::sqrt(2))) / 2; }},
+       [](double x) { return (1 + std::erf(x / std::numbers::sqrt2)) / 2; }},
       {"polygamma",
        {positive()},
        [](In x) { return polygamma(2, x + 1) - polygamma(2, x); },

@@ -1,6 +1,6 @@
 """Ops give PyTorch's values and gradients on PyTorch's own OpInfo samples, eagerly and under jit.
 
-An op joins with an entry in OPS, and a binding in tools/conformance that has PyTorch's names for its arguments.
+An op joins with an entry in OPS, and a binding in tools/conformance with PyTorch's names for its arguments.
 """
 
 import json
@@ -70,11 +70,6 @@ def has_tensor_tolerance(*_: Any, **options: Any) -> bool:
     return any(map(torch.is_tensor, options.values()))
 
 
-def has_no_fixed_answer(a: Any, **options: Any) -> bool:
-    """PyTorch's gradient reads both triangles of a matrix that is said to be symmetric."""
-    return has_tensor_tolerance(**options) or (options.get("hermitian", False) and not a.equal(a.mT))
-
-
 def has_long_lanes(a: Any, *_: Any) -> bool:
     """PyTorch's mode sorts those unstably, and so names any of the equal elements."""
     return max(a.shape, default=0) > 1000
@@ -114,7 +109,7 @@ def of_eigenvalues(recording: Recording, results: list[Any]) -> list[Any]:
     """The trace of a function of the matrix, and with the vectors that function itself."""
     [values] = recording.call("sin", recording.call("mul", results[0], 0.1)[0])
     if len(results) == 1:
-        return recording.call("sum", values, [-1], False)
+        return [*recording.call("sum", values, [-1], False)]
     [scaled] = recording.call("mul", results[1], *recording.call("unsqueeze", values, -2))
     [lengths] = recording.call(
         "sum", *recording.call("square", *magnitudes(recording, results[1:])), [-2], False
@@ -157,7 +152,7 @@ OPS = [
     *each("linalg.qr linalg.eigh", invariants=magnitudes),
     Op("linalg.svd", function=svd, invariants=of_singular_vectors),
     *each("linalg.eig linalg.eigvals", invariants=of_eigenvalues),
-    Op("linalg.pinv", function=tolerances_as_numbers(torch.linalg.pinv), differs=has_no_fixed_answer),
+    Op("linalg.pinv", function=tolerances_as_numbers(torch.linalg.pinv), differs=has_tensor_tolerance),
     Op(
         "linalg.matrix_rank",
         function=tolerances_as_numbers(torch.linalg.matrix_rank),
@@ -180,6 +175,9 @@ def samples_of(op: Op, dtype: Any) -> Iterator[Sample]:
         has_gradient = info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
         for sample in info.sample_inputs("cpu", dtype, requires_grad=has_gradient):
             args = (sample.input, *sample.args)
+            # PyTorch's gradient reads both triangles of a matrix that is only said to be symmetric.
+            if sample.kwargs.get("hermitian"):
+                args = (args[0] + args[0].mT, *args[1:])
             yield (args[::-1] if op.path == "polygamma" else args), sample.kwargs
 
 
@@ -196,7 +194,7 @@ def cases_of(op: Op) -> Iterator[dict[str, Any]]:
             if is_large or (op.differs is not None and op.differs(*args, **kwargs)):
                 continue
             recording = Recording()
-            named = {key: as_leaf(value) for key, value in kwargs.items()}
+            named = {key: as_leaf(value) for key, value in kwargs.items() if key != "device"}
             function = op.function or python_function(op.path)
             results = recording.call_as(op.path, function, tuple(as_leaf(args)), named)
             if op.invariants is not None:
