@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/threads/parallel.hpp"
+
 namespace eagre::kernels {
 namespace {
 
@@ -32,11 +34,17 @@ void reflect_plainly(const Block& lines, const Block& panel, Order order) {
 // is a triangular system.
 void reflect_by_panel(const Block& lines, const Block& panel, Order order) {
   if (lines.rows <= kPlainSize) return reflect_plainly(lines, panel, order);
-  const Zeros overlaps(panel.rows, panel.rows), shares(panel.rows, lines.rows);
+  const Zeros overlaps(panel.rows, panel.rows);
   add_product(overlaps, 1, panel, panel.transposed());
-  add_product(shares, 1, panel, lines.transposed());
-  divide_by_triangle(shares, overlaps, {.is_upper = order == Order::Backward, .has_unit_diagonal = true});
-  add_product(lines, -1, shares.transposed(), panel);
+  // Each thread keeps its lines, and so its cache, through all three steps.
+  const int64_t grain = std::max(kPlainSize, core::grain_for(panel.rows * panel.columns / 4));
+  core::parallel_for(lines.rows, grain, [&](int64_t begin, int64_t end) {
+    const Block own = lines.rows_from(begin, end - begin);
+    const Zeros shares(panel.rows, own.rows);
+    add_product(shares, 1, panel, own.transposed());
+    divide_by_triangle(shares, overlaps, {.is_upper = order == Order::Backward, .has_unit_diagonal = true});
+    add_product(own, -1, shares.transposed(), panel);
+  });
 }
 
 }  // namespace
