@@ -186,9 +186,13 @@ class Tensor {
   bool is_cpu() const { return true; }
   bool is_cuda() const { return false; }
   bool is_sparse() const { return false; }
+  bool is_pinned() const { return false; }
+  int64_t get_device() const { return -1; }
+  void remove_hook(HookHandle handle) const { handle.remove(); }
   // NOLINTEND(readability-convert-member-functions-to-static)
   Tensor cpu() const { return *this; }
   Tensor cuda() const { return to(kCUDA); }
+  Tensor pin_memory() const { return cuda(); }
   Tensor to(TensorOptions options, bool non_blocking, bool copy = false,
             MemoryFormat format = MemoryFormat::Preserve) const;
   Tensor to(Device device, Dtype dtype, bool non_blocking = false, bool copy = false,

@@ -34,6 +34,10 @@ class ArrayRef {
   requires std::is_convertible_v<decltype(std::declval<const Container&>().data()), const T*>
   constexpr ArrayRef(const Container& values) : data_(values.data()), size_(values.size()) {}
 
+  template <class Array>
+  requires std::is_array_v<Array> && std::is_same_v<std::remove_extent_t<Array>, T>
+  constexpr ArrayRef(const Array& values) : data_(values), size_(std::extent_v<Array>) {}
+
   constexpr const T* data() const { return data_; }
   constexpr size_t size() const { return size_; }
   constexpr bool empty() const { return size_ == 0; }

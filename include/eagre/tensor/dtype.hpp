@@ -9,7 +9,7 @@
 namespace eagre {
 
 /// The element type of a tensor. The 16-bit floats can be stored, moved and cast, but not computed with.
-enum class Dtype : uint8_t {
+enum class Dtype : uint8_t {  // NOLINT(readability-enum-initial-value)
   Bool,
   UInt8,
   Int32,
@@ -19,7 +19,16 @@ enum class Dtype : uint8_t {
   Float32,
   Float64,
   Complex64,
-  Complex128
+  Complex128,
+  // libtorch's names.
+  Byte = UInt8,
+  Int = Int32,
+  Long = Int64,
+  Half = Float16,
+  Float = Float32,
+  Double = Float64,
+  ComplexFloat = Complex64,
+  ComplexDouble = Complex128
 };
 using ScalarType = Dtype;
 
