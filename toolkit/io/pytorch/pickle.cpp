@@ -94,10 +94,9 @@ void Unpickler::rearrange(char code) {
     case 's': return extend(Kind::Dictionary, pop(2));                        // SETITEM
     case 'u': return extend(Kind::Dictionary, pop_to_mark());                 // SETITEMS
     case 'R': return make_call();                                             // REDUCE
-    case 'b':  // BUILD sets attributes, such as the notes of a state dict.
-      pop(1);
-      return extend(Kind::Dictionary, {});
-    case 'Q':  // BINPERSID
+    case '\x81': return make_object();                                        // NEWOBJ
+    case 'b': return set_attributes(*pop(1)[0]);                              // BUILD
+    case 'Q':                                                                 // BINPERSID
       externals_.push_back(&top());
       return make({.kind = Kind::External, .items = pop(1)});
     case '\x93': {  // STACK_GLOBAL
@@ -175,6 +174,20 @@ void Unpickler::make_call() {
     count_values(2);
     extend(Kind::Dictionary, pair->items);
   }
+}
+
+void Unpickler::make_object() {
+  const std::vector<const Pickled*> parts = pop(2);
+  if (parts[0]->kind != Kind::Name || parts[1]->kind != Kind::Sequence) fail_as_damaged();
+  make({.kind = Kind::Object});
+}
+
+// Those of a dictionary are only the notes of a state dict.
+void Unpickler::set_attributes(const Pickled& attributes) {
+  if (top().kind != Kind::Object) return extend(Kind::Dictionary, {});
+  if (attributes.kind != Kind::Dictionary) return;
+  count_values(attributes.items.size());
+  top().items = attributes.items;
 }
 
 Pickled& Unpickler::top() {

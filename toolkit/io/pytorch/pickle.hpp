@@ -20,6 +20,7 @@ struct Pickled {
     Name,        ///< Of a function or a class. `text` is "module.name".
     Sequence,    ///< A tuple, list or set.
     Dictionary,  ///< `items` are keys and values in turn.
+    Object,      ///< An instance of a class. `items` are the names and values of its attributes in turn.
     Call,        ///< `items` are a `Name` and a `Sequence` of arguments.
     External,    ///< Something stored outside the pickle, which `items[0]` describes.
     Other,       ///< A float, or an integer beyond 64 bits.
@@ -61,6 +62,8 @@ class Unpickler {
   void make_integer(const std::string& bytes);
   void make_name(const std::string& module, const std::string& name);
   void make_call();
+  void make_object();
+  void set_attributes(const Pickled& attributes);
   Pickled& top();
   std::vector<const Pickled*> pop(size_t count);
   std::vector<const Pickled*> pop_to_mark();

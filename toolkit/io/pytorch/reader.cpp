@@ -1,5 +1,6 @@
 // What `torch.save` writes: a pickle in which each tensor is a view of a storage, and the storages' bytes.
 // Since PyTorch 1.6 those are the members of a ZIP archive. Before, they followed the pickle.
+// The archives of libtorch and TorchScript are alike, with a tree of objects in place of a dictionary.
 #include <algorithm>
 #include <set>
 
@@ -60,6 +61,11 @@ bool is_among(const std::array<std::string_view, Size>& names, std::string_view 
 bool is_known(std::string_view name) {
   return is_among(kTensorMakers, name) || is_among(kParameterMakers, name) || name == kAttributedMaker ||
          is_among(kPlainData, name) || std::ranges::count(kTorchTypes, name, &TorchType::name) > 0;
+}
+
+// The classes of an archive are its own, and its typed lists go through helpers that only return them.
+bool is_known_to_scripts(std::string_view name) {
+  return is_known(name) || name.starts_with("__torch__.") || name.starts_with("torch.jit._pickle.");
 }
 
 // Opens `count` bytes of a storage, from `offset` on.
@@ -138,9 +144,9 @@ class TensorSearch {
     if (++visits_ > Unpickler::kMaxValues)
       file_.fail("its pickle exceeds the limit of ", Unpickler::kMaxValues, " values");
     if (value.kind == Kind::Call) return visit_call(*value.items[0], *value.items[1]);
-    if (value.kind != Kind::Dictionary && value.kind != Kind::Sequence) return;
+    const bool has_keys = value.kind == Kind::Dictionary || value.kind == Kind::Object;
+    if (!has_keys && value.kind != Kind::Sequence) return;
     if (std::ssize(path_) == kMaxDepth) file_.fail("it is nested more than ", kMaxDepth, " deep");
-    const bool has_keys = value.kind == Kind::Dictionary;
     for (size_t i = has_keys ? 1 : 0; i < value.items.size(); i += has_keys ? 2 : 1) {
       path_.push_back({has_keys ? value.items[i - 1] : nullptr, i});
       visit(*value.items[i]);
@@ -254,12 +260,10 @@ Catalog list_archive(const SharedFile& file) {
   if (pickle == zip.names().end())
     file->fail("it is a ZIP archive without the data.pkl that torch.save writes; for .npz use read_npz");
   const std::string& folder = archive->folder = pickle->substr(0, pickle->find('/') + 1);
-  if (zip.has(folder + "constants.pkl"))
-    file->fail("it is a TorchScript program; save torch.jit.load(path).state_dict() with torch.save");
   const bool is_big_endian =
       zip.has(folder + "byteorder") && zip.open(folder + "byteorder")->read(3) == "big";
   const std::unique_ptr<ByteStream> stream = zip.open(*pickle);
-  Unpickler unpickler(*stream, is_known);
+  Unpickler unpickler(*stream, zip.has(folder + "constants.pkl") ? is_known_to_scripts : is_known);
   const Pickled& root = unpickler.next();
   stream->drain();
   return TensorSearch(*file, std::bind_front(&Archive::open_storage, archive), is_big_endian).run(root);
