@@ -1,6 +1,8 @@
-# Provides Eagre::eagre and, with COMPONENTS distributed, Eagre::distributed.
+# Provides Eagre::eagre, Eagre::torch and, with COMPONENTS distributed, Eagre::distributed.
 
 include(${CMAKE_CURRENT_LIST_DIR}/EagreTargets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/EagreTorchTargets.cmake)
+set(Eagre_torch_FOUND TRUE)
 
 if("distributed" IN_LIST Eagre_FIND_COMPONENTS AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/EagreDistributedTargets.cmake)
   # Only the static library leaves MPI for the program to link.
@@ -17,6 +19,6 @@ foreach(Eagre_COMPONENT IN LISTS Eagre_FIND_COMPONENTS)
   if(Eagre_FIND_REQUIRED_${Eagre_COMPONENT} AND NOT Eagre_${Eagre_COMPONENT}_FOUND)
     set(Eagre_FOUND FALSE)
     set(Eagre_NOT_FOUND_MESSAGE
-      "This Eagre has no component '${Eagre_COMPONENT}'. The only one, 'distributed', is built where MPI is installed.")
+      "This Eagre has no component '${Eagre_COMPONENT}'. There are 'torch' and, where MPI is installed, 'distributed'.")
   endif()
 endforeach()

@@ -46,6 +46,18 @@ if(TARGET eagre_distributed)
   eagre_install_library(eagre_distributed EagreDistributedTargets ${library_run_path} ${mpi_directories})
 endif()
 
+# This folder is laid out as libtorch's is. No search of the prefix reaches it, so it shadows a real libtorch only
+# where a user names it.
+set(torch_directory ${CMAKE_INSTALL_DATADIR}/eagre/libtorch)
+set(torch_package_directory ${torch_directory}/share/cmake/Torch)
+install(TARGETS eagre_torch EXPORT EagreTorchTargets INCLUDES DESTINATION ${torch_directory}/include)
+install(EXPORT EagreTorchTargets NAMESPACE Eagre:: DESTINATION ${package_directory})
+install(DIRECTORY ${eagre_torch_headers}/ ${eagre_torch_aliases}/ DESTINATION ${torch_directory}/include)
+configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/TorchConfig.cmake.in torch-package/TorchConfig.cmake
+  INSTALL_DESTINATION ${torch_package_directory} PATH_VARS package_directory torch_directory)
+install(FILES ${PROJECT_BINARY_DIR}/torch-package/TorchConfig.cmake ${CMAKE_CURRENT_LIST_DIR}/TorchConfigVersion.cmake
+  DESTINATION ${torch_package_directory})
+
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/docs/installing.md TYPE DOC)
 

@@ -30,7 +30,7 @@ LAYERS = {
     "engine": ("record", "plan", "backward", "custom"),
     "transforms": ("jit", "vmap", "linearize"),
     "inspect": (),
-    "toolkit": ("nn", "optim", "data", "io", "distributed"),
+    "toolkit": ("nn", "optim", "data", "io", "distributed", "torch"),
 }
 PLACES = [f"{layer}/{room}".rstrip("/") for layer, rooms in LAYERS.items() for room in rooms or ("",)]
 

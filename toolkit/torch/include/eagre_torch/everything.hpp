@@ -1,0 +1,54 @@
+// What `<torch/torch.h>` and libtorch's other headers provide.
+#pragma once
+
+// Programs use these without including them, since libtorch's headers do.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cassert>
+#include <cfloat>
+#include <chrono>
+#include <cinttypes>
+#include <climits>
+#include <cmath>
+#include <complex>
+#include <condition_variable>
+#include <cstring>
+#include <deque>
+#include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <iostream>
+#include <list>
+#include <mutex>
+#include <numeric>
+#include <queue>
+#include <random>
+#include <set>
+#include <thread>
+#include <unordered_map>
+#include <unordered_set>
+#include <variant>
+
+#include "eagre_torch/autograd.hpp"
+#include "eagre_torch/data/loader.hpp"
+#include "eagre_torch/data/transforms.hpp"
+#include "eagre_torch/devices.hpp"
+#include "eagre_torch/nn/activation.hpp"
+#include "eagre_torch/nn/container.hpp"
+#include "eagre_torch/nn/convolution.hpp"
+#include "eagre_torch/nn/dropout.hpp"
+#include "eagre_torch/nn/init.hpp"
+#include "eagre_torch/nn/linear.hpp"
+#include "eagre_torch/nn/loss.hpp"
+#include "eagre_torch/nn/normalization.hpp"
+#include "eagre_torch/nn/pooling.hpp"
+#include "eagre_torch/nn/recurrent.hpp"
+#include "eagre_torch/nn/reshaping.hpp"
+#include "eagre_torch/nn/transformer.hpp"
+#include "eagre_torch/nn/utils.hpp"
+#include "eagre_torch/optim.hpp"
+#include "eagre_torch/schedule.hpp"
+#include "eagre_torch/script.hpp"
+#include "eagre_torch/serialize.hpp"
+#include "eagre_torch/spellings.hpp"

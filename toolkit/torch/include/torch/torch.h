@@ -1,0 +1,4 @@
+// libtorch's C++ interface, computed by Eagre. See docs/porting.md.
+#pragma once
+
+#include "eagre_torch/everything.hpp"
