@@ -31,6 +31,7 @@ add_custom_target(tests)
 foreach(path IN LISTS folders)
   cmake_path(GET path FILENAME folder)
   eagre_sources(sources ${path})
+  list(FILTER sources EXCLUDE REGEX "/torch/record\\.cpp$")  # scripts/check-libtorch builds it against libtorch.
   add_executable(test-${folder} ${sources})
   eagre_compile_options(test-${folder} -O0)
   if(folder STREQUAL "api")
@@ -56,6 +57,13 @@ endforeach()
 
 target_compile_definitions(test-nn PRIVATE
   EAGRE_COMPILER="${CMAKE_CXX_COMPILER}" EAGRE_HEADERS="${PROJECT_SOURCE_DIR}/include")
+# The objects, since the library would bring a second copy of Eagre with it.
+target_link_libraries(test-torch PRIVATE eagre_torch_objects)
+# Its files would each spend their time on the same templates. The second target gives linters their commands.
+set_target_properties(test-torch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+eagre_sources(sources toolkit/torch)
+add_library(test_torch_unbatched OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(test_torch_unbatched PRIVATE eagre_test_base eagre_torch_objects)
 if(TARGET test-conformance)
   target_link_libraries(test-conformance PRIVATE eagre_conformance_objects)
 endif()
