@@ -24,6 +24,10 @@ optional<size_t> position_in(const std::vector<Tensor>& tensors, const Tensor& w
 
 // Where the rule finds a saved tensor. Without a position, it is undefined.
 struct Place {
+  Tensor among(TensorList inputs, TensorList outputs) const {
+    return position ? (is_output ? outputs : inputs)[*position] : Tensor();
+  }
+
   bool is_output = false;
   optional<size_t> position;
 };
@@ -97,9 +101,9 @@ variable_list FunctionCall::finish(const std::type_info& function, variable_list
 
   const auto rule = [=, context = context_](TensorList given, TensorList results, TensorList gradients) {
     context->saved_.clear();
-    for (const auto& [is_output, position] : places)
-      context->saved_.push_back(position ? (is_output ? results : given)[*position] : Tensor());
-    const variable_list returned = backward(context.get(), gradients.vec());
+    for (const Place& place : places) context->saved_.push_back(place.among(given, results));
+    variable_list writable = gradients.vec();
+    const variable_list returned = backward(context.get(), writable);
     context->saved_.clear();
     return of_inputs(name, returned, is_input, given);
   };

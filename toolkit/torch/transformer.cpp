@@ -144,8 +144,8 @@ template struct LayerStack<TransformerDecoderOptions>;
 Tensor Encoder::forward(const Tensor& src, const Tensor& src_mask, const Tensor& src_key_padding_mask) const {
   const eagre::CellGuard cell = open_cell();
   Tensor x = src;
-  for (size_t i = 0; i < layers->size(); ++i)
-    x = layers->at<EncoderLayer>(i).forward(x, src_mask, src_key_padding_mask);
+  for (const Pointer& layer : *layers)
+    x = dynamic_cast<EncoderLayer&>(*layer).forward(x, src_mask, src_key_padding_mask);
   return norm.is_empty() ? x : norm.forward(x);
 }
 
@@ -154,9 +154,9 @@ Tensor Decoder::forward(const Tensor& tgt, const Tensor& memory, const Tensor& t
                         const Tensor& memory_key_padding_mask) const {
   const eagre::CellGuard cell = open_cell();
   Tensor x = tgt;
-  for (size_t i = 0; i < layers->size(); ++i)
-    x = layers->at<DecoderLayer>(i).forward(x, memory, tgt_mask, memory_mask, tgt_key_padding_mask,
-                                            memory_key_padding_mask);
+  for (const Pointer& layer : *layers)
+    x = dynamic_cast<DecoderLayer&>(*layer).forward(x, memory, tgt_mask, memory_mask, tgt_key_padding_mask,
+                                                    memory_key_padding_mask);
   return norm.is_empty() ? x : norm.forward(x);
 }
 

@@ -38,7 +38,7 @@ namespace {
 
 // For each packed step, its row in the padded batch once time and batch are flattened together.
 Tensor padded_rows(const Tensor& batch_sizes, const Tensor& sorted_indices) {
-  const int64_t batch = batch_sizes[0].item<int64_t>();
+  const auto batch = batch_sizes[0].item<int64_t>();
   const Tensor places = eagre::arange(batch), order = sorted_indices.defined() ? sorted_indices : places;
   const Tensor rows = eagre::arange(batch_sizes.size(0)).unsqueeze(1) * batch + order;
   return rows.masked_select(places < batch_sizes.unsqueeze(1));

@@ -152,7 +152,7 @@ TEST_CASE("what Eagre cannot do is refused by name") {
       {[] { torch::pickle_save(wave({1})); }, "only a c10::Dict"},
       {[] { torch::set_default_dtype(torch::kFloat64); }, "always float32"},
       {[] { torch::nn::EmbeddingOptions(2, 2).sparse(true); }, "no option sparse"},
-      {[] { torch::nn::MSELoss(torch::kBatchMean)(wave({1}), wave({1})); }, "got batchmean"},
+      {[] { torch::nn::functional::mse_loss(wave({1}), wave({1}), torch::kBatchMean); }, "got batchmean"},
       {[] { torch::optim::Adam(Net()->parameters()).state(); }, "do not show their state()"},
       {[] { torch::optim::LBFGS(Net()->parameters()).step(); }, "needs a closure"},
       {[] {

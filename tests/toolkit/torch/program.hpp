@@ -69,6 +69,7 @@ class Run {
 
   /// Fills a layer of one input, and shows what it computes, forward and backward.
   template <class Holder>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): libtorch cannot call a const holder.
   void probe(const std::string& name, Holder layer, torch::IntArrayRef sizes) {
     std::vector<Tensor> sources = filled(layer)->parameters();
     sources.push_back((wave(sizes) * 3).requires_grad_());

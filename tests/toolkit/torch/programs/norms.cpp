@@ -4,6 +4,7 @@
 namespace programs::norms {
 
 template <class Holder>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): libtorch cannot call a const holder.
 void probe_modes(Run& run, const std::string& name, Holder norm, torch::IntArrayRef sizes) {
   run.probe(name, norm, sizes);
   norm(wave(sizes, 1) + 2);

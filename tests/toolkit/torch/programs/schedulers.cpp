@@ -27,7 +27,7 @@ void follow(Run& run, const std::string& name,
 }
 
 template <class Schedule, class... Settings>
-void try_out(Run& run, const std::string& name, Settings... settings) {
+void try_out(Run& run, const std::string& name, const Settings&... settings) {
   follow(run, name, [=](optim::Optimizer& optimizer) {
     return [schedule = std::make_shared<Schedule>(optimizer, settings...)]([[maybe_unused]] float metric) {
       if constexpr (std::is_base_of_v<optim::LRScheduler, Schedule>) {

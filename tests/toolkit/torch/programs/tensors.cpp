@@ -7,7 +7,7 @@ namespace programs::tensors {
 
 void devices(Run& run) {
   const torch::Device device(torch::cuda::is_available() ? torch::kCUDA : torch::kCPU), other("cuda:1");
-  run.say(device, other, int{other.index()}, other.is_cuda(), device == torch::kCPU,
+  run.say(device, other, +other.index(), other.is_cuda(), device == torch::kCPU,
           +torch::cuda::device_count());
   const auto options = torch::TensorOptions().dtype(torch::kF64).device(device).layout(torch::kStrided);
   const at::Tensor x = torch::ones({2, 3}, options).to(device).cpu().to("cpu").to(device, at::kFloat);

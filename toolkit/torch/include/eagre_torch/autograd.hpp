@@ -63,7 +63,7 @@ class AutogradContext {
 /// One call of a `Function`, which becomes a custom op.
 class FunctionCall {
  public:
-  using Backward = variable_list (*)(AutogradContext*, variable_list);
+  using Backward = variable_list (*)(AutogradContext*, variable_list&);
 
   /// Notes an argument of `forward`. `backward` returns a gradient for each, and for each tensor of a list.
   template <class Argument>
@@ -102,7 +102,7 @@ struct Function {
       const NoGradGuard no_grad;
       return Self::forward(call.context(), std::forward<Arguments>(arguments)...);
     }();
-    const auto backward = [](AutogradContext* context, variable_list gradients) -> variable_list {
+    const auto backward = [](AutogradContext* context, variable_list& gradients) -> variable_list {
       return Self::backward(context, gradients);
     };
     if constexpr (std::is_same_v<decltype(result), Tensor>) {

@@ -42,8 +42,8 @@ using eagre::kBFloat16, eagre::kBool, eagre::kByte, eagre::kDouble, eagre::kFloa
 using eagre::kComplexDouble, eagre::kComplexFloat;
 using eagre::kCPU, eagre::kCUDA, eagre::kMPS, eagre::kXPU;
 using eagre::kF16, eagre::kF32, eagre::kF64, eagre::kI32, eagre::kI64, eagre::kU8;
-[[gnu::unavailable("Eagre has no such dtype; use kUInt8 or kInt32")]] extern const Dtype kInt8, kChar, kInt16,
-    kShort;
+__attribute__((unavailable("Eagre has no such dtype; use kUInt8 or kInt32"))) extern const Dtype kInt8, kChar,
+    kInt16, kShort;
 inline constexpr Layout kStrided = Layout::Strided, kSparse = Layout::Sparse;
 
 using eagre::AutoGradMode, eagre::InferenceMode, eagre::NoGradGuard;

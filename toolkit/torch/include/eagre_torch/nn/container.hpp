@@ -54,7 +54,7 @@ class SequentialImpl : public detail::Container {
 
   SequentialImpl() = default;
   template <std::convertible_to<AnyModule>... Modules>
-  explicit SequentialImpl(Modules... modules) {
+  explicit SequentialImpl(Modules... modules) {  // NOLINT(performance-unnecessary-value-param)
     (push_back(std::move(modules)), ...);
   }
   explicit SequentialImpl(std::initializer_list<NamedAnyModule> modules);
@@ -103,7 +103,7 @@ class ModuleListImpl : public detail::Container {
  public:
   ModuleListImpl() = default;
   template <std::convertible_to<detail::GivenModule>... Modules>
-  explicit ModuleListImpl(Modules... modules) {
+  explicit ModuleListImpl(Modules... modules) {  // NOLINT(performance-unnecessary-value-param)
     (push_back(std::move(modules)), ...);
   }
 

@@ -187,7 +187,7 @@ class Copyable : public Base {
     const auto copy = std::make_shared<Derived>(static_cast<const Derived&>(*this));
     Module& parts = *copy;
     parts.unregister_all();
-    copy->reset();
+    (*copy).reset();
     parts.copy_parts_of(*this);
     return copy;
   }
