@@ -10,6 +10,11 @@ namespace {
 
 constexpr double kTolerance = 1e-4;
 
+int64_t live_bytes() {
+  eagre::empty_cache();
+  return eagre::stats().live_bytes;
+}
+
 bool is_same_word(const std::string& ours, const std::string& theirs) {
   double a = 0, b = 0;
   const auto is_number = [](const std::string& word, double& value) {
@@ -49,7 +54,9 @@ TEST_CASE("each program prints what it does with libtorch", "[libtorch]") {
     const testing::TemporaryFolder scratch;
     std::stringstream ours;
     programs::Run run(ours, scratch / "", recorded, /*is_recording=*/false);
+    const int64_t held = live_bytes();
     CHECK_NOTHROW(program(run));
+    CHECK(live_bytes() == held);
     std::ifstream theirs(recorded / (name + ".txt"));
     CHECK(theirs.is_open());
     const std::string report = differences(ours, theirs);

@@ -80,7 +80,8 @@ void main(Run& run) {
   data::samplers::DistributedRandomSampler share(7, 2, 0, /*allow_duplicates=*/false);
   share.set_epoch(1);
   share.reset();
-  run.say(share.next(10)->size(), share.next(10).has_value());
+  run.say(share.next(10)->size());
+  run.say(share.next(10).has_value());
 
   const auto sum = [](const std::vector<int>& batch) {
     return std::accumulate(batch.begin(), batch.end(), 0);

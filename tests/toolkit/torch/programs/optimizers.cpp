@@ -75,7 +75,8 @@ void closures_and_clipping(Run& run) {
   run.show("SGD", optim::SGD(problem.model->parameters(), 0.1).step(closure));
 
   const std::vector<Tensor> parameters = problem.model->parameters();
-  run.say(nn::utils::clip_grad_norm_(parameters, 0.01), nn::utils::clip_grad_norm_(parameters[0], 1, 1));
+  run.say(nn::utils::clip_grad_norm_(parameters, 0.01));
+  run.say(nn::utils::clip_grad_norm_(parameters[0], 1, 1));
   nn::utils::clip_grad_value_(parameters, 0.001);
   run.show("clipped", parameters[0].grad() * 1000);
   nn::utils::vector_to_parameters(wave({21}), parameters);
