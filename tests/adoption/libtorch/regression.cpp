@@ -5,8 +5,8 @@
 using namespace torch;
 
 int main() {
-  manual_seed(0);
-  const Tensor x = randn({64, 4}), y = x.sum(1, true);
+  torch::manual_seed(0);
+  const Tensor x = torch::randn({64, 4}), y = x.sum(1, true);
   nn::Sequential model(nn::Linear(4, 8), nn::Tanh(), nn::Linear(8, 1));
   optim::Adam optimizer(model->parameters(), optim::AdamOptions(0.05));
   Tensor loss;
