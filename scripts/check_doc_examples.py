@@ -54,7 +54,8 @@ def translation_units(examples: list[Example]) -> Iterator[str]:
 
 def compiles(source: str) -> bool:
     compiler = os.environ.get("CXX", "c++")
-    command = [compiler, "-std=c++20", "-fsyntax-only", f"-I{ROOT / 'include'}", "-xc++", "-"]
+    folders = [f"-I{ROOT / folder}" for folder in ("include", "toolkit/torch/include")]
+    command = [compiler, "-std=c++20", "-fsyntax-only", *folders, "-xc++", "-"]
     result = subprocess.run(command, input=source, text=True, capture_output=True, check=False)
     print(result.stderr, end="", file=sys.stderr)
     return result.returncode == 0
