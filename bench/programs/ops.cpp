@@ -31,6 +31,11 @@ struct Inputs {
     images = laid_out(uniform({side * side / (16 * pixels * pixels), 16, pixels, pixels}));
     filters = uniform({16, 16, 3, 3});
     scale = uniform({16});
+    grid = uniform({images.size(0), pixels, pixels, 2}, 1.1);
+    theta = uniform({images.size(0), 2, 3});
+    forms = uniform({16, 16, 16});
+    signs = ml::where(mask, 1.0, -1.0);
+    offsets = ml::arange(0, side * side / 16, side / 4);
     z = laid_out(ml::complex(uniform({side, side}), uniform({side, side})));
     w = laid_out(ml::complex(uniform({side, side}), uniform({side, side})));
     window = ml::hann_window(side / 2);
@@ -41,7 +46,8 @@ struct Inputs {
   }
 
   std::vector<Tensor> differentiable() const {
-    return {x, y, positive, row, weight, images, filters, scale, z, w, symmetric, small_matrices};
+    return {x,    y,     positive, row, weight, images,    filters,       scale,
+            grid, theta, forms,    z,   w,      symmetric, small_matrices};
   }
 
   // For the ops that would take seconds on a whole matrix.
@@ -49,8 +55,25 @@ struct Inputs {
 
   int64_t side;
   Tensor x, y, positive, mask, row, weight, indices, positions, images, filters, scale;
+  Tensor grid, theta, forms, signs, offsets;
   Tensor z, w, window, counts, symmetric, small_matrices;
 };
+
+// Sequences of `side / 8` frames over 32 classes, whose targets are a quarter as long.
+Tensor transcription_loss(const Inputs& in) {
+  const int64_t frames = in.side / 8, batch = in.side / 32;
+  const Tensor scores = in.x.narrow(0, 0, frames).unflatten(1, {batch, 32});
+  const Tensor targets = in.counts.narrow(0, 0, batch).narrow(1, 0, frames / 4) + 1;
+  return ml::ctc_loss(scores.log_softmax(2), targets, Sizes(batch, frames), Sizes(batch, frames / 4));
+}
+
+Tensor bags(const Inputs& in, std::string_view mode) {
+  const Tensor words = in.positions.narrow(0, 0, in.side / 16).flatten();
+  return embedding_bag(in.x.narrow(1, 0, in.side / 16).contiguous(), words, in.offsets, mode);
+}
+
+// The libraries draw different numbers, so this takes the place of a random result.
+Tensor blanked(const Tensor& drawn) { return drawn * 0; }
 
 struct Op {
   const char* name;
@@ -106,6 +129,44 @@ const std::vector<Op> kOps{
     {"transpose_copy", [](const Inputs& in) { return in.x.t().clone().contiguous(); }},
     {"embedding", [](const Inputs& in) { return ml::embedding(in.x, in.indices); }},
     {"gather", [](const Inputs& in) { return in.x.gather(1, in.positions); }},
+    {"grid_sample", [](const Inputs& in) { return ml::grid_sampler(in.images, in.grid, 0, 0, false); }},
+    {"grid_bicubic", [](const Inputs& in) { return ml::grid_sampler(in.images, in.grid, 2, 1, false); }},
+    {"affine_grid",
+     [](const Inputs& in) { return ml::affine_grid_generator(in.theta, in.images.sizes(), false); }},
+    {"unfold",
+     [](const Inputs& in) {
+       return ml::im2col(in.images, {3, 3}, {1, 1}, {1, 1}, {2, 2});
+     }},
+    {"fold",
+     [](const Inputs& in) {
+       return ml::col2im(in.x, {in.side / 16 + 1, 17}, {2, 2}, {1, 1}, {0, 0}, {1, 1});
+     }},
+    {"reflection_pad",
+     [](const Inputs& in) {
+       return ml::reflection_pad2d(in.images, {2, 2, 2, 2});
+     }},
+    {"bag_mean", [](const Inputs& in) { return bags(in, "mean"); }},
+    {"bag_max", [](const Inputs& in) { return bags(in, "max"); }},
+    {"bilinear",
+     [](const Inputs& in) {
+       return ml::bilinear(in.x.narrow(1, 0, 16), in.y.narrow(1, 0, 16), in.forms, in.scale);
+     }},
+    {"ctc_loss", transcription_loss},
+    {"poisson_nll",
+     [](const Inputs& in) {
+       return ml::poisson_nll_loss(in.x, in.positive, true, false, 1e-8, ml::Reduction::Mean);
+     }},
+    {"margin_ranking", [](const Inputs& in) { return ml::margin_ranking_loss(in.x, in.y, in.signs); }},
+    {"hinge_loss", [](const Inputs& in) { return ml::hinge_embedding_loss(in.x, in.signs); }},
+    {"soft_margin", [](const Inputs& in) { return ml::soft_margin_loss(in.x, in.signs); }},
+    {"multi_margin", [](const Inputs& in) { return ml::multi_margin_loss(in.x, in.indices); }},
+    {"multilabel", [](const Inputs& in) { return ml::multilabel_margin_loss(in.x, in.counts - 1); }},
+    {"cosine_loss", [](const Inputs& in) { return ml::cosine_embedding_loss(in.x, in.y, in.signs[0]); }},
+    {"triplet_loss", [](const Inputs& in) { return ml::triplet_margin_loss(in.x, in.y, in.positive); }},
+    {"gumbel_softmax", [](const Inputs& in) { return blanked(gumbel_softmax(in.x)); }},
+    {"alpha_dropout", [](const Inputs& in) { return blanked(ml::alpha_dropout(in.x, 0.2, true)); }},
+    {"poisson", [](const Inputs& in) { return blanked(ml::poisson(in.positive.detach() * 20)); }},
+    {"gamma", [](const Inputs& in) { return blanked(standard_gamma(in.positive * 4)); }},
     {"complex_add", [](const Inputs& in) { return in.z + in.w; }},
     {"complex_mul", [](const Inputs& in) { return in.z * in.w; }},
     {"complex_div", [](const Inputs& in) { return in.z / (in.w + 2); }},

@@ -1,5 +1,9 @@
 #include "kernels/loop/row_sums.hpp"
 
+#include <algorithm>
+#include <array>
+#include <vector>
+
 #include "core/dispatch.hpp"
 #include "core/tensor_impl.hpp"
 #include "core/threads/parallel.hpp"
@@ -10,16 +14,70 @@
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
+// Adds `Count` terms to one row in their order, with one load and one store of each sum.
+template <size_t Count, class T>
+void add_terms(T* __restrict sums, const T* __restrict table, const int64_t* sources, const T* factors,
+               int64_t width) {
+  std::array<int64_t, Count> starts;
+  std::array<T, Count> scales;
+  for (size_t i = 0; i < Count; ++i) {
+    starts[i] = sources[i] * width;
+    scales[i] = factors == nullptr ? T{1} : factors[i];
+  }
+  for (int64_t column = 0; column < width; ++column) {
+    T sum = sums[column];
+    for (size_t i = 0; i < Count; ++i) sum += scales[i] * table[starts[i] + column];
+    sums[column] = sum;
+  }
+}
+
 // Adds the terms of the rows `[begin, end)` of `sums`.
 template <class T>
-void add_to_rows(T* __restrict sums, IntArrayRef targets, const T* __restrict table, const int64_t* sources,
-                 const T* factors, int64_t width, int64_t begin, int64_t end) {
+void add_to_rows(T* sums, IntArrayRef targets, const T* table, const int64_t* sources, const T* factors,
+                 int64_t width, int64_t begin, int64_t end) {
+  constexpr size_t kRun = 4;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const int64_t target = targets[i];
+    if (target < begin || target >= end) continue;
+    const T* const own_factors = factors == nullptr ? nullptr : factors + i;
+    if (i + kRun <= targets.size() && std::count(&targets[i], &targets[i] + kRun, target) == kRun) {
+      add_terms<kRun>(sums + target * width, table, sources + i, own_factors, width);
+      i += kRun - 1;
+    } else {
+      add_terms<1>(sums + target * width, table, sources + i, own_factors, width);
+    }
+  }
+}
+
+template <class T>
+void raise_peaks(T* __restrict heights, int64_t* __restrict peaks, const T* __restrict row, int64_t source,
+                 int64_t width) {
+  for (int64_t column = 0; column < width; ++column) {
+    const T value = row[column], height = heights[column];
+    const int64_t peak = peaks[column];
+    const bool rises = (value > height) | (value != value);
+    heights[column] = rises ? value : height;
+    peaks[column] = rises ? source : peak;
+  }
+}
+
+// Fills the rows `[begin, end)` of `peaks`.
+template <class T>
+void find_in_rows(int64_t* peaks, IntArrayRef targets, const T* table, const int64_t* sources, int64_t width,
+                  int64_t begin, int64_t end) {
+  std::vector<T> heights((end - begin) * width);
+  std::vector<uint8_t> is_begun(end - begin);
+  std::fill(peaks + begin * width, peaks + end * width, 0);
   for (size_t i = 0; i < targets.size(); ++i) {
     if (targets[i] < begin || targets[i] >= end) continue;
-    T* const to = sums + targets[i] * width;
-    const T* const from = table + sources[i] * width;
-    const T factor = factors == nullptr ? T{1} : factors[i];
-    for (int64_t column = 0; column < width; ++column) to[column] += factor * from[column];
+    T* const own = &heights[(targets[i] - begin) * width];
+    const T* const row = table + sources[i] * width;
+    if (std::exchange(is_begun[targets[i] - begin], 1) != 0) {
+      raise_peaks(own, peaks + targets[i] * width, row, sources[i], width);
+    } else {
+      std::copy_n(row, width, own);
+      std::fill_n(peaks + targets[i] * width, width, sources[i]);
+    }
   }
 }
 
@@ -40,6 +98,20 @@ void add_scaled_rows(const Tensor& sums, const Tensor& targets, const Tensor& ta
       EAGRE_SIMD_BEST(add_to_rows<T>)
       (core::data<T>(sums), places, core::data<T>(table), core::data<int64_t>(sources),
        data_or_null<T>(factors), width, begin, end);
+    });
+  });
+}
+
+void find_peak_rows(const Tensor& peaks, const Tensor& targets, const Tensor& table, const Tensor& sources) {
+  if (peaks.numel() == 0) return;
+  const int64_t rows = peaks.size(0), width = peaks.size(1);
+  const IntArrayRef places(core::data<int64_t>(targets), targets.numel());
+  const int64_t grain = core::grain_for(core::ceil_div(targets.numel() * width, rows));
+  core::visit_float("embedding_bag", table.dtype(), [&]<class T>() {
+    core::parallel_for(rows, grain, [&](int64_t begin, int64_t end) {
+      EAGRE_SIMD_BEST(find_in_rows<T>)
+      (core::data<int64_t>(peaks), places, core::data<T>(table), core::data<int64_t>(sources), width, begin,
+       end);
     });
   });
 }

@@ -6,7 +6,6 @@
 #include "kernels/loop/row_sums.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
-#include "ops/domain.hpp"
 #include "ops/indexing/read.hpp"
 #include "ops/layout.hpp"
 #include "ops/shape/shape.hpp"
@@ -60,28 +59,71 @@ struct RowSums final : Primitive {
   }
 };
 
-// The bag of each index, and how many bags there are. An index that is in none has that number.
-struct Bags {
-  Tensor of_index;
-  int64_t count;
+// Checks the indices and the offsets. Inputs: those two, and an `ints` of the number of bags, the rows of the
+// table and the padding row, or -1. Outputs: the bag of each index, or the number of bags for one that is in
+// none; and the size of each bag, as a column.
+struct Bags final : Primitive {
+  constexpr Bags() : Primitive("embedding_bag_members", {.rule = Rule::None, .outputs = 2}) {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    outputs[0] = core::placeholder(call.inputs[0].sizes(), kInt64, kOp);
+    outputs[1] = core::placeholder({core::ints_of(call.inputs[2])[0], 1}, kInt64, kOp);
+  }
+  void compute(const Call& call, Outputs outputs) const override {
+    const Tensor dense_indices = row_major(call.inputs[0]), dense_offsets = row_major(call.inputs[1]);
+    const IntArrayRef indices(core::data<int64_t>(dense_indices), dense_indices.numel());
+    const IntArrayRef offsets(core::data<int64_t>(dense_offsets), dense_offsets.numel());
+    const IntArrayRef numbers = core::ints_of(call.inputs[2]);
+    const int64_t count = numbers[0], table_rows = numbers[1], padding = numbers[2],
+                  total = std::ssize(indices);
+    check_offsets(offsets, total);
+    for (const Tensor& output : outputs) core::allocate(output);
+    auto* const bags = core::data<int64_t>(outputs[0]);
+    int64_t i = 0;
+    for (int64_t bag = 0; bag <= count; ++bag) {
+      int64_t size = 0;
+      for (const int64_t end = bag + 1 < std::ssize(offsets) ? offsets[bag + 1] : total; i < end; ++i) {
+        if (indices[i] < 0 || indices[i] >= table_rows)
+          fail(kOp, "expected indices of rows of the weight, got ", indices[i]);
+        bags[i] = indices[i] == padding ? count : bag;
+        size += indices[i] == padding ? 0 : 1;
+      }
+      if (bag < count) core::data<int64_t>(outputs[1])[bag] = size;
+    }
+  }
+
+ private:
+  static void check_offsets(IntArrayRef offsets, int64_t total) {
+    for (size_t i = 0; i < offsets.size(); ++i) {
+      if (i == 0 ? offsets[0] != 0 : offsets[i] < offsets[i - 1] || offsets[i] > total)
+        fail(kOp, "expected offsets that rise from 0 to at most the ", total, " indices, got ", offsets[i]);
+    }
+  }
 };
 
-Bags bags_of(const Tensor& indices, const Tensor& offsets, bool include_last_offset) {
+// Inputs: the table, the sources and targets of `find_peak_rows`, and the result's shape.
+struct PeakRows final : Primitive {
+  constexpr PeakRows() : Primitive("embedding_bag_peaks", {.rule = Rule::None}) {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    outputs[0] = core::placeholder(core::ints_of(call.inputs[3]), kInt64, kOp);
+  }
+  void compute(const Call& call, Outputs outputs) const override {
+    core::allocate(outputs[0]);
+    kernels::find_peak_rows(outputs[0], row_major(call.inputs[2]), row_major(call.inputs[0]),
+                            row_major(call.inputs[1]));
+  }
+};
+
+// Where each bag starts, and how many there are.
+std::pair<Tensor, int64_t> starts_of(const Tensor& indices, const Tensor& offsets, bool include_last_offset) {
   if (indices.dim() == 2 && !offsets.defined())
-    return {flatten(expand(unsqueeze(arange(indices.size(0)), 1), indices.sizes())), indices.size(0)};
+    return {arange(indices.size(0)) * indices.size(1), indices.size(0)};
   if (indices.dim() != 1 || !offsets.defined() || offsets.dim() != 1)
     fail(kOp, "expected 2-d indices and no offsets, or 1-d indices and offsets, got indices of shape ",
          indices.sizes());
-  const int64_t count = offsets.numel() - (include_last_offset ? 1 : 0), total = indices.numel();
-  if (count < 0) fail(kOp, "include_last_offset needs at least one offset");
-  if (count == 0) return {zeros(total, kInt64), 0};
-  const Tensor given = as_index(Indexer::Embedding, offsets);
-  const Tensor previous = cat({zeros(1, kInt64), narrow(given, 0, 0, given.numel() - 1)});
-  const Tensor limits = where(arange(given.numel()) == 0, 0, total);
-  const Tensor starts = within_domain(kOp, "offsets that rise from 0 to at most the number of indices", given,
-                                      (given >= previous) & (given <= limits));
-  const Tensor openings = index_add(zeros(total + 1, kInt64), 0, starts, ones_like(starts));
-  return {cumsum(narrow(openings, 0, 0, total), 0) - 1, count};
+  if (include_last_offset && offsets.numel() == 0) fail(kOp, "include_last_offset needs at least one offset");
+  return {as_index(Indexer::Embedding, offsets), offsets.numel() - (include_last_offset ? 1 : 0)};
 }
 
 Tensor checked_factors(const Tensor& factors, const Tensor& indices, const Tensor& weight,
@@ -110,24 +152,20 @@ Tensor embedding_bag(const Tensor& weight, const Tensor& indices, const Tensor& 
   if (padding_idx && (*padding_idx < -table_rows || *padding_idx >= table_rows))
     fail(kOp, "padding_idx ", *padding_idx, " is not one of the ", table_rows, " rows");
   const Tensor factors = ops::checked_factors(per_sample_weights, indices, weight, mode);
-  auto [bags, count] = ops::bags_of(indices, offsets, include_last_offset);
-  const Tensor given = flatten(ops::as_index(ops::Indexer::Embedding, indices));
-  const Tensor rows =
-      ops::within_domain(kOp, "indices of rows of the weight", given, (given >= 0) & (given < table_rows));
-  if (padding_idx) bags = masked_fill(bags, rows == (*padding_idx + table_rows) % table_rows, count);
+  const auto [starts, count] = ops::starts_of(indices, offsets, include_last_offset);
+  const Tensor rows = flatten(ops::as_index(ops::Indexer::Embedding, indices));
+  const int64_t padding = padding_idx ? (*padding_idx + table_rows) % table_rows : -1;
+  const auto [bags, sizes] =
+      ops::apply<ops::Bags>({}, rows, starts, core::ints({count, table_rows, padding}));
 
-  // One bag more takes the indices that are in none.
-  if (mode == "max") {
-    const Tensor places = expand(unsqueeze(bags, 1), {rows.numel(), width});
-    const Tensor peaks = scatter_reduce(zeros({count + 1, width}, weight.dtype()), 0, places,
-                                        embedding(weight, rows), "amax", /*include_self=*/false);
-    return narrow(peaks, 0, 0, count);
+  if (mode == "max" && rows.numel() > 0) {
+    const Tensor peaks = ops::apply<ops::PeakRows>({}, weight, rows, bags, core::ints({count, width}));
+    return masked_fill(gather(weight, 0, peaks), sizes == 0, 0);
   }
+  // One bag more takes the indices that are in none, so that the gradient has a row of zeros for them.
   Tensor sums = narrow(
       ops::apply<ops::RowSums>({}, weight, rows, bags, factors, core::ints({count + 1, width})), 0, 0, count);
-  if (mode == "sum") return sums;
-  const Tensor sizes = index_add(zeros(count + 1, kInt64), 0, bags, ones_like(bags));
-  return sums / unsqueeze(clamp_min(narrow(sizes, 0, 0, count), 1), 1);
+  return mode == "mean" ? sums / clamp_min(sizes, 1) : std::move(sums);
 }
 
 const Tensor& embedding_renorm_(const Tensor& self, const Tensor& indices, double max_norm,

@@ -1,8 +1,14 @@
 // Losses that ask for a margin between scores or between distances.
-#include <cmath>
+#include <algorithm>
+#include <vector>
 
+#include "core/dispatch.hpp"
+#include "core/threads/parallel.hpp"
 #include "eagre/ops.hpp"
+#include "ops/apply.hpp"
+#include "ops/batching.hpp"
 #include "ops/domain.hpp"
+#include "ops/layout.hpp"
 #include "ops/loss/reduced.hpp"
 
 namespace eagre {
@@ -19,6 +25,72 @@ void check_scores(std::string_view op, const Tensor& scores, const Tensor& targe
 }
 
 Tensor as_rows(const Tensor& x) { return x.dim() == 2 ? x : reshape(x, {1, x.numel()}); }
+
+// Returns the loss of one row of scores, and fills in its slopes. `is_wrong` is room for a flag for each
+// class.
+template <class T>
+T hinge_row(const T* scores, IntArrayRef labels, T* slopes, std::vector<uint8_t>& is_wrong) {
+  const int64_t classes = std::ssize(labels);
+  const auto [least, most] = std::ranges::minmax(labels);
+  if (least < -1 || most >= classes)
+    fail("multilabel_margin_loss", "expected the index of a class, or -1, got ", least < -1 ? least : most);
+  const IntArrayRef listed = labels.slice(0, std::ranges::find(labels, -1) - labels.begin());
+  is_wrong.assign(classes, 1);
+  for (const int64_t right : listed) is_wrong[right] = 0;
+  std::fill_n(slopes, classes, T{0});
+  double total = 0;
+  for (const int64_t right : listed) {
+    int64_t count = 0;
+    for (int64_t other = 0; other < classes; ++other) {
+      // Without a branch, which scores of any order would mislead. NaN passes through.
+      const T lead = scores[other] - scores[right] + 1;
+      const std::array<T, 2> hinge = {0, lead};
+      const int counts = is_wrong[other] & static_cast<int>(!(lead <= 0));
+      total += hinge[counts];
+      slopes[other] += static_cast<T>(counts);
+      count += counts;
+    }
+    slopes[right] -= static_cast<T>(count);
+  }
+  for (int64_t i = 0; i < classes; ++i) slopes[i] /= static_cast<T>(classes);
+  return static_cast<T>(total / static_cast<double>(classes));
+}
+
+// As a composition, every row would cost as much as the one with the longest list. Inputs: scores and labels,
+// with the classes last. Outputs: the losses, and their slopes, which are constant between kinks.
+struct MultilabelMargin final : ops::Primitive {
+  constexpr MultilabelMargin()
+      : Primitive("multilabel_margin_loss", {.outputs = 2, .auxiliary_outputs = 1}) {}
+
+  void infer(const ops::Call& call, ops::Outputs outputs) const override {
+    const Tensor& scores = call.inputs[0];
+    outputs[0] = core::placeholder(scores.sizes().slice(0, scores.dim() - 1), scores.dtype(), name());
+    outputs[1] = core::placeholder(scores.sizes(), scores.dtype(), name());
+  }
+  void compute(const ops::Call& call, ops::Outputs outputs) const override {
+    // A list is mostly short, and a pair of classes costs a few elements of a simple pass.
+    constexpr int64_t kCost = 32;
+    const Tensor scores = ops::row_major(call.inputs[0]), labels = ops::row_major(call.inputs[1]);
+    const int64_t classes = scores.size(-1);
+    for (const Tensor& output : outputs) core::allocate(output);
+    core::visit_float(name(), scores.dtype(), [&]<class T>() {
+      core::parallel_for(
+          outputs[0].numel(), core::grain_for(kCost * classes), [&](int64_t begin, int64_t end) {
+            std::vector<uint8_t> is_wrong;
+            for (int64_t row = begin; row < end; ++row) {
+              const int64_t first = row * classes;
+              core::data<T>(outputs[0])[row] = hinge_row(
+                  core::data<T>(scores) + first, IntArrayRef(core::data<int64_t>(labels) + first, classes),
+                  core::data<T>(outputs[1]) + first, is_wrong);
+            }
+          });
+    });
+  }
+  void gradient(const ops::Backward& backward) const override {
+    backward.set(0, unsqueeze(backward.dy(), -1) * backward.outputs[1]);
+  }
+  bool batch(ops::Batching& batching) const override { return batching.over_leading_dim(); }
+};
 
 }  // namespace
 
@@ -67,21 +139,9 @@ Tensor multilabel_margin_loss(const Tensor& self, const Tensor& target, Reductio
   constexpr std::string_view kOp = "multilabel_margin_loss";
   check_scores(kOp, self, target);
   const Tensor scores = as_rows(self);
-  const int64_t classes = scores.size(1);
   if (target.dim() > 2 || as_rows(target).sizes() != scores.sizes())
     fail(kOp, "expected a target of the input's shape ", self.sizes(), ", got ", target.sizes());
-  Tensor labels = as_rows(
-      ops::within_domain(kOp, "the index of a class, or -1", target, (target >= -1) & (target < classes)));
-  Tensor is_listed = cumsum(labels < 0, 1) == 0;
-  // Lists are mostly short, and the work is in proportion to the longest.
-  const int64_t longest = ops::bound_of(sum(is_listed, 1), classes);
-  is_listed = narrow(is_listed, 1, 0, longest);
-  labels = where(is_listed, narrow(labels, 1, 0, longest), 0);
-
-  const Tensor is_wrong = scatter_add(zeros(scores.sizes(), kBool), 1, labels, is_listed).logical_not();
-  const Tensor bars = where(is_listed, gather(scores, 1, labels) - 1, INFINITY);
-  const Tensor hinges = relu(unsqueeze(where(is_wrong, scores, -INFINITY), 1) - unsqueeze(bars, 2));
-  const Tensor losses = sum(hinges, {1, 2}) / classes;
+  const Tensor losses = ops::apply<MultilabelMargin>({}, scores, to(as_rows(target), kInt64))[0];
   return reduced(self.dim() == 2 ? losses : squeeze(losses, 0), reduction);
 }
 

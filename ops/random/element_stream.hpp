@@ -13,21 +13,25 @@ class ElementStream {
  public:
   ElementStream(RandomState draw, int64_t element) : draw_(draw), block_(static_cast<uint64_t>(element)) {}
 
-  /// Uniform on (0, 1).
+  /// Uniform on (0, 1), with 52 random bits, or with 32.
   double unit() {
+    const int64_t high = word();
+    return (static_cast<double>(high << 20U | word() >> 12U) + 0.5) * 0x1p-52;
+  }
+  double coarse_unit() { return (static_cast<double>(word()) + 0.5) * 0x1p-32; }
+
+ private:
+  /// Beyond the size of any tensor in memory, so that no two elements share a block.
+  static constexpr uint64_t kBlockStep = uint64_t{1} << 48U;
+
+  int64_t word() {
     if (used_ == words_.size()) {
       words_ = core::random_block(draw_, block_);
       block_ += kBlockStep;
       used_ = 0;
     }
-    const uint64_t bits = uint64_t{words_[used_]} << 20U | words_[used_ + 1] >> 12U;
-    used_ += 2;
-    return (static_cast<double>(static_cast<int64_t>(bits)) + 0.5) * 0x1p-52;
+    return words_[used_++];
   }
-
- private:
-  /// Beyond the size of any tensor in memory, so that no two elements share a block.
-  static constexpr uint64_t kBlockStep = uint64_t{1} << 48U;
 
   RandomState draw_;
   uint64_t block_;

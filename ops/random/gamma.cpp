@@ -17,15 +17,22 @@ namespace {
 
 constexpr std::string_view kName = "standard_gamma";
 
+// In float32, nearly every draw then takes one block of the stream.
+template <class T>
+T unit(ElementStream& stream) {
+  return static_cast<T>(std::is_same_v<T, float> ? stream.coarse_unit() : stream.unit());
+}
+
 // Marsaglia and Tsang's method (2000), for a concentration of at least one.
+template <class T>
 double by_rejection(double a, ElementStream& stream) {
   const double centre = a - 1.0 / 3, spread = 1 / std::sqrt(9 * centre);
   for (;;) {
-    const double radius = std::sqrt(-2 * std::log(stream.unit()));
-    const double normal = radius * std::cos(std::numbers::pi * stream.unit());
+    const T radius = std::sqrt(-2 * std::log(unit<T>(stream)));
+    const double normal = radius * std::cos(std::numbers::pi_v<T> * unit<T>(stream));
     const double root = 1 + spread * normal, cube = root * root * root, square = normal * normal;
     if (root <= 0) continue;
-    const double u = stream.unit();
+    const T u = unit<T>(stream);
     if (u < 1 - 0.0331 * square * square || std::log(u) < square / 2 + centre * (1 - cube + std::log(cube)))
       return centre * cube;
   }
@@ -34,22 +41,24 @@ double by_rejection(double a, ElementStream& stream) {
 template <class T>
 double draw_gamma(double a, ElementStream stream) {
   if (!(a > 0 && std::isfinite(a))) fail(kName, "expected finite, positive concentrations, got ", a);
-  double x = by_rejection(a < 1 ? a + 1 : a, stream);
-  if (a < 1) x *= std::pow(stream.unit(), 1 / a);
+  double x = by_rejection<T>(a < 1 ? a + 1 : a, stream);
+  if (a < 1) x *= std::pow(unit<T>(stream), static_cast<T>(1 / a));
   // Zero is outside the support.
   return std::max<double>(x, std::numeric_limits<T>::min());
 }
 
 // The lower tail over the density is `x / a` times the sum of `x^n / ((a + 1) ... (a + n))`.
 double slope_by_series(double a, double x, double tolerance) {
-  double term = 1, log_slope = kernels::polygamma(0, a + 1) - std::log(x), sum = log_slope;
-  for (int64_t n = 1; term > tolerance; ++n) {
-    const double share = 1 / (a + static_cast<double>(n));
+  double term = 1, sum = 1, last = a, harmonic = 0, weighted_sum = 0;
+  while (term > tolerance) {
+    const double share = 1 / ++last;
     term *= x * share;
-    log_slope += share;
-    sum += term * log_slope;
+    harmonic += share;
+    sum += term;
+    weighted_sum += term * harmonic;
   }
-  return x / a * sum;
+  // Digamma is cheaper at a large argument, and the harmonic sum leads back from there to `a + 1`.
+  return x / a * (weighted_sum + sum * (kernels::polygamma(0, last + 1) - harmonic - std::log(x)));
 }
 
 // The upper tail over the density is `x` over Legendre's continued fraction. Steed's method sums the steps

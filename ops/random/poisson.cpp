@@ -17,8 +17,11 @@ constexpr double kLeastRejectionRate = 10;
 double by_inversion(double rate, ElementStream& stream) {
   double count = 0, chance = std::exp(-rate);
   // Rounding can leave a remainder that no count uses up, so the search also ends where the terms vanish.
-  for (double rest = stream.unit() - chance; rest > 0 && chance > 0x1p-60; rest -= chance)
+  double rest = stream.unit() - chance;
+  while (rest > 0 && chance > 0x1p-60) {
     chance *= rate / ++count;
+    rest -= chance;
+  }
   return count;
 }
 

@@ -34,11 +34,13 @@ double gap_from(const Tensor& samples, const std::function<long double(double)>&
 
 }  // namespace
 
-TEST_CASE("standard_gamma and poisson have their distributions") {
+TEST_CASE("standard_gamma and poisson have their distributions", "[long]") {
   const double parameter = GENERATE(0.2, 1.0, 3.7, 9.9, 10.0, 64.0, 2500.0);
   INFO(parameter);
   const Tensor parameters = full(kSamples, parameter, kFloat64);
-  CHECK(gap_from(standard_gamma(parameters), [=](double x) { return gamma_below(parameter, x); }) < 2.3);
+  for (const Dtype dtype : {kFloat32, kFloat64})
+    CHECK(gap_from(standard_gamma(parameters.to(dtype)),
+                   [=](double x) { return gamma_below(parameter, x); }) < 2.3);
   CHECK(gap_from(poisson(parameters), [=](double count) { return 1 - gamma_below(count + 1, parameter); }) <
         2.3);
 }

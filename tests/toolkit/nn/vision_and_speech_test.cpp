@@ -17,7 +17,7 @@ using Function = std::function<Tensor(const Tensor&, const Tensor&)>;
 
 // Takes floats `[3, 4, 4]`, and indices `[3, 2]` from 1 to 3.
 std::vector<std::pair<std::string, Function>> layers() {
-  const auto of_floats = [](nn::AnyModule layer) {
+  const auto of_floats = [](const nn::AnyModule& layer) {
     return [layer](In x, In /*indices*/) { return layer(x); };
   };
   const auto signs = [](In indices) { return where(indices.select(1, 0) > 1, 1, -1); };
@@ -171,6 +171,14 @@ TEST_CASE("ctc_loss ignores padding, and a target that cannot be spelt spoils no
   CHECK(ctc_loss(tensor({{0.0, -HUGE_VAL}, {-HUGE_VAL, 0.0}}), tensor({1}), 2, 1).item<double>() == 0);
 }
 
+TEST_CASE("the largest of a bag is the first of equals, and NaN is not passed by") {
+  const Tensor table =
+      tensor({{1.0, -HUGE_VAL, 0.0}, {1.0, -HUGE_VAL, std::nan("")}, {0.0, -HUGE_VAL, 5.0}}, requires_grad());
+  const Tensor peaks = embedding_bag(table, tensor({2, 0, 1, 2}), tensor({0, 0}), "max");
+  CHECK(allclose(peaks, tensor({{0.0, 0.0, 0.0}, {1.0, -HUGE_VAL, std::nan("")}}), 0, 0, true));
+  CHECK(numbers(autograd::grad(peaks.sum(), table)[0]) == Numbers{1, 0, 0, 0, 0, 1, 0, 1, 0});
+}
+
 TEST_CASE("grid_sample reads nothing outside the image, whatever the coordinates") {
   const Tensor image = tensor({HUGE_VAL, 2.0, 3.0, 4.0}).view({1, 1, 2, 2});
   const Tensor grid = tensor({1e30, 1.0, -HUGE_VAL, 1.0, 0.0, 1.0, std::nan(""), 1.0}).view({1, 1, 4, 2});
@@ -250,6 +258,10 @@ TEST_CASE("bad arguments are refused by name") {
          bilinear(table, table, ones({1, 2, 3}));
        },
        "bilinear: expected shapes"},
+      {[&] {
+         multilabel_margin_loss(table, full({3, 2}, 2));
+       },
+       "or -1, got 2"},
       {[&] { gumbel_softmax(table, 0); }, "positive tau"},
       {[&] { nn::GRU(2, 4, {.proj_size = 2}); }, "only an LSTM"},
       {[&] { nn::LSTM(2, 4, {.proj_size = 4}); }, "proj_size below"},

@@ -44,13 +44,13 @@ Cases table_cases() {
        [](In w, In i) { return embedding_bag(w, i, {}, "max", {}, false, -4); },
        [](Ref w, Ref i) { return bags(w, i, largest); }},
       {"embedding_bag weighted, by offsets",
-       {real({kM, kK}), below(kM, {kN, 3}), real({kN, 3})},
+       {real({kM, kK}), below(kM, {kN, 5}), real({kN, 5})},
        [](In w, In i, In factors) {
-         return embedding_bag(w, flatten(i), arange(i.size(0) + 1) * 3, "sum", flatten(factors), true);
+         return embedding_bag(w, flatten(i), arange(i.size(0) + 1) * 5, "sum", flatten(factors), true);
        },
        [](Ref w, Ref indices, Ref factors) {
          return generate({indices.size(0), w.size(1)}, [&](Int bag, Int column) {
-           return sum_over(3, [&](Int i) { return factors(bag, i) * w(indices.integer(bag, i), column); });
+           return sum_over(5, [&](Int i) { return factors(bag, i) * w(indices.integer(bag, i), column); });
          });
        }},
       {"embedding_renorm_",
