@@ -79,7 +79,8 @@ HWY_INLINE V updated(const SgdRule& rule, V p, V g, const At& at) {
 
 template <class V, class At>
 HWY_INLINE V updated(const AdamRule& rule, V p, V g, const At& at) {
-  const V mean = at.set_decaying(0, rule.beta1 * at.get(0) + (1 - rule.beta1) * g);
+  V mean = at.set_decaying(0, rule.beta1 * at.get(0) + (1 - rule.beta1) * g);
+  if (rule.gradient_share != 0) mean = rule.mean_share * mean + rule.gradient_share * g;
   V root = at.add_square(1, rule.beta2, 1 - rule.beta2, g, rule.eps);
   if (at.has(2)) {
     const V peak = at.root_of(2);
@@ -105,6 +106,15 @@ HWY_INLINE V updated(const RmspropRule& rule, V p, V g, const At& at) {
 template <class V, class At>
 HWY_INLINE V updated(const AdagradRule& rule, V p, V g, const At& at) {
   return p - rule.lr * (g / (at.add_square(0, 1, 1, g, rule.eps) + rule.eps));
+}
+
+template <class V, class At>
+HWY_INLINE V updated(const AdadeltaRule& rule, V p, V g, const At& at) {
+  const V least = V::splat(rule.root_of_eps);
+  const V root = at.add_square(0, rule.rho, 1 - rule.rho, g, rule.root_of_eps);
+  const V step = hypot(at.root_of(1), least) * (g / hypot(root, least));
+  at.add_square(1, rule.rho, 1 - rule.rho, step, rule.root_of_eps);
+  return p - rule.lr * step;
 }
 
 template <class Rule, class At>
@@ -243,6 +253,7 @@ template class ParameterUpdates<SgdRule>;
 template class ParameterUpdates<AdamRule>;
 template class ParameterUpdates<RmspropRule>;
 template class ParameterUpdates<AdagradRule>;
+template class ParameterUpdates<AdadeltaRule>;
 
 }  // namespace eagre::kernels
 #endif

@@ -35,6 +35,10 @@ struct AdamRule {
   double eps = 0;
   double step_size = 0;        ///< The learning rate over the bias of the mean.
   double root_correction = 1;  ///< Undoes the bias of the root mean square.
+  /// With a share of the gradient, which looks ahead as Nesterov's momentum does, this blend replaces the
+  /// mean.
+  double mean_share = 1;
+  double gradient_share = 0;
 };
 
 /// Its buffers are the mean square and, optionally, the mean, the velocity and, with the mean, the variance.
@@ -51,6 +55,14 @@ struct AdagradRule {
   GradientTerms gradient;
   double lr = 0;
   double eps = 0;
+};
+
+/// Its buffers are the mean squares of the gradients and of the steps.
+struct AdadeltaRule {
+  GradientTerms gradient;
+  double lr = 0;
+  double rho = 0;
+  double root_of_eps = 0;
 };
 
 inline constexpr size_t kMostUpdateBuffers = 4;

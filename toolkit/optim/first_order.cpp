@@ -31,36 +31,70 @@ void check_nesterov(const SGDOptions& options) {
 
 std::vector<BufferName> adam_buffers() { return {{"exp_avg"}, {"exp_avg_sq"}, {"max_exp_avg_sq", false}}; }
 
+// Those that all of Adam's family have, and `own`.
 template <class Options>
-std::vector<Setting> adam_settings(Options& options) {
-  return {{"lr", options.lr},
-          {"beta1", options.betas[0], 1},
-          {"beta2", options.betas[1], 1},
-          {"eps", options.eps},
-          {"weight_decay", options.weight_decay},
-          {"amsgrad", options.amsgrad},
-          {"maximize", options.maximize}};
+std::vector<Setting> adam_settings(Options& options, std::vector<Setting> own) {
+  own.insert(own.begin(), {{"lr", options.lr},
+                           {"beta1", options.betas[0], 1},
+                           {"beta2", options.betas[1], 1},
+                           {"eps", options.eps},
+                           {"weight_decay", options.weight_decay},
+                           {"maximize", options.maximize}});
+  return own;
 }
 
+// All of the rule that does not depend on the step.
 template <class Options>
-void update_adam(std::string_view op, const Options& options, kernels::AdamRule rule,
+kernels::AdamRule adam_rule(const Options& options, bool decouples_decay) {
+  kernels::AdamRule rule{.gradient = gradient_terms(options),
+                         .beta1 = options.betas[0],
+                         .beta2 = options.betas[1],
+                         .eps = options.eps};
+  if (decouples_decay) rule.shrink = 1 - options.lr * std::exchange(rule.gradient.weight_decay, 0);
+  return rule;
+}
+
+// The share of its weight that a running mean which starts from zero has gathered.
+double gathered(double beta, int64_t step) { return 1 - std::pow(beta, static_cast<double>(step)); }
+
+template <class Options>
+void update_adam(std::string_view op, const Options& options, bool decouples_decay,
                  ArrayRef<Update> updates) {
-  rule.beta1 = options.betas[0];
-  rule.beta2 = options.betas[1];
-  rule.eps = options.eps;
+  kernels::AdamRule rule = adam_rule(options, decouples_decay);
   auto pass = begin_updates<kernels::AdamRule>(op, updates);
   int64_t corrected_step = 0;
   for (const auto& [parameter, gradient, state] : updates) {
     // The powers cost more than the update of a small parameter, and most parameters share their step.
     if (std::exchange(corrected_step, state.step) != state.step) {
-      const auto step = static_cast<double>(state.step);
-      rule.step_size = options.lr / (1 - std::pow(rule.beta1, step));
-      rule.root_correction = 1 / std::sqrt(1 - std::pow(rule.beta2, step));
+      rule.step_size = options.lr / gathered(rule.beta1, state.step);
+      rule.root_correction = 1 / std::sqrt(gathered(rule.beta2, state.step));
     }
     Tensor* const buffers = state.buffers.data();
     pass.add(rule, parameter, gradient, {buffers, buffers + 1, options.amsgrad ? buffers + 2 : nullptr});
   }
   pass.run();
+}
+
+kernels::AdamRule rectified_rule(const RAdamOptions& options, int64_t step) {
+  // A mean square of fewer gradients than this varies too much to divide by.
+  constexpr double kLeastLength = 5;
+  kernels::AdamRule rule = adam_rule(options, options.decoupled_weight_decay);
+  rule.step_size = options.lr / gathered(rule.beta1, step);
+  const double share = gathered(rule.beta2, step), longest = 2 / (1 - rule.beta2) - 1;
+  const double length = longest - 2 * static_cast<double>(step) * (1 - share) / share;
+  if (length > kLeastLength) {
+    const auto steadiness = [](double of) { return (of - 4) * (of - 2) / of; };
+    rule.step_size *= std::sqrt(share * steadiness(length) / steadiness(longest));
+  } else {
+    rule.root_correction = 0;
+    rule.eps = 1;
+  }
+  return rule;
+}
+
+// NAdam's momentum rises from half of `beta1` towards all of it.
+double momentum_at(const NAdamOptions& options, int64_t step) {
+  return options.betas[0] * (1 - std::pow(0.96, static_cast<double>(step) * options.momentum_decay) / 2);
 }
 
 }  // namespace
@@ -94,24 +128,66 @@ void SGD::update(const SGDOptions& options, ArrayRef<Update> updates) {
   pass.run();
 }
 
-std::vector<Setting> AdamOptions::settings() { return adam_settings(*this); }
+std::vector<Setting> AdamOptions::settings() { return adam_settings(*this, {{"amsgrad", amsgrad}}); }
 
 Adam::Adam(const std::vector<ParamGroup<AdamOptions>>& groups)
     : BasicOptimizer("Adam", groups, adam_buffers()) {}
 
 void Adam::update(const AdamOptions& options, ArrayRef<Update> updates) {
-  update_adam(name(), options, {.gradient = gradient_terms(options)}, updates);
+  update_adam(name(), options, /*decouples_decay=*/false, updates);
 }
 
-std::vector<Setting> AdamWOptions::settings() { return adam_settings(*this); }
+std::vector<Setting> AdamWOptions::settings() { return adam_settings(*this, {{"amsgrad", amsgrad}}); }
 
 AdamW::AdamW(const std::vector<ParamGroup<AdamWOptions>>& groups)
     : BasicOptimizer("AdamW", groups, adam_buffers()) {}
 
 void AdamW::update(const AdamWOptions& options, ArrayRef<Update> updates) {
-  const kernels::AdamRule rule{.gradient = {.sign = gradient_terms(options).sign},
-                               .shrink = 1 - options.lr * options.weight_decay};
-  update_adam(name(), options, rule, updates);
+  update_adam(name(), options, /*decouples_decay=*/true, updates);
+}
+
+std::vector<Setting> RAdamOptions::settings() {
+  return adam_settings(*this, {{"decoupled_weight_decay", decoupled_weight_decay}});
+}
+
+RAdam::RAdam(const std::vector<ParamGroup<RAdamOptions>>& groups)
+    : BasicOptimizer("RAdam", groups, {{"exp_avg"}, {"exp_avg_sq"}}) {}
+
+void RAdam::update(const RAdamOptions& options, ArrayRef<Update> updates) {
+  auto pass = begin_updates<kernels::AdamRule>(name(), updates);
+  for (const auto& [parameter, gradient, state] : updates) {
+    Tensor* const buffers = state.buffers.data();
+    pass.add(rectified_rule(options, state.step), parameter, gradient, {buffers, buffers + 1});
+  }
+  pass.run();
+}
+
+std::vector<Setting> NAdamOptions::settings() {
+  return adam_settings(
+      *this, {{"momentum_decay", momentum_decay}, {"decoupled_weight_decay", decoupled_weight_decay}});
+}
+
+NAdam::NAdam(const std::vector<ParamGroup<NAdamOptions>>& groups)
+    : BasicOptimizer("NAdam", groups,
+                     {{"exp_avg"}, {"exp_avg_sq"}, {.name = "mu_product", .make = [](const Tensor&) {
+                                                      return ones({}, kFloat64);
+                                                    }}}) {}
+
+void NAdam::update(const NAdamOptions& options, ArrayRef<Update> updates) {
+  kernels::AdamRule rule = adam_rule(options, options.decoupled_weight_decay);
+  rule.step_size = options.lr;
+  auto pass = begin_updates<kernels::AdamRule>(name(), updates);
+  for (const auto& [parameter, gradient, state] : updates) {
+    Tensor* const buffers = state.buffers.data();
+    const double now = momentum_at(options, state.step), next = momentum_at(options, state.step + 1);
+    const double product = buffers[2].item<double>() * now;
+    rule.root_correction = 1 / std::sqrt(gathered(rule.beta2, state.step));
+    rule.mean_share = next / (1 - product * next);
+    rule.gradient_share = (1 - now) / (1 - product);
+    pass.add(rule, parameter, gradient, {buffers, buffers + 1});
+  }
+  pass.run();
+  for (const Update& update : updates) update.state.buffers[2].mul_(momentum_at(options, update.state.step));
 }
 
 std::vector<Setting> RMSpropOptions::settings() {
@@ -175,6 +251,26 @@ void Adagrad::update(const AdagradOptions& options, ArrayRef<Update> updates) {
     }
     rule.lr = options.lr / (1 + static_cast<double>(state.step - 1) * options.lr_decay);
     pass.add(rule, parameter, gradient, {&sum});
+  }
+  pass.run();
+}
+
+std::vector<Setting> AdadeltaOptions::settings() {
+  return {{"lr", lr}, {"rho", rho, 1}, {"eps", eps}, {"weight_decay", weight_decay}, {"maximize", maximize}};
+}
+
+Adadelta::Adadelta(const std::vector<ParamGroup<AdadeltaOptions>>& groups)
+    : BasicOptimizer("Adadelta", groups, {{"square_avg"}, {"acc_delta"}}) {}
+
+void Adadelta::update(const AdadeltaOptions& options, ArrayRef<Update> updates) {
+  const kernels::AdadeltaRule rule{.gradient = gradient_terms(options),
+                                   .lr = options.lr,
+                                   .rho = options.rho,
+                                   .root_of_eps = std::sqrt(options.eps)};
+  auto pass = begin_updates<kernels::AdadeltaRule>(name(), updates);
+  for (const auto& [parameter, gradient, state] : updates) {
+    Tensor* const buffers = state.buffers.data();
+    pass.add(rule, parameter, gradient, {buffers, buffers + 1});
   }
   pass.run();
 }

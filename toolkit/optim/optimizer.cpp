@@ -1,5 +1,8 @@
 #include "eagre/optim/optimizer.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/jit.hpp"
@@ -36,10 +39,18 @@ void check_update(std::string_view op, const Tensor& parameter, const Tensor& gr
        " gradient of shape ", gradient.sizes());
 }
 
+// A load that is not strict may bring a buffer that this parameter does not have.
+Tensor restored_buffer(const BufferName& name, const Tensor& parameter, const Tensor& saved) {
+  Tensor buffer = name.make != nullptr ? name.make(parameter) : empty_like(parameter);
+  if (buffer.defined()) buffer.copy_(saved);
+  return buffer;
+}
+
 }  // namespace
 
 double Setting::get() const {
   if (real_ != nullptr) return *real_;
+  if (word_ != nullptr) return static_cast<double>(std::ranges::find(choices_, *word_) - choices_.begin());
   return integer_ != nullptr ? static_cast<double>(*integer_) : static_cast<double>(*flag_);
 }
 
@@ -47,11 +58,16 @@ void Setting::set(double value) const {
   if (real_ != nullptr) *real_ = value;
   if (integer_ != nullptr) *integer_ = static_cast<int64_t>(value);
   if (flag_ != nullptr) *flag_ = value != 0;
+  if (word_ != nullptr) *word_ = choices_.at(static_cast<size_t>(value));
 }
 
 std::string Setting::fault(double value) const {
-  if (value >= 0 && value < limit_) return {};
-  return core::text("expected ", name_, " in [0, ", limit_, "), got ", value);
+  if (std::isfinite(value) && value >= least_ && value < limit_) return {};
+  if (word_ == nullptr)
+    return core::text("expected ", name_, " in [", least_, ", ", limit_, "), got ", value);
+  std::string words;
+  for (const std::string_view choice : choices_) words += core::text(words.empty() ? "" : ", ", choice);
+  return core::text("expected ", name_, " to be one of ", words);
 }
 
 size_t Optimizer::checked(size_t group) const {
@@ -84,6 +100,12 @@ void Optimizer::add_group(const std::vector<Tensor>& parameters, const std::vect
   group_of_parameter_.merge(members);
 }
 
+void Optimizer::make_buffers(const Update& update) const {
+  for (size_t i = 0; i < buffer_names_.size(); ++i) {
+    if (buffer_names_[i].make != nullptr) update.state.buffers[i] = buffer_names_[i].make(update.parameter);
+  }
+}
+
 void Optimizer::step() {
   require_eager(name_, "step");
   const NoGradGuard no_grad;
@@ -97,6 +119,7 @@ void Optimizer::step() {
       if (!gradient.defined()) continue;
       check_update(name_, group.parameters[i], gradient);
       updates.push_back({group.parameters[i], std::move(gradient), group.states[i]});
+      if (group.states[i].step == 0) make_buffers(updates.back());
     }
     for (const Update& update : updates) ++update.state.step;
     try {
@@ -173,8 +196,9 @@ void Optimizer::check_parameter_state(StateCheck& check, size_t index, const Ten
   const bool was_updated = check.expect_count(state_key(index, "step")).value_or(0) > 0;
   for (const BufferName& buffer : buffer_names_) {
     const std::string key = state_key(index, buffer.name);
-    if (check.has(key) || (was_updated && buffer.required))
-      check.expect(key, parameter.sizes(), parameter.dtype());
+    const Tensor model = buffer.make != nullptr ? buffer.make(parameter) : parameter;
+    if (model.defined() && (check.has(key) || (was_updated && buffer.required)))
+      check.expect(key, model.sizes(), model.dtype());
   }
 }
 
@@ -202,7 +226,7 @@ void Optimizer::restore_state(const StateDict& state) {
       for (size_t k = 0; k < buffer_names_.size(); ++k) {
         const auto saved = state.find(state_key(index, buffer_names_[k].name));
         states[i].buffers[k] =
-            saved == state.end() ? Tensor() : empty_like(parameters[i]).copy_(saved->second);
+            saved == state.end() ? Tensor() : restored_buffer(buffer_names_[k], parameters[i], saved->second);
       }
     }
   }

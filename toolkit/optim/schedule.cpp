@@ -73,6 +73,25 @@ Rule warmup_cosine_rule(int64_t warmup, int64_t total, double floor) {
   });
 }
 
+Rule restarts_rule(int64_t first_length, int64_t growth, double floor) {
+  require_positive("CosineAnnealingWarmRestarts", "t_0", first_length);
+  require_positive("CosineAnnealingWarmRestarts", "t_mult", growth);
+  return outright([=](int64_t step, double initial) {
+    int64_t length = first_length;
+    if (growth == 1) step %= length;
+    while (step >= length) step -= std::exchange(length, std::min(length, INT64_MAX / growth) * growth);
+    return floor + (initial - floor) * half_cosine(step, length);
+  });
+}
+
+Rule constant_rule(double factor, int64_t length) {
+  require_positive("ConstantLR", "total_iters", length);
+  if (!(factor > 0 && factor <= 1)) fail("ConstantLR", "expected a factor in (0, 1], got ", factor);
+  return [=](int64_t step, double lr, double /*initial*/) {
+    return step == 0 ? lr * factor : step == length ? lr / factor : lr;
+  };
+}
+
 std::vector<double> rates_of(const Optimizer& optimizer) {
   std::vector<double> rates(optimizer.group_count());
   for (size_t group = 0; group < rates.size(); ++group) rates[group] = optimizer.lr(group);
@@ -93,7 +112,13 @@ void check_rates(StateCheck& check, const std::string& key, size_t groups) {
 }  // namespace
 
 LRScheduler::LRScheduler(Optimizer& optimizer, Rule rule)
-    : optimizer_(&optimizer), rule_(std::move(rule)), start_(optimizer.starting_schedules_.lock()) {
+    : LRScheduler(optimizer, Course{.rate = [rule = std::move(rule)](int64_t step, size_t /*group*/,
+                                                                     double lr, double initial) {
+                    return rule(step, lr, initial);
+                  }}) {}
+
+LRScheduler::LRScheduler(Optimizer& optimizer, Course course)
+    : optimizer_(&optimizer), course_(std::move(course)), start_(optimizer.starting_schedules_.lock()) {
   if (start_ == nullptr) {
     optimizer.starting_schedules_ = start_ = std::make_shared<bool>();
     for (size_t group = 0; group < optimizer.group_count(); ++group)
@@ -102,12 +127,26 @@ LRScheduler::LRScheduler(Optimizer& optimizer, Rule rule)
   apply(0);
 }
 
+void LRScheduler::apply_momentum(int64_t step) const {
+  const std::optional<double> momentum = course_.momentum ? course_.momentum(step) : std::nullopt;
+  for (size_t group = 0; momentum && group < optimizer_->group_count(); ++group) {
+    const std::vector<Setting> settings = optimizer_->settings_of(group);
+    const auto found = std::ranges::find_if(settings, [](const Setting& setting) {
+      return setting.name() == "momentum" || setting.name() == "beta1";
+    });
+    if (found == settings.end())
+      fail(optimizer_->name(), "it has no momentum for a schedule to cycle; turn cycle_momentum off");
+    found->set(*momentum);
+  }
+}
+
 void LRScheduler::apply(int64_t step) {
+  apply_momentum(step);
   // Groups may have been added since the last step.
   while (initial_lrs_.size() < optimizer_->group_count())
     initial_lrs_.push_back(optimizer_->initial_lr(initial_lrs_.size()));
   for (size_t group = 0; group < optimizer_->group_count(); ++group)
-    optimizer_->schedule_lr(rule_(step, optimizer_->lr(group), initial_lrs_[group]), group);
+    optimizer_->schedule_lr(course_.rate(step, group, optimizer_->lr(group), initial_lrs_[group]), group);
   step_ = step;
 }
 
@@ -137,6 +176,7 @@ void LRScheduler::restore_state(const StateDict& state) {
   initial_lrs_ = state.at("base_lrs").to_vector<double>();
   step_ = state.at("last_epoch").item<int64_t>();
   for (size_t group = 0; group < rates.size(); ++group) optimizer_->schedule_lr(rates[group], group);
+  apply_momentum(step_);
   if (step_ > 0) optimizer_->starting_schedules_.reset();
 }
 
@@ -159,6 +199,13 @@ ExponentialLR::ExponentialLR(Optimizer& optimizer, double gamma)
 
 CosineAnnealingLR::CosineAnnealingLR(Optimizer& optimizer, int64_t t_max, double eta_min)
     : LRScheduler(optimizer, cosine_rule(t_max, eta_min)) {}
+
+CosineAnnealingWarmRestarts::CosineAnnealingWarmRestarts(Optimizer& optimizer, int64_t t_0, int64_t t_mult,
+                                                         double eta_min)
+    : LRScheduler(optimizer, restarts_rule(t_0, t_mult, eta_min)) {}
+
+ConstantLR::ConstantLR(Optimizer& optimizer, double factor, int64_t total_iters)
+    : LRScheduler(optimizer, constant_rule(factor, total_iters)) {}
 
 LinearLR::LinearLR(Optimizer& optimizer, LinearLROptions options)
     : LRScheduler(optimizer, linear_rule(options)) {}

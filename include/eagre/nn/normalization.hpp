@@ -30,6 +30,8 @@ class BatchNorm final : public Module<BatchNorm<Dims>>, public ChannelTensors {
   Members members() override;
   std::string type_name() const override;
   std::string extra_repr() const override;
+  /// The option of that name, which may be changed between calls.
+  std::optional<double>& momentum() { return options_.momentum; }
 
  private:
   int64_t num_features_;

@@ -83,6 +83,58 @@ class AdamW : public BasicOptimizer<AdamWOptions> {
   void update(const AdamWOptions& options, ArrayRef<Update> updates) override;
 };
 
+/// The options of `RAdam`.
+struct RAdamOptions {
+  double lr = 1e-3;
+  std::array<double, 2> betas = {0.9, 0.999};
+  double eps = 1e-8;
+  double weight_decay = 0;
+  bool decoupled_weight_decay = false;  ///< As in `AdamW`.
+  bool maximize = false;
+
+  std::vector<Setting> settings();
+};
+
+/// Adam that descends along the plain mean until its mean square can be trusted, and so warms itself up (Liu
+/// et al., 2020).
+class RAdam : public BasicOptimizer<RAdamOptions> {
+ public:
+  explicit RAdam(const std::vector<Tensor>& parameters, RAdamOptions options = {})
+      : RAdam(std::vector{ParamGroup<RAdamOptions>{parameters, options}}) {}
+  RAdam(const std::vector<Tensor>& parameters, LearningRate auto lr)
+      : RAdam(parameters, RAdamOptions{.lr = static_cast<double>(lr)}) {}
+  explicit RAdam(const std::vector<ParamGroup<RAdamOptions>>& groups);
+
+ private:
+  void update(const RAdamOptions& options, ArrayRef<Update> updates) override;
+};
+
+/// The options of `NAdam`.
+struct NAdamOptions {
+  double lr = 2e-3;
+  std::array<double, 2> betas = {0.9, 0.999};
+  double eps = 1e-8;
+  double weight_decay = 0;
+  double momentum_decay = 4e-3;
+  bool decoupled_weight_decay = false;  ///< As in `AdamW`.
+  bool maximize = false;
+
+  std::vector<Setting> settings();
+};
+
+/// Adam with Nesterov's momentum (Dozat, 2016).
+class NAdam : public BasicOptimizer<NAdamOptions> {
+ public:
+  explicit NAdam(const std::vector<Tensor>& parameters, NAdamOptions options = {})
+      : NAdam(std::vector{ParamGroup<NAdamOptions>{parameters, options}}) {}
+  NAdam(const std::vector<Tensor>& parameters, LearningRate auto lr)
+      : NAdam(parameters, NAdamOptions{.lr = static_cast<double>(lr)}) {}
+  explicit NAdam(const std::vector<ParamGroup<NAdamOptions>>& groups);
+
+ private:
+  void update(const NAdamOptions& options, ArrayRef<Update> updates) override;
+};
+
 /// The options of `RMSprop`.
 struct RMSpropOptions {
   double lr = 1e-2;
@@ -132,6 +184,30 @@ class Adagrad : public BasicOptimizer<AdagradOptions> {
 
  private:
   void update(const AdagradOptions& options, ArrayRef<Update> updates) override;
+};
+
+/// The options of `Adadelta`.
+struct AdadeltaOptions {
+  double lr = 1;
+  double rho = 0.9;
+  double eps = 1e-6;
+  double weight_decay = 0;
+  bool maximize = false;
+
+  std::vector<Setting> settings();
+};
+
+/// Scales each gradient by the ratio of the sizes of recent steps and of recent gradients (Zeiler, 2012).
+class Adadelta : public BasicOptimizer<AdadeltaOptions> {
+ public:
+  explicit Adadelta(const std::vector<Tensor>& parameters, AdadeltaOptions options = {})
+      : Adadelta(std::vector{ParamGroup<AdadeltaOptions>{parameters, options}}) {}
+  Adadelta(const std::vector<Tensor>& parameters, LearningRate auto lr)
+      : Adadelta(parameters, AdadeltaOptions{.lr = static_cast<double>(lr)}) {}
+  explicit Adadelta(const std::vector<ParamGroup<AdadeltaOptions>>& groups);
+
+ private:
+  void update(const AdadeltaOptions& options, ArrayRef<Update> updates) override;
 };
 
 }  // namespace eagre::optim

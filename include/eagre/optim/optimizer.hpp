@@ -17,13 +17,18 @@ namespace eagre::optim {
 template <class T>
 concept LearningRate = std::is_arithmetic_v<T>;
 
-/// Names one member of an options struct, so that it is checked and saved. It must lie in `[0, limit)`.
+/// Names one member of an options struct, so that it is checked and saved. It must be finite, and lie in
+/// `[least, limit)`.
 class Setting {
  public:
-  Setting(std::string_view name, double& value, double limit = std::numeric_limits<double>::infinity())
-      : name_(name), real_(&value), limit_(limit) {}
+  Setting(std::string_view name, double& value, double limit = std::numeric_limits<double>::infinity(),
+          double least = 0)
+      : name_(name), real_(&value), least_(least), limit_(limit) {}
   Setting(std::string_view name, int64_t& value) : name_(name), integer_(&value), limit_(kIntegerLimit) {}
   Setting(std::string_view name, bool& value) : name_(name), flag_(&value), limit_(2) {}
+  /// A word is saved as its position among the `choices`, which must outlive the setting.
+  Setting(std::string_view name, std::string& value, ArrayRef<std::string_view> choices)
+      : name_(name), word_(&value), choices_(choices), limit_(static_cast<double>(choices.size())) {}
 
   std::string_view name() const { return name_; }
   double get() const;
@@ -39,13 +44,19 @@ class Setting {
   double* real_ = nullptr;
   int64_t* integer_ = nullptr;
   bool* flag_ = nullptr;
+  std::string* word_ = nullptr;
+  ArrayRef<std::string_view> choices_;
+  double least_ = 0;
   double limit_;
 };
 
-/// Names a tensor that an optimiser keeps for each parameter, with that parameter's shape.
+/// Names a tensor that an optimiser keeps for each parameter, by default with that parameter's shape.
 struct BufferName {
   std::string_view name;
   bool required = true;  ///< Every parameter that has been updated has it, whatever the options.
+  /// For another shape or dtype: makes the buffer before the first update, or nothing if that parameter has
+  /// none.
+  Tensor (*make)(const Tensor& parameter) = nullptr;
 };
 
 /// What an optimiser remembers about one parameter.
@@ -126,6 +137,7 @@ class Optimizer : public Stateful {
   virtual double& lr_of(size_t group) const = 0;
   virtual std::vector<Setting> settings_of(size_t group) const = 0;
 
+  void make_buffers(const Update& update) const;
   void check_parameter_state(StateCheck& check, size_t index, const Tensor& parameter) const;
 
   std::string_view name_;

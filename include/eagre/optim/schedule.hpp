@@ -28,11 +28,25 @@ class LRScheduler : public Stateful {
   /// Also gives the groups the rates that they had, so the order of making and loading does not matter.
   void restore_state(const StateDict& state) override;
 
+ protected:
+  /// All that a schedule does. Without a `momentum`, or where that gives none, the optimiser keeps its own.
+  struct Course {
+    std::function<double(int64_t step, size_t group, double lr, double initial_lr)> rate;
+    std::function<std::optional<double>(int64_t step)> momentum;
+  };
+
+  LRScheduler(Optimizer& optimizer, Course course);
+
  private:
+  friend struct SequentialLR;
+
+  static Course in_turn(const Optimizer& optimizer, const std::vector<LRScheduler>& schedulers,
+                        const std::vector<int64_t>& milestones);
   void apply(int64_t step);
+  void apply_momentum(int64_t step) const;
 
   Optimizer* optimizer_;
-  Rule rule_;
+  Course course_;
   std::shared_ptr<void> start_;
   std::vector<double> initial_lrs_;
   int64_t step_ = 0;
@@ -63,6 +77,17 @@ struct CosineAnnealingLR : LRScheduler {
   CosineAnnealingLR(Optimizer& optimizer, int64_t t_max, double eta_min = 0);
 };
 
+/// Follows half a cosine down to `eta_min` in `t_0` steps, and then starts again from the top, each time for
+/// `t_mult` times as long.
+struct CosineAnnealingWarmRestarts : LRScheduler {
+  CosineAnnealingWarmRestarts(Optimizer& optimizer, int64_t t_0, int64_t t_mult = 1, double eta_min = 0);
+};
+
+/// Scales the rate by `factor` for the first `total_iters` steps.
+struct ConstantLR : LRScheduler {
+  explicit ConstantLR(Optimizer& optimizer, double factor = 1.0 / 3, int64_t total_iters = 5);
+};
+
 /// The options of `LinearLR`.
 struct LinearLROptions {
   double start_factor = 1.0 / 3;
@@ -79,6 +104,34 @@ struct LinearLR : LRScheduler {
 /// `eta_min` at `total_steps`, and stays there.
 struct WarmupCosineLR : LRScheduler {
   WarmupCosineLR(Optimizer& optimizer, int64_t warmup_steps, int64_t total_steps, double eta_min = 0);
+};
+
+/// The options of `OneCycleLR`.
+struct OneCycleOptions {
+  double pct_start = 0.3;               ///< The share of the steps in which the rate rises.
+  std::string anneal_strategy = "cos";  ///< Or "linear".
+  bool cycle_momentum = true;  ///< The optimiser's `momentum`, or its first beta, moves against the rate.
+  double base_momentum = 0.85;
+  double max_momentum = 0.95;
+  double div_factor = 25;         ///< The first rate is `max_lr` over this,
+  double final_div_factor = 1e4;  ///< and the last is the first over this.
+  bool three_phase = false;  ///< The rate falls to the first as fast as it rose, and only then to the last.
+};
+
+/// Rises to `max_lr`, which is one rate or one for each group, and then falls far below where it began (Smith
+/// and Topin, 2019). It ignores the optimiser's own rates. A step beyond `total_steps` is an error.
+struct OneCycleLR : LRScheduler {
+  OneCycleLR(Optimizer& optimizer, ArrayRef<double> max_lr, int64_t total_steps,
+             const OneCycleOptions& options = {});
+};
+
+/// Follows each of `schedulers` in turn, from its step 0 and the initial rate, and changes to the next at
+/// each of the `milestones`. Step and save only this one.
+///
+///     optim::SequentialLR schedule(optimizer, {optim::LinearLR(optimizer), optim::StepLR(optimizer, 30)},
+///     {5});
+struct SequentialLR : LRScheduler {
+  SequentialLR(Optimizer& optimizer, const std::vector<LRScheduler>& schedulers, IntArrayRef milestones);
 };
 
 /// The options of `ReduceLROnPlateau`.

@@ -28,6 +28,9 @@ TEST_CASE("a complex parameter moves as its pairs of real numbers would") {
       [](Parameters p) -> Made {
         return std::make_unique<optim::Adagrad>(p, optim::AdagradOptions{.initial_accumulator_value = 2});
       },
+      [](Parameters p) -> Made { return std::make_unique<optim::RAdam>(p, 0.1); },
+      [](Parameters p) -> Made { return std::make_unique<optim::NAdam>(p, 0.1); },
+      [](Parameters p) -> Made { return std::make_unique<optim::Adadelta>(p); },
       [](Parameters p) -> Made {
         return std::make_unique<optim::LBFGS>(p, optim::LBFGSOptions{.max_iter = 2});
       }};

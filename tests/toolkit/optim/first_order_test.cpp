@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "support/catch.hpp"
+#include "support/files.hpp"
 #include "support/tensors.hpp"
 
 using namespace eagre;
@@ -11,7 +12,7 @@ namespace {
 using Make = std::function<std::unique_ptr<optim::Optimizer>(const std::vector<Tensor>&)>;
 
 template <class Kind, class Options>
-Make maker(Options options) {
+Make maker(const Options& options) {
   return [options](const std::vector<Tensor>& parameters) {
     return std::make_unique<Kind>(parameters, options);
   };
@@ -35,6 +36,10 @@ std::vector<Recipe> recipes() {
       {maker<RMSprop>(RMSpropOptions{.weight_decay = 0.1, .momentum = 0.5, .centered = true}), 0.67122144208},
       {maker<Adagrad>(AdagradOptions{.lr = 0.1, .lr_decay = 0.5, .initial_accumulator_value = 2}),
        0.8534721473532},
+      {maker<RAdam>(RAdamOptions{.lr = 0.1, .weight_decay = 0.1}), 0.4386038065644},
+      {maker<NAdam>(NAdamOptions{.lr = 0.1, .weight_decay = 0.1, .decoupled_weight_decay = true}),
+       0.7270080993125},
+      {maker<Adadelta>(AdadeltaOptions{.eps = 0.01, .maximize = true}), 2.083888216628},
   };
 }
 
@@ -163,6 +168,37 @@ TEST_CASE("loading restores settings and state, and replaces what was there") {
   CHECK(saved.at("state.0.exp_avg").equal(first.state_view().at("state.0.exp_avg")));
 }
 
+TEST_CASE("every optimiser goes on from its saved state as if it had never stopped") {
+  using namespace optim;
+  // The options come with the state.
+  const std::vector<std::pair<Make, Make>> pairs = {
+      {maker<RAdam>(RAdamOptions{.weight_decay = 0.1, .decoupled_weight_decay = true}),
+       maker<RAdam>(RAdamOptions{})},
+      {maker<NAdam>(NAdamOptions{.momentum_decay = 0.5}), maker<NAdam>(NAdamOptions{})},
+      {maker<Adadelta>(AdadeltaOptions{.rho = 0.5}), maker<Adadelta>(AdadeltaOptions{})},
+      {maker<Adafactor>(AdafactorOptions{.beta2_decay = -0.5, .d = 2}), maker<Adafactor>(AdafactorOptions{})},
+      {maker<Muon>(MuonOptions{.ns_coefficients = {1.5, -0.5, 0}, .adjust_lr_fn = "match_rms_adamw"}),
+       maker<Muon>(MuonOptions{})}};
+  const testing::TemporaryFolder folder;
+  for (const auto& [configured, plain] : pairs) {
+    const Tensor unbroken = randn({3, 5}), w = unbroken.clone();
+    descend_square(*configured({unbroken}), 9);
+    const auto first = configured({w}), second = plain({w});
+    descend_square(*first, 4);
+    io::Checkpoint{{"optimizer", *first}}.save(folder / "run");
+    io::Checkpoint{{"optimizer", *second}}.load(folder / "run");
+    descend_square(*second, 5);
+    CHECK(w.equal(unbroken));
+  }
+}
+
+TEST_CASE("RAdam takes PyTorch's steps once it trusts its mean square") {
+  const Tensor w = one();
+  optim::RAdam optimizer({w}, 0.1);
+  descend_square(optimizer, 9);
+  CHECK(w.item<double>() == Approx(0.1909273168615).epsilon(1e-9));
+}
+
 TEST_CASE("a snapshot does not follow the live buffers") {
   optim::SGD optimizer({one()}, {.lr = 0.1, .momentum = 0.5});
   descend_square(optimizer, 1);
@@ -228,10 +264,11 @@ TEST_CASE("adaptive steps do not depend on the scale of the gradients, whatever 
   const Dtype type = GENERATE(kFloat32, kFloat64);
   const double far = type == kFloat32 ? 0x1p100 : 0x1p900;
   const Tensor scales = tensor({{1.0}, {far}, {1 / far}}, type);
-  for (const Make& make : {maker<Adam>(AdamOptions{.eps = 0}),
-                           maker<AdamW>(AdamWOptions{.betas = {0.5, 0.5}, .eps = 0, .amsgrad = true}),
-                           maker<RMSprop>(RMSpropOptions{.eps = 0, .centered = true}),
-                           maker<Adagrad>(AdagradOptions{.eps = 0})}) {
+  for (const Make& make :
+       {maker<Adam>(AdamOptions{.eps = 0}),
+        maker<AdamW>(AdamWOptions{.betas = {0.5, 0.5}, .eps = 0, .amsgrad = true}),
+        maker<NAdam>(NAdamOptions{.eps = 0}), maker<RMSprop>(RMSpropOptions{.eps = 0, .centered = true}),
+        maker<Adagrad>(AdagradOptions{.eps = 0})}) {
     const Tensor w = zeros({3, 5}, type);
     StateDict state = make({w})->state_dict();
     for (int step = 0; step < 6; ++step) {

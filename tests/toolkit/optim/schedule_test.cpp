@@ -34,7 +34,23 @@ TEST_CASE("each schedule gives its rates, with or without a break") {
       {[](Optimizer& o) -> LRScheduler { return WarmupCosineLR(o, 2, 5, 0.2); },
        {0.5, 1, 1, 0.8, 0.4, 0.2, 0.2}},
       {[](Optimizer& o) -> LRScheduler { return LambdaLR(o, [](int64_t n) { return 2.0 + n; }); },
-       {2, 3, 4, 5}}};
+       {2, 3, 4, 5}},
+      {[](Optimizer& o) -> LRScheduler { return ConstantLR(o, 0.5, 2); }, {0.5, 0.5, 1, 1}},
+      {[](Optimizer& o) -> LRScheduler { return CosineAnnealingWarmRestarts(o, 3, 1, 0.2); },
+       {1, 0.8, 0.4, 1, 0.8}},
+      {[](Optimizer& o) -> LRScheduler { return CosineAnnealingWarmRestarts(o, 1, 3); },
+       {1, 1, 0.75, 0.25, 1}},
+      {[](Optimizer& o) -> LRScheduler {
+         return OneCycleLR(o, 4, 6, {.pct_start = 0.5, .div_factor = 2, .final_div_factor = 10});
+       },
+       {2, 3, 4, 3.05, 1.15, 0.2}},
+      {[](Optimizer& o) -> LRScheduler {
+         return SequentialLR(o,
+                             {LinearLR(o, {.start_factor = 0.25, .total_iters = 3}), ExponentialLR(o, 0.5),
+                              ConstantLR(o, 0.1, 1)},
+                             {2, 5});
+       },
+       {0.25, 0.5, 1, 0.5, 0.25, 0.1, 1}}};
   for (const Row& row : rows) {
     SGD unbroken = unit_rate();
     LRScheduler schedule = row.make(unbroken);
@@ -61,6 +77,35 @@ TEST_CASE("schedules multiply, and reach every group") {
   CHECK(optimizer.lr(0) == Approx(0.375));
   CHECK(optimizer.lr(1) == Approx(3.75));
   CHECK(decay.get_last_lr() == Numbers{optimizer.lr(0), optimizer.lr(1)});
+}
+
+TEST_CASE("one cycle moves the momentum against each group's rate, and ends") {
+  Adam optimizer({zeros(1)});
+  optimizer.add_param_group({zeros(1)});
+  const auto made = [&] {
+    return OneCycleLR(optimizer, {4, 40}, 8,
+                      {.pct_start = 0.375,
+                       .anneal_strategy = "linear",
+                       .div_factor = 2,
+                       .final_div_factor = 4,
+                       .three_phase = true});
+  };
+  StateDict state = made().state_dict();
+  Numbers rates, momenta;
+  for (int step = 0; step < 8; ++step) {
+    OneCycleLR schedule = made();
+    schedule.load_state_dict(state);
+    rates.push_back(optimizer.lr(1));
+    momenta.push_back(optimizer.options(1).betas[0]);
+    schedule.step();
+    state = schedule.state_dict();
+    if (step == 7) CHECK_THROWS_WITH(schedule.step(), ContainsSubstring("beyond the total_steps of 8"));
+  }
+  CHECK(allclose(tensor(rates), tensor({20, 30, 40, 30, 20, 15, 10, 5}, kFloat64)));
+  CHECK(allclose(tensor(momenta), tensor({0.95, 0.9, 0.85, 0.9, 0.95, 0.95, 0.95, 0.95}, kFloat64)));
+  CHECK(optimizer.lr(0) == Approx(0.5));
+  Adagrad without_momentum({zeros(1)});
+  CHECK_THROWS_WITH(OneCycleLR(without_momentum, 1, 8), ContainsSubstring("cycle_momentum"));
 }
 
 TEST_CASE("a plateau lowers the rate after its patience, and then cools down") {
@@ -163,5 +208,14 @@ TEST_CASE("schedules refuse bad settings") {
   CHECK_THROWS_WITH(LinearLR(optimizer, {.start_factor = 0}), ContainsSubstring("start_factor"));
   CHECK_THROWS_WITH(WarmupCosineLR(optimizer, 5, 5), ContainsSubstring("warmup_steps"));
   CHECK_THROWS_WITH(ReduceLROnPlateau(optimizer, {.mode = "least"}), ContainsSubstring("least"));
+  CHECK_THROWS_WITH(CosineAnnealingWarmRestarts(optimizer, 0), ContainsSubstring("t_0"));
+  CHECK_THROWS_WITH(OneCycleLR(optimizer, {1, 2}, 8), ContainsSubstring("one max_lr"));
+  CHECK_THROWS_WITH(OneCycleLR(optimizer, 1, 8, {.pct_start = 30}), ContainsSubstring("pct_start"));
+  const StepLR steps(optimizer, 1);
+  CHECK_THROWS_WITH(SequentialLR(optimizer, {steps, steps}, {}), ContainsSubstring("one milestone between"));
+  CHECK_THROWS_WITH(SequentialLR(optimizer, {steps, steps, steps}, {3, 2}), ContainsSubstring("that rise"));
+  SGD other = unit_rate();
+  CHECK_THROWS_WITH(SequentialLR(other, {steps, steps}, 2), ContainsSubstring("another optimiser"));
   CHECK(optimizer.lr() == 1);
+  CHECK(optimizer.options().momentum == 0);
 }

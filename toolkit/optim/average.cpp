@@ -1,0 +1,116 @@
+#include "eagre/optim/average.hpp"
+
+#include "core/failure.hpp"
+#include "eagre/autograd.hpp"
+#include "eagre/nn/normalization.hpp"
+#include "toolkit/optim/as_reals.hpp"
+
+namespace eagre::optim {
+namespace {
+
+constexpr std::string_view kAveraged = "AveragedModel";
+
+void require_alike(TensorList averages, TensorList values) {
+  if (averages.size() != values.size())
+    fail(kAveraged, "expected a model like the one that it was made from, with ", averages.size(),
+         " tensors, got ", values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (averages[i].sizes() != values[i].sizes())
+      fail(kAveraged, "tensor ", i, " of the model has shape ", values[i].sizes(), ", but its average ",
+           averages[i].sizes());
+  }
+}
+
+void move_towards(TensorList averages, TensorList values, double share) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (share == 1 || !averages[i].is_inexact()) {
+      averages[i].copy_(values[i]);
+    } else {
+      as_reals(averages[i]).lerp_(as_reals(values[i].to(averages[i].dtype())), share);
+    }
+  }
+}
+
+// While it lives, the batch norms train, and take plain averages from now on.
+class FreshStatistics {
+ public:
+  explicit FreshStatistics(nn::ModuleBase& model) {
+    for (const auto& [name, part] : model.named_modules()) {
+      modes_.emplace_back(part, part->is_training());
+      note<nn::BatchNorm1d>(*part);
+      note<nn::BatchNorm2d>(*part);
+      note<nn::BatchNorm3d>(*part);
+    }
+    model.train();
+    for (const Norm& norm : norms_) {
+      norm.momentum->reset();
+      norm.tensors->running_mean.zero_();
+      norm.tensors->running_var.fill_(1);
+      norm.tensors->num_batches_tracked.zero_();
+    }
+  }
+  FreshStatistics(const FreshStatistics&) = delete;
+  FreshStatistics& operator=(const FreshStatistics&) = delete;
+  ~FreshStatistics() {
+    for (const Norm& norm : norms_) *norm.momentum = norm.own_momentum;
+    // A parent comes before its children, and sets theirs too.
+    for (const auto& [part, was_training] : modes_) part->train(was_training);
+  }
+
+  bool empty() const { return norms_.empty(); }
+
+ private:
+  struct Norm {
+    nn::ChannelTensors* tensors;
+    std::optional<double>* momentum;
+    std::optional<double> own_momentum;
+  };
+
+  template <class Kind>
+  void note(nn::ModuleBase& part) {
+    auto* const norm = dynamic_cast<Kind*>(&part);
+    if (norm != nullptr && norm->running_mean.defined())
+      norms_.push_back({norm, &norm->momentum(), norm->momentum()});
+  }
+
+  std::vector<Norm> norms_;
+  std::vector<std::pair<nn::ModuleBase*, bool>> modes_;
+};
+
+}  // namespace
+
+AverageOptions detail::checked(const AverageOptions& options) {
+  if (options.decay && !(*options.decay >= 0 && *options.decay <= 1))
+    fail(kAveraged, "expected a decay from 0 to 1, got ", *options.decay);
+  return options;
+}
+
+void detail::update_average(const nn::ModuleBase& average, const nn::ModuleBase& model, const Tensor& count,
+                            const AverageOptions& options) {
+  const NoGradGuard no_grad;
+  const std::vector<Tensor> own_parameters = average.parameters(), parameters = model.parameters();
+  const std::vector<Tensor> own_buffers = average.buffers(), buffers = model.buffers();
+  require_alike(own_parameters, parameters);
+  require_alike(own_buffers, buffers);
+  const auto earlier = count.item<double>();
+  const double share = options.decay && earlier > 0 ? 1 - *options.decay : 1 / (earlier + 1);
+  move_towards(own_parameters, parameters, share);
+  move_towards(own_buffers, buffers, options.use_buffers ? share : 1);
+  count.add_(1);
+}
+
+void detail::measure_statistics(nn::ModuleBase& model, const std::function<void()>& run_batches) {
+  const NoGradGuard no_grad;
+  const std::vector<Tensor> buffers = model.buffers();
+  std::vector<Tensor> before = buffers;
+  for (Tensor& buffer : before) buffer = buffer.clone();
+  try {
+    const FreshStatistics fresh(model);
+    if (!fresh.empty()) run_batches();
+  } catch (...) {
+    move_towards(buffers, before, 1);
+    throw;
+  }
+}
+
+}  // namespace eagre::optim
