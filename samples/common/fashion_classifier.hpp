@@ -21,8 +21,8 @@ struct FashionNet : eagre::nn::Module<FashionNet> {
 };
 
 /// The pixels of the training set then have a mean of 0 and a standard deviation of 1.
-inline auto standardised(const LabelledImages& set) {
-  return eagre::data::TensorDataset((set.images - 0.286) / 0.353, set.labels);
+inline auto standardised(const eagre::data::FashionMNIST& set) {
+  return eagre::data::TensorDataset((set.images() / 255.0 - 0.286) / 0.353, set.targets());
 }
 
 }  // namespace samples

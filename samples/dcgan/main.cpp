@@ -63,8 +63,9 @@ Tensor generate(nn::Sequential& generator, int64_t count) {
 }
 
 void train(const Settings& settings) {
-  const Tensor images = 2 * samples::read_fashion_mnist(settings.data, "train").images - 1;
-  const Tensor unseen = 2 * samples::read_fashion_mnist(settings.data, "t10k").images.slice(0, 0, 1000) - 1;
+  const Tensor images = data::FashionMNIST(settings.data).images() / 127.5 - 1;
+  const Tensor unseen =
+      data::FashionMNIST(settings.data, {.train = false}).images().slice(0, 0, 1000) / 127.5 - 1;
   data::DataLoader loader(data::TensorDataset{images}, {.batch_size = kBatchSize, .shuffle = true});
 
   nn::Sequential generator = make_generator(), discriminator = make_discriminator();

@@ -27,8 +27,8 @@ double accuracy(const samples::FashionNet& model, const data::TensorDataset<2>& 
 }
 
 void train(const Settings& settings) {
-  const auto train_set = standardised(samples::read_fashion_mnist(settings.data, "train"));
-  const auto test_set = standardised(samples::read_fashion_mnist(settings.data, "t10k"));
+  const auto train_set = samples::standardised(data::FashionMNIST(settings.data));
+  const auto test_set = samples::standardised(data::FashionMNIST(settings.data, {.train = false}));
   data::DataLoader loader(train_set, {.batch_size = settings.batch_size, .shuffle = true});
 
   samples::FashionNet model;
