@@ -26,6 +26,7 @@ const OpTable& op_table() {
     bind_linear_algebra(table);
     bind_signals(table);
     bind_layers(table);
+    bind_vision_and_speech(table);
     bind_in_place(table);
     bind_actions(table);
     bind_optimizers(table);

@@ -55,5 +55,9 @@ inline Case function(std::string inputs, std::string call,
 std::vector<Case> objectives();
 std::vector<Case> tables();
 std::vector<Case> warps();
+std::vector<Case> densities();
+std::vector<Case> descents();
+std::vector<Case> schedules();
+std::vector<Case> image_transforms();
 
 }  // namespace pytorch_check

@@ -238,8 +238,9 @@ std::vector<Case> attentions() {
 
 std::vector<Case> all_cases() {
   std::vector<Case> all;
-  for (const auto family : {simple_layers, activations, convolutions, pools, norms, losses, recurrences,
-                            attentions, objectives, tables, warps})
+  for (const auto family :
+       {simple_layers, activations, convolutions, pools, norms, losses, recurrences, attentions, objectives,
+        tables, warps, densities, descents, schedules, image_transforms})
     for (Case& item : family()) all.push_back(std::move(item));
   return all;
 }

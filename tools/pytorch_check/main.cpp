@@ -36,7 +36,7 @@ StateDict answer(const Case& item, const std::string& path) {
 
   for (const Tensor& input : inputs) input.requires_grad_(input.is_floating_point());
   const std::vector<Tensor> outputs = item.forward(inputs);
-  autograd::backward(outputs, upstream);
+  if (outputs.at(0).requires_grad()) autograd::backward(outputs, upstream);
 
   StateDict results;
   for (size_t i = 0; i < outputs.size(); ++i) results["output." + std::to_string(i)] = outputs[i];

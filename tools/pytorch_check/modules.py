@@ -10,6 +10,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from session import Session
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from training import TRAINING_NAMES
 
 Tensors = dict[str, torch.Tensor]
 
@@ -25,7 +26,7 @@ def packed(module: torch.nn.Module, padded: torch.Tensor, lengths: torch.Tensor)
     return pad_packed_sequence(outputs)[0], state
 
 
-NAMES = vars(torch) | vars(torch.nn) | {"packed": packed, "functional": torch.nn.functional}
+NAMES = vars(torch) | vars(torch.nn) | {"packed": packed, "functional": torch.nn.functional} | TRAINING_NAMES
 
 
 def tensors_in(value: Any) -> list[torch.Tensor]:
@@ -54,7 +55,8 @@ def record(twin: str, inputs: str, call: str, training: bool) -> tuple[Tensors, 
 
     outputs = tensors_in(eval(call, NAMES | {"module": module, "x": x}))
     upstream = [torch.randn_like(output) for output in outputs]
-    torch.autograd.backward(outputs, upstream)
+    if outputs[0].requires_grad:
+        torch.autograd.backward(outputs, upstream)
     return question | copies("upstream", upstream), (
         copies("output", outputs)
         | copies("input_gradient", [value.grad for value in x])

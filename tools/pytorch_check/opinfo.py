@@ -117,11 +117,44 @@ def of_eigenvalues(recording: Recording, results: list[Any]) -> list[Any]:
     return [lengths, *recording.call("matmul", scaled, *recording.call("linalg.inv", results[1]))]
 
 
+def unfold_samples(dtype: Any) -> Iterator[Sample]:
+    for args, _ in samples_of(Op("nn.functional.unfold"), dtype):
+        yield args + (1, 0, 1)[len(args) - 2 :], {}
+
+
+def fold_samples(dtype: Any) -> Iterator[Sample]:
+    for (images, *options), _ in unfold_samples(dtype):
+        columns = torch.nn.functional.unfold(images.detach(), *options)
+        yield (torch.randn_like(columns, requires_grad=True), images.shape[-2:], *options), {}
+
+
+def bag_samples(dtype: Any) -> Iterator[Sample]:
+    for (weight, indices), options in samples_of(Op("nn.functional.embedding_bag"), dtype):
+        yield (indices, weight), options
+
+
+def ctc_samples(dtype: Any) -> Iterator[Sample]:
+    """PyTorch's gradient is right only behind a `log_softmax`, where the part `modules` compares it."""
+    for (log_probs, *rest), options in samples_of(Op("nn.functional.ctc_loss"), dtype):
+        yield (log_probs.detach(), *rest), options
+
+
+def functional(names: str, **options: Any) -> list[Op]:
+    return [Op(f"nn.functional.{name}", **options) for name in names.split()]
+
+
 FOURIER = [f"fft.{name}{rank}" for name in ("fft", "ifft", "irfft", "hfft") for rank in ("", "2", "n")]
 REAL_FOURIER = [f"fft.{name}{rank}" for name in ("rfft", "ihfft") for rank in ("", "2", "n")]
 WINDOWS = "hann_window hamming_window blackman_window bartlett_window kaiser_window"
 
 OPS = [
+    *functional("grid_sample bilinear pairwise_distance poisson_nll_loss gaussian_nll_loss"),
+    *functional("margin_ranking_loss hinge_embedding_loss soft_margin_loss cosine_embedding_loss"),
+    *functional("multi_margin_loss multilabel_margin_loss multilabel_soft_margin_loss triplet_margin_loss"),
+    *functional("embedding_bag", samples=bag_samples),
+    *functional("ctc_loss", samples=ctc_samples),
+    Op("im2col", samples=unfold_samples),
+    Op("col2im", samples=fold_samples),
     *each("add sub mul neg reciprocal exp log sqrt sin cos tanh square eq isnan isfinite", COMPLEX),
     *each("lerp addcmul addcdiv", COMPLEX),
     *each("real imag conj abs angle sgn view_as_real", COMPLEX),

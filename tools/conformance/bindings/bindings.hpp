@@ -22,6 +22,7 @@ void bind_shapes(OpTable& table);
 void bind_linear_algebra(OpTable& table);
 void bind_signals(OpTable& table);
 void bind_layers(OpTable& table);
+void bind_vision_and_speech(OpTable& table);
 void bind_in_place(OpTable& table);
 void bind_actions(OpTable& table);
 void bind_optimizers(OpTable& table);
