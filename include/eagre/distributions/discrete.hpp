@@ -11,7 +11,8 @@ struct Odds {
   Tensor logits;
 };
 
-/// A choice among the classes along the last dim, whose samples are class indices. The probabilities need not sum to one, and a logit of minus infinity rules a class out.
+/// A choice among the classes along the last dim, whose samples are class indices. The probabilities need not
+/// sum to one, and a logit of minus infinity rules a class out.
 class Categorical : public Distribution {
  public:
   explicit Categorical(const Odds& odds);

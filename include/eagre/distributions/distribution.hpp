@@ -70,7 +70,8 @@ class Distribution {
 class AnyDistribution {
  public:
   template <std::derived_from<Distribution> Held>
-  AnyDistribution(const Held& distribution) : held_(static_cast<const Distribution*>(new Held(distribution))) {}
+  AnyDistribution(const Held& distribution)
+      : held_(static_cast<const Distribution*>(new Held(distribution))) {}
 
   const Distribution& operator*() const { return *held_; }
   const Distribution* operator->() const { return held_.get(); }
@@ -79,8 +80,8 @@ class AnyDistribution {
   std::shared_ptr<const Distribution> held_;
 };
 
-/// The Kullback-Leibler divergence: the mean under `p` of `log p - log q`. It is known for two distributions of
-/// one kind, other than `StudentT`, mixtures and transformed ones, and for `Uniform` from `Normal`.
+/// The Kullback-Leibler divergence: the mean under `p` of `log p - log q`. It is known for two distributions
+/// of one kind, other than `StudentT`, mixtures and transformed ones, and for `Uniform` from `Normal`.
 Tensor kl_divergence(const Distribution& p, const Distribution& q);
 
 }  // namespace eagre::distributions

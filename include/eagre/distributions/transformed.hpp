@@ -46,8 +46,8 @@ class TransformedDistribution : public Distribution {
   TransformedDistribution(AnyDistribution base, std::vector<Transform> transforms);
 
   Tensor log_prob(const Tensor& value) const override;
-  /// A sample as from `rsample`, and its `log_prob`. It inverts nothing, so it stays exact where `tanh` rounds
-  /// to one.
+  /// A sample as from `rsample`, and its `log_prob`. It inverts nothing, so it stays exact where `tanh`
+  /// rounds to one.
   std::pair<Tensor, Tensor> rsample_with_log_prob(IntArrayRef sample_shape = {}) const;
   bool has_rsample() const override { return base_->has_rsample(); }
   const Distribution& base_dist() const { return *base_; }

@@ -22,7 +22,9 @@ Tensor entropy_term(const Tensor& p, const Tensor& log_p) {
   return p * log_p.masked_fill(log_p == -kInfinity, 0);
 }
 
-Tensor marked(const Tensor& classes, const Tensor& logits) { return one_hot(classes, logits.size(-1)).to(logits.dtype()); }
+Tensor marked(const Tensor& classes, const Tensor& logits) {
+  return one_hot(classes, logits.size(-1)).to(logits.dtype());
+}
 
 }  // namespace
 
@@ -61,8 +63,7 @@ Tensor Categorical::log_prob(const Tensor& value) const {
   const Tensor index = within_domain("Categorical::log_prob", "the index of a class", value, is_class)
                            .to(kInt64)
                            .unsqueeze(-1);
-  if (value.sizes() == batch_shape())
-    return logits_.gather(-1, index).squeeze(-1);
+  if (value.sizes() == batch_shape()) return logits_.gather(-1, index).squeeze(-1);
   const std::vector<Tensor> both = broadcast_tensors({logits_, index});
   return both[0].gather(-1, both[1].narrow(-1, 0, 1)).squeeze(-1);
 }
@@ -73,13 +74,17 @@ OneHotCategorical::OneHotCategorical(const Odds& odds) : Distribution("OneHotCat
   set_shapes(indices_.batch_shape(), logits().size(-1));
 }
 
-Tensor OneHotCategorical::draw(IntArrayRef sample_shape) const { return marked(indices_.sample(sample_shape), logits()); }
+Tensor OneHotCategorical::draw(IntArrayRef sample_shape) const {
+  return marked(indices_.sample(sample_shape), logits());
+}
 
 Tensor OneHotCategorical::log_prob(const Tensor& value) const {
   require_event(*this, value);
   const Tensor is_one = value == 1;
   const Tensor holds = (is_one | (value == 0)) & (is_one.sum(-1, /*keepdim=*/true) == 1);
-  return where(within_domain("OneHotCategorical::log_prob", "a single 1 among zeros", value, holds) == 1, logits(), 0).sum(-1);
+  return where(within_domain("OneHotCategorical::log_prob", "a single 1 among zeros", value, holds) == 1,
+               logits(), 0)
+      .sum(-1);
 }
 
 Tensor OneHotCategorical::entropy() const { return indices_.entropy(); }
@@ -141,7 +146,8 @@ Tensor Poisson::draw(IntArrayRef sample_shape) const { return poisson(rate_.expa
 
 Tensor Poisson::log_prob(const Tensor& value) const {
   const Tensor given = value.is_floating_point() ? value : value.to(rate_.dtype());
-  const Tensor count = within_domain("Poisson::log_prob", "a whole number of at least 0", given, (given >= 0) & (given.frac() == 0));
+  const Tensor count = within_domain("Poisson::log_prob", "a whole number of at least 0", given,
+                                     (given >= 0) & (given.frac() == 0));
   return xlogy(count, rate_) - rate_ - lgamma(count + 1);
 }
 

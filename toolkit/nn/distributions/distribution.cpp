@@ -33,9 +33,13 @@ Tensor Distribution::rsample(IntArrayRef sample_shape) const {
 
 Tensor Distribution::stddev() const { return variance().sqrt(); }
 
-Tensor Distribution::entropy() const { fail(name_, "it has no formula for entropy; estimate that from samples"); }
+Tensor Distribution::entropy() const {
+  fail(name_, "it has no formula for entropy; estimate that from samples");
+}
 Tensor Distribution::mean() const { fail(name_, "it has no formula for mean; estimate that from samples"); }
-Tensor Distribution::variance() const { fail(name_, "it has no formula for variance; estimate that from samples"); }
+Tensor Distribution::variance() const {
+  fail(name_, "it has no formula for variance; estimate that from samples");
+}
 Tensor Distribution::cdf(const Tensor& /*value*/) const { fail(name_, "it has no cdf"); }
 Tensor Distribution::icdf(const Tensor& /*chance*/) const { fail(name_, "it has no icdf"); }
 

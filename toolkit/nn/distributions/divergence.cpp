@@ -52,7 +52,9 @@ Tensor divergence(const Bernoulli& p, const Bernoulli& q) {
 
 Tensor divergence(const LogNormal& p, const LogNormal& q) { return divergence(p.base_dist(), q.base_dist()); }
 
-Tensor divergence(const OneHotCategorical& p, const OneHotCategorical& q) { return divergence(p.indices(), q.indices()); }
+Tensor divergence(const OneHotCategorical& p, const OneHotCategorical& q) {
+  return divergence(p.indices(), q.indices());
+}
 
 Tensor divergence(const Laplace& p, const Laplace& q) {
   const Tensor ratio = p.scale() / q.scale(), distance = (p.loc() - q.loc()).abs();
@@ -89,7 +91,8 @@ Tensor divergence(const Poisson& p, const Poisson& q) {
 }
 
 Tensor divergence(const MultivariateNormal& p, const MultivariateNormal& q) {
-  const Tensor spread = linalg_solve_triangular(q.scale_tril(), p.scale_tril(), /*upper=*/false).square().sum({-2, -1});
+  const Tensor spread =
+      linalg_solve_triangular(q.scale_tril(), p.scale_tril(), /*upper=*/false).square().sum({-2, -1});
   const Tensor shift = squared_mahalanobis(q.scale_tril(), p.mean() - q.mean());
   return at_least_zero(half_log_det(q.scale_tril()) - half_log_det(p.scale_tril()) +
                        0.5 * (spread - p.event_shape()[0] + shift));
@@ -107,9 +110,21 @@ Tensor try_as(const Distribution& p, const Distribution& q) {
   return first != nullptr && second != nullptr ? divergence(*first, *second) : Tensor();
 }
 
-constexpr std::array kPairs = {try_as<Normal>, try_as<Categorical>, try_as<Bernoulli>, try_as<Independent>,
-    try_as<MultivariateNormal>, try_as<OneHotCategorical>, try_as<Beta>, try_as<Dirichlet>, try_as<Gamma>,
-    try_as<Exponential>, try_as<Laplace>, try_as<LogNormal>, try_as<Poisson>, try_as<Uniform>, try_as<Uniform, Normal>};
+constexpr std::array kPairs = {try_as<Normal>,
+                               try_as<Categorical>,
+                               try_as<Bernoulli>,
+                               try_as<Independent>,
+                               try_as<MultivariateNormal>,
+                               try_as<OneHotCategorical>,
+                               try_as<Beta>,
+                               try_as<Dirichlet>,
+                               try_as<Gamma>,
+                               try_as<Exponential>,
+                               try_as<Laplace>,
+                               try_as<LogNormal>,
+                               try_as<Poisson>,
+                               try_as<Uniform>,
+                               try_as<Uniform, Normal>};
 
 }  // namespace
 

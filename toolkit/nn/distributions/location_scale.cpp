@@ -15,12 +15,15 @@ Tensor log_student_area(const Tensor& df) {
 }  // namespace
 
 Normal::Normal(const TensorOrNumber& loc, const TensorOrNumber& scale)
-    : Distribution("Normal"), loc_(finite(name(), "a finite loc", loc.beside(scale))),
+    : Distribution("Normal"),
+      loc_(finite(name(), "a finite loc", loc.beside(scale))),
       scale_(positive(name(), "a finite, positive scale", scale.beside(loc))) {
   set_shapes(common_shape(name(), loc_.sizes(), scale_.sizes()));
 }
 
-Tensor Normal::draw(IntArrayRef sample_shape) const { return randn(shape_of(sample_shape), loc_.dtype()) * scale_ + loc_; }
+Tensor Normal::draw(IntArrayRef sample_shape) const {
+  return randn(shape_of(sample_shape), loc_.dtype()) * scale_ + loc_;
+}
 
 Tensor Normal::log_prob(const Tensor& value) const {
   const Tensor score = (a_number("Normal::log_prob", value) - loc_) / scale_;
@@ -70,7 +73,9 @@ Tensor Uniform::entropy() const {
 Tensor Uniform::mean() const { return low_ / 2 + high_ / 2; }
 Tensor Uniform::variance() const { return (half_width(*this) / std::numbers::sqrt3).square(); }
 
-Tensor Uniform::cdf(const Tensor& value) const { return ((value / 2 - low_ / 2) / half_width(*this)).clamp(0, 1); }
+Tensor Uniform::cdf(const Tensor& value) const {
+  return ((value / 2 - low_ / 2) / half_width(*this)).clamp(0, 1);
+}
 Tensor Uniform::icdf(const Tensor& chance) const { return 2 * (chance * half_width(*this) + low_ / 2); }
 
 Laplace::Laplace(const TensorOrNumber& loc, const TensorOrNumber& scale) : Distribution("Laplace") {
@@ -109,8 +114,11 @@ Tensor Laplace::icdf(const Tensor& chance) const {
 StudentT::StudentT(const TensorOrNumber& df, const TensorOrNumber& loc, const TensorOrNumber& scale)
     : Distribution("StudentT") {
   // A number follows the widest of the tensors.
-  const TensorOrNumber& widest = df.alone().dtype() == kFloat64 ? df : loc.alone().dtype() == kFloat64 ? loc : scale;
-  const std::vector<Tensor> all = broadcast_tensors({df.beside(widest), loc.beside(widest), scale.beside(widest)});
+  const TensorOrNumber& widest = df.alone().dtype() == kFloat64    ? df
+                                 : loc.alone().dtype() == kFloat64 ? loc
+                                                                   : scale;
+  const std::vector<Tensor> all =
+      broadcast_tensors({df.beside(widest), loc.beside(widest), scale.beside(widest)});
   df_ = positive(name(), "a finite, positive df", all[0]);
   loc_ = finite(name(), "a finite loc", all[1]);
   scale_ = positive(name(), "a finite, positive scale", all[2]);

@@ -42,9 +42,12 @@ MultivariateNormal::MultivariateNormal(const Tensor& loc, const Spread& spread) 
     // Factored from its far corner, the precision is an upper triangle times its transpose.
     scale_tril_ = inverse_of_lower(linalg_cholesky(symmetric(given).flip({-2, -1})).flip({-2, -1}).mT());
   } else {
-    const Tensor holds = given.isfinite() & (given.triu(1) == 0) & (given.diagonal(0, -2, -1) > 0).unsqueeze(-1);
+    const Tensor holds =
+        given.isfinite() & (given.triu(1) == 0) & (given.diagonal(0, -2, -1) > 0).unsqueeze(-1);
     // The triangle keeps gradients, and so an optimiser, out of the other half.
-    scale_tril_ = within_domain(kNormal, "a lower triangle with a positive diagonal as scale_tril", given, holds).tril();
+    scale_tril_ =
+        within_domain(kNormal, "a lower triangle with a positive diagonal as scale_tril", given, holds)
+            .tril();
   }
 }
 
@@ -61,7 +64,8 @@ Tensor MultivariateNormal::log_prob(const Tensor& value) const {
 }
 
 Tensor MultivariateNormal::entropy() const {
-  return (half_log_det(scale_tril_) + static_cast<double>(loc_.size(-1)) * (0.5 + kLogRootTwoPi)).expand(batch_shape());
+  return (half_log_det(scale_tril_) + static_cast<double>(loc_.size(-1)) * (0.5 + kLogRootTwoPi))
+      .expand(batch_shape());
 }
 
 Tensor MultivariateNormal::mean() const { return loc_.expand(shape_of({})); }
@@ -76,7 +80,8 @@ Tensor MultivariateNormal::precision_matrix() const {
 Dirichlet::Dirichlet(const Tensor& concentration) : Distribution("Dirichlet") {
   if (concentration.dim() == 0 || concentration.size(-1) == 0)
     fail(name(), "expected a last dim of shares, got shape ", concentration.sizes());
-  concentration_ = positive(name(), "a finite, positive concentration", TensorOrNumber(concentration).alone());
+  concentration_ =
+      positive(name(), "a finite, positive concentration", TensorOrNumber(concentration).alone());
   set_shapes(all_but_last(concentration.sizes()), concentration.size(-1));
 }
 
@@ -91,7 +96,8 @@ Tensor Dirichlet::log_prob(const Tensor& value) const {
   constexpr double kSlack = 1e-5;
   require_event(*this, value);
   const Tensor holds = (value >= 0) & ((value.detach().sum(-1, /*keepdim=*/true) - 1).abs() < kSlack);
-  const Tensor shares = within_domain("Dirichlet::log_prob", "shares of at least 0 that add up to 1", value, holds);
+  const Tensor shares =
+      within_domain("Dirichlet::log_prob", "shares of at least 0 that add up to 1", value, holds);
   return xlogy(concentration_ - 1, shares).sum(-1) - log_beta(concentration_);
 }
 

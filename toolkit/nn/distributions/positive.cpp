@@ -19,18 +19,22 @@ Tensor Exponential::log_prob(const Tensor& value) const {
 Tensor Exponential::entropy() const { return 1 - rate_.log(); }
 Tensor Exponential::mean() const { return rate_.reciprocal(); }
 Tensor Exponential::variance() const { return mean().square(); }
-Tensor Exponential::cdf(const Tensor& value) const { return -(-rate_ * not_negative("Exponential::cdf", value)).expm1(); }
+Tensor Exponential::cdf(const Tensor& value) const {
+  return -(-rate_ * not_negative("Exponential::cdf", value)).expm1();
+}
 Tensor Exponential::icdf(const Tensor& chance) const { return -(-chance).log1p() / rate_; }
 
 Gamma::Gamma(const TensorOrNumber& concentration, const TensorOrNumber& rate) : Distribution("Gamma") {
-  const std::vector<Tensor> both = broadcast_tensors({concentration.beside(rate), rate.beside(concentration)});
+  const std::vector<Tensor> both =
+      broadcast_tensors({concentration.beside(rate), rate.beside(concentration)});
   concentration_ = positive(name(), "a finite, positive concentration", both[0]);
   rate_ = positive(name(), "a finite, positive rate", both[1]);
   set_shapes(rate_.sizes());
 }
 
 Tensor Gamma::draw(IntArrayRef sample_shape) const {
-  return (standard_gamma(concentration_.expand(shape_of(sample_shape))) / rate_).clamp_min(least_of(rate_.dtype()));
+  return (standard_gamma(concentration_.expand(shape_of(sample_shape))) / rate_)
+      .clamp_min(least_of(rate_.dtype()));
 }
 
 Tensor Gamma::log_prob(const Tensor& value) const {
@@ -39,13 +43,15 @@ Tensor Gamma::log_prob(const Tensor& value) const {
 }
 
 Tensor Gamma::entropy() const {
-  return concentration_ - rate_.log() + lgamma(concentration_) + (1 - concentration_) * digamma(concentration_);
+  return concentration_ - rate_.log() + lgamma(concentration_) +
+         (1 - concentration_) * digamma(concentration_);
 }
 
 Tensor Gamma::mean() const { return concentration_ / rate_; }
 Tensor Gamma::variance() const { return mean() / rate_; }
 
-Beta::Beta(const TensorOrNumber& concentration1, const TensorOrNumber& concentration0) : Distribution("Beta") {
+Beta::Beta(const TensorOrNumber& concentration1, const TensorOrNumber& concentration0)
+    : Distribution("Beta") {
   const std::vector<Tensor> both =
       broadcast_tensors({concentration1.beside(concentration0), concentration0.beside(concentration1)});
   concentration1_ = positive(name(), "a finite, positive concentration1", both[0]);
@@ -63,7 +69,8 @@ Tensor Beta::draw(IntArrayRef sample_shape) const {
 
 Tensor Beta::log_prob(const Tensor& value) const {
   const Tensor x = a_share("Beta::log_prob", value);
-  return xlogy(concentration1_ - 1, x) + xlogy(concentration0_ - 1, 1 - x) - log_beta(concentration1_, concentration0_);
+  return xlogy(concentration1_ - 1, x) + xlogy(concentration0_ - 1, 1 - x) -
+         log_beta(concentration1_, concentration0_);
 }
 
 Tensor Beta::entropy() const {
@@ -93,7 +100,9 @@ Tensor LogNormal::log_prob(const Tensor& value) const {
 Tensor LogNormal::entropy() const { return base_.entropy() + base_.mean(); }
 Tensor LogNormal::mean() const { return (base_.mean() + base_.variance() / 2).exp(); }
 Tensor LogNormal::variance() const { return base_.variance().expm1() * mean().square(); }
-Tensor LogNormal::cdf(const Tensor& value) const { return base_.cdf(not_negative("LogNormal::cdf", value).log()); }
+Tensor LogNormal::cdf(const Tensor& value) const {
+  return base_.cdf(not_negative("LogNormal::cdf", value).log());
+}
 Tensor LogNormal::icdf(const Tensor& chance) const { return base_.icdf(chance).exp(); }
 
 }  // namespace eagre::distributions

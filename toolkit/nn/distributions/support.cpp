@@ -25,7 +25,8 @@ std::vector<int64_t> common_shape(std::string_view distribution, IntArrayRef fir
   auto size = sizes.end() - std::ssize(second);
   for (const int64_t other : second) {
     if (*size == 1) *size = other;
-    if (*size++ != other && other != 1) fail(distribution, "the shapes ", first, " and ", second, " do not broadcast");
+    if (*size++ != other && other != 1)
+      fail(distribution, "the shapes ", first, " and ", second, " do not broadcast");
   }
   return sizes;
 }

@@ -43,7 +43,8 @@ inline Tensor any_sample(const Distribution& distribution, IntArrayRef sample_sh
 /// Exponential draws of rate one.
 Tensor exponential_times(IntArrayRef sizes, Dtype dtype);
 
-/// The logarithms of `standard_gamma`, which stay apart where a small concentration makes the draws underflow.
+/// The logarithms of `standard_gamma`, which stay apart where a small concentration makes the draws
+/// underflow.
 Tensor log_of_gamma_draws(const Tensor& concentration);
 
 /// Unlike the whole width, it cannot overflow.
@@ -51,7 +52,9 @@ inline Tensor half_width(const Uniform& uniform) { return uniform.high() / 2 - u
 
 /// The logarithm of the beta function, of two arguments or of those along the last dim.
 inline Tensor log_beta(const Tensor& a, const Tensor& b) { return lgamma(a) + lgamma(b) - lgamma(a + b); }
-inline Tensor log_beta(const Tensor& arguments) { return lgamma(arguments).sum(-1) - lgamma(arguments.sum(-1)); }
+inline Tensor log_beta(const Tensor& arguments) {
+  return lgamma(arguments).sum(-1) - lgamma(arguments.sum(-1));
+}
 
 /// Of a Cholesky factor: half the logarithm of the determinant of its matrix, and the squared lengths of
 /// `vectors` in that matrix's metric.

@@ -9,11 +9,14 @@ AffineTransform::AffineTransform(const TensorOrNumber& loc, const TensorOrNumber
   // A number waits for the dtype of `x`.
   const auto slope = [scale](const Tensor& x) {
     const Tensor given = scale.beside(x);
-    return within_domain("AffineTransform", "a finite scale other than 0", given, (given != 0) & given.isfinite());
+    return within_domain("AffineTransform", "a finite scale other than 0", given,
+                         (given != 0) & given.isfinite());
   };
   forward = [loc, slope](const Tensor& x) { return loc.beside(x) + slope(x) * x; };
   inv = [loc, slope](const Tensor& y) { return (y - loc.beside(y)) / slope(y); };
-  log_abs_det_jacobian = [slope](const Tensor& x, const Tensor& y) { return slope(x).abs().log() + zeros_like(y); };
+  log_abs_det_jacobian = [slope](const Tensor& x, const Tensor& y) {
+    return slope(x).abs().log() + zeros_like(y);
+  };
 }
 
 ExpTransform::ExpTransform() {
@@ -24,7 +27,9 @@ ExpTransform::ExpTransform() {
 
 SoftplusTransform::SoftplusTransform() {
   forward = [](const Tensor& x) { return softplus(x); };
-  inv = [](const Tensor& y) { return positive("SoftplusTransform", "a finite, positive value", y) + (-(-y).expm1()).log(); };
+  inv = [](const Tensor& y) {
+    return positive("SoftplusTransform", "a finite, positive value", y) + (-(-y).expm1()).log();
+  };
   log_abs_det_jacobian = [](const Tensor& x, const Tensor& /*y*/) { return log_sigmoid(x); };
 }
 
@@ -33,14 +38,18 @@ SigmoidTransform::SigmoidTransform() {
   inv = [](const Tensor& y) {
     return a_share("SigmoidTransform", y).clamp(least_of(y.dtype()), below_one(y.dtype())).logit();
   };
-  log_abs_det_jacobian = [](const Tensor& x, const Tensor& /*y*/) { return log_sigmoid(x) + log_sigmoid(-x); };
+  log_abs_det_jacobian = [](const Tensor& x, const Tensor& /*y*/) {
+    return log_sigmoid(x) + log_sigmoid(-x);
+  };
 }
 
 TanhTransform::TanhTransform() {
   forward = [](const Tensor& x) { return x.tanh(); };
   inv = [](const Tensor& y) {
     const double limit = below_one(y.dtype());
-    return within_domain("TanhTransform", "a value from -1 to 1", y, y.abs() <= 1).clamp(-limit, limit).atanh();
+    return within_domain("TanhTransform", "a value from -1 to 1", y, y.abs() <= 1)
+        .clamp(-limit, limit)
+        .atanh();
   };
   // `1 - y^2` would be zero from an `x` of 9 on, in float32.
   log_abs_det_jacobian = [](const Tensor& x, const Tensor& /*y*/) {
@@ -71,7 +80,8 @@ Tensor TransformedDistribution::draw_base(IntArrayRef sample_shape) const {
   return any_sample(*base_, joined(sample_shape, all_but_last(batch_shape(), base_->batch_shape().size())));
 }
 
-Tensor TransformedDistribution::log_volume(const Transform& transform, const Tensor& x, const Tensor& y) const {
+Tensor TransformedDistribution::log_volume(const Transform& transform, const Tensor& x,
+                                           const Tensor& y) const {
   return sum_of_last(transform.log_abs_det_jacobian(x, y), event_shape().size());
 }
 
