@@ -19,8 +19,8 @@ Device::Device(const std::string& name) : Device(kCPU) {
   const size_t colon = name.find(':');
   const auto* const kind = std::ranges::find(kDeviceNames, name.substr(0, colon));
   const char* const end = name.data() + name.size();
-  const bool has_valid_index =
-      colon == std::string::npos || (std::from_chars(&name[colon + 1], end, index_).ptr == end && has_index());
+  const bool has_valid_index = colon == std::string::npos ||
+                               (std::from_chars(&name[colon + 1], end, index_).ptr == end && has_index());
   if (kind == kDeviceNames.end() || !has_valid_index)
     fail("Device", R"(expected a name such as "cpu" or "cuda:0", got ")", name, "\"");
   type_ = static_cast<DeviceType>(kind - kDeviceNames.begin());

@@ -109,7 +109,8 @@ std::shared_ptr<const RuleGraph> rule_graph(const ir::Operation& application, Ar
   auto graph = std::make_shared<const RuleGraph>(application, wanted, outputs, examples);
   if (key.empty()) return graph;
   lock.lock();
-  if ((known.nodes += graph->size()) > kMostCachedNodes) {
+  known.nodes += graph->size();
+  if (known.nodes > kMostCachedNodes) {
     known.graphs.clear();
     known.nodes = graph->size();
   }

@@ -26,7 +26,7 @@ Run plain_pass(const Form& form, const Convolution& convolution) {
     weight[0] /= form.groups;
     weight.insert(weight.begin(), form.groups);
   }
-  const auto describe_with = [=](auto describe) {
+  const auto describe_with = [=](const auto& describe) {
     const Dims padding(form.rank, convolution.shape.axes.back().padding);
     return describe(dnnl::algorithm::convolution_direct, layout_of(convolution.x), onednn::any_layout(weight),
                     layout_of(convolution.y), Dims(form.rank, form.stride),
@@ -124,6 +124,7 @@ std::vector<Layer> convolutions() {
       {"one board, frozen", {1, 32, 32, 9, 3, 1, 1, 1, 2, true}},
   };
   std::vector<Layer> all;
+  all.reserve(std::size(forms));
   for (const auto& [name, form] : forms) {
     all.push_back({name, [given = form](int64_t extra) {
                      Form wider = given;

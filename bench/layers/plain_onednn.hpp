@@ -12,7 +12,7 @@ namespace layers {
 
 /// Runs the primitive that `describe()` gives on random memory in `slots`. It is made at the first run.
 template <class Describe>
-Run plain_onednn(std::vector<int> slots, Describe describe) {
+Run plain_onednn(std::vector<int> slots, const Describe& describe) {
   namespace onednn = eagre::kernels::onednn;
   struct Ready {
     dnnl::primitive primitive;

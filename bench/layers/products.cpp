@@ -50,6 +50,7 @@ std::vector<Layer> products() {
       {"ViT", {788, 384, 1152}},        {"Llama MLP", {512, 2048, 4096}},
   };
   std::vector<Layer> all;
+  all.reserve(std::size(forms));
   for (const auto& [name, form] : forms) {
     all.push_back(
         {name, [sizes = form](int64_t extra) {

@@ -4,6 +4,15 @@
 #include "engine/backward/schedule.hpp"
 
 namespace eagre::engine {
+namespace {
+
+using Levels = core::SmallVector<uint32_t, 16>;
+
+void deepen(Levels& levels, uint32_t visit, uint32_t level) {
+  if (visit != kNone) levels[visit] = std::max(levels[visit], level);
+}
+
+}  // namespace
 
 // The *level* of a visit is the longest chain of visits that leads to it. Those of one level are independent.
 void Schedule::share_work() {
@@ -12,16 +21,15 @@ void Schedule::share_work() {
     uint32_t level = 0;  // The deepest that has given one.
   };
   core::SmallVector<Terms, 128> terms(targets.size());
-  core::SmallVector<uint32_t, 16> levels(visits.size(), 1), tasks_at_level(visits.size() + 1);
+  Levels levels(visits.size(), 1), tasks_at_level(visits.size() + 1);
   for (size_t i = 0; i < visits.size(); ++i) {
-    tasks_at_level[levels[i]] += suits_task(visits[i]) ? 1 : 0;
+    tasks_at_level[levels[i]] += static_cast<uint32_t>(suits_task(visits[i]));
     for (Link& link : ports_of(visits[i])) {
       if (link.target == kNone) continue;
       // A running sum would put siblings that share a value in single file. A lone term can be added later.
       link.is_late = link.terms == 1 && !link.is_stacked && !link.is_accumulated &&
                      terms[link.target].level >= levels[i];
-      if (const uint32_t producer = targets[link.target].visit; producer != kNone)
-        levels[producer] = std::max(levels[producer], levels[i] + 1);
+      deepen(levels, targets[link.target].visit, levels[i] + 1);
     }
     for (const Link& link : ports_of(visits[i])) {
       if (link.target == kNone) continue;
@@ -30,16 +38,18 @@ void Schedule::share_work() {
     }
   }
 
+  const auto is_lone_weight_gradient = [&](const Link& link) {
+    return link.target != kNone && link.is_contraction &&
+           link.last_op->cost() >= 2 * core::kLeastSharedWork && targets[link.target].visit == kNone &&
+           terms[link.target].count == 1;
+  };
   // A cell that has no sibling leaves the gradients of its weights to other threads, each as a stack of one.
   for (size_t i = 0; i < visits.size(); ++i) {
     if (!suits_task(visits[i]) || tasks_at_level[levels[i]] > 1) continue;
     for (Link& link : ports_of(visits[i])) {
-      if (link.target == kNone || !link.is_contraction || link.last_op->cost() < 2 * core::kLeastSharedWork)
-        continue;
-      Target& weight = targets[link.target];
-      if (weight.visit != kNone || terms[link.target].count > 1) continue;
+      if (!is_lone_weight_gradient(link)) continue;
       link.is_stacked = true;
-      weight.stack = stacks++;
+      targets[link.target].stack = stacks++;
     }
   }
 }

@@ -109,15 +109,20 @@ inline void OpenCell::enter(const CellGraph& next, const ir::Call& call, uint64_
   }
 }
 
-void OpenCell::learn(const ir::Call& call, ir::Outputs outputs, ArrayRef<uint64_t> description,
-                     bool crosses_border) {
-  const core::Ref<GraphTrie> trie = trie_;
-  const CellGraph* const before = graph_;
-  core::SmallVector<uint16_t, 4> sources;
+OpenCell::Sources OpenCell::sources_of(const ir::Call& call) const {
+  Sources sources;
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const core::TensorImpl* input = core::TensorImpl::of(call.inputs[i]);
     if (input != nullptr && input->history) sources.push_back(source_of(*input));
   }
+  return sources;
+}
+
+void OpenCell::learn(const ir::Call& call, ir::Outputs outputs, ArrayRef<uint64_t> description,
+                     bool crosses_border) {
+  const core::Ref<GraphTrie> trie = trie_;
+  const CellGraph* const before = graph_;
+  const Sources sources = sources_of(call);
   if (std::ranges::count(sources, kNewerCell) > 0)
     return trie->add(before, description, [](CellGraph& /*exit*/) {});
 

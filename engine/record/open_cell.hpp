@@ -26,7 +26,10 @@ class OpenCell {
     uint32_t output;
   };
 
+  using Sources = core::SmallVector<uint16_t, 4>;
+
   uint16_t source_of(const core::TensorImpl& input) const;
+  Sources sources_of(const ir::Call& call) const;
   const CellGraph* expected(const ir::Call& call, ir::Outputs outputs, bool crosses_border) const;
   const CellGraph& search(const ir::Call& call, ir::Outputs outputs, bool crosses_border);
   void learn(const ir::Call& call, ir::Outputs outputs, ArrayRef<uint64_t> description, bool crosses_border);

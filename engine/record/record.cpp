@@ -53,7 +53,8 @@ Record::Record(const ir::Call& call, const Place& place, uint64_t sequence, core
                           !input.gradient_slot;
     is_spare ? static_cast<void>(input.history.leak()) : origin->retain();
   }
-  if ((owns_scope_ = needs_scope)) scope_->retain();
+  owns_scope_ = needs_scope;
+  if (owns_scope_) scope_->retain();
   for (SavedValue& value : saved()) new (&value) SavedValue;
 }
 

@@ -187,7 +187,7 @@ void scatter(const Tensor& whole, const Tensor& values, const Places& places, Co
 
 void gather_rows(const Tensor& values, const Tensor& whole, IntArrayRef rows, int64_t row_size) {
   const size_t bytes = row_size * element_size(impl(whole).dtype);
-  std::byte* to = core::data<std::byte>(values);
+  auto* to = core::data<std::byte>(values);
   const std::byte* from = core::data<std::byte>(whole);
   core::parallel_for(std::ssize(rows), 2 * core::grain_for(row_size), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) std::memcpy(to + i * bytes, from + rows[i] * bytes, bytes);

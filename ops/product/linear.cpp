@@ -191,7 +191,8 @@ Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, con
     Tensor product = complex_product(x, transposed ? t(matrix) : matrix);
     if (!bias.defined()) return product;
     check_factor_dtypes("linear", x.dtype(), bias.dtype());
-    return std::move(product) + expand(bias, product.size(-1));
+    const Tensor row = expand(bias, product.size(-1));
+    return std::move(product) + row;
   }
   return apply<Linear>(int64_t{transposed}, x, matrix, bias);
 }

@@ -11,7 +11,6 @@
 namespace eagre::detail {
 namespace {
 
-using core::impl;
 using engine::Trace;
 
 // An eager call takes about two kilobytes of stack, and more with a body of some size.

@@ -93,6 +93,7 @@ TEST_CASE("a registered kernel in a traced program runs on the calling thread", 
                                                    const Tensor& dy) { return std::vector{dy}; }});
   const auto total = jit([&] {
     std::vector<Tensor> parts;
+    parts.reserve(towers.variables.size());
     for (const Tensor& w : towers.variables) parts.push_back(copy({linear(linear(w, w), w)}));
     return stack(parts).sum();
   });

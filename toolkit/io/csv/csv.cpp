@@ -41,9 +41,9 @@ std::string name_of(const CsvColumn& column) {
 std::pair<Columns, bool> choose_columns(const InputFile& file, const Record& header,
                                         const CsvOptions& options) {
   Columns all, chosen;
-  std::vector<std::string> names;
-  for (const auto& cell : header.cells)
-    names.push_back(name_of(all.emplace_back(file, all.size(), composed(cell))));
+  for (const std::string& name : header.cells) all.emplace_back(file, all.size(), composed(name));
+  std::vector<std::string> names(all.size());
+  std::ranges::transform(all, names.begin(), name_of);
   const auto find = std::bind_front(find_name, core::text(kOp, ": ", file.path()), names);
   for (const std::string& name : options.text_columns) all[find(name)].is_text = true;
   for (const auto& [name, labels] : options.labels) all[find(name)].fix_labels(labels);

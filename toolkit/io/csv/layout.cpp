@@ -161,7 +161,7 @@ Record find_layout(const InputFile& file, CsvOptions& options) {
     records[0].cells.erase(records[0].cells.begin());
     records[0].width = records[0].cells.size();
   }
-  Rows rows = Rows(records).subspan(has_note ? 1 : 0);
+  Rows rows = Rows(records).subspan(static_cast<size_t>(has_note));
   if (rows.empty()) file.fail("it holds no table");
   std::map<size_t, size_t> votes;
   size_t length = 0, width = 0;
