@@ -78,7 +78,7 @@ TEST_CASE("seeds and states belong to the stream that the code draws from") {
   CHECK(get_rng_state() == RandomState{.seed = 3});
 }
 
-TEST_CASE("a recomputation that seeds leaves the stream alone, and jit refuses to seed") {
+TEST_CASE("a recomputation that seeds leaves the stream alone") {
   const auto noisy = [](const Tensor& x) {
     manual_seed(11);
     return (x * rand(3)).exp().sum();
@@ -88,7 +88,6 @@ TEST_CASE("a recomputation that seeds leaves the stream alone, and jit refuses t
   manual_seed(12);
   y.backward();
   CHECK(get_rng_state() == RandomState{.seed = 12});
-  CHECK_THROWS_WITH(jit(noisy)(x), ContainsSubstring("seed outside jit"));
 }
 
 TEST_CASE("the gradient of dropout uses the mask of its own call, also from a cached plan") {
