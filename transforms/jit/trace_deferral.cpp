@@ -3,6 +3,7 @@
 #include "engine/record/opaque_history.hpp"
 #include "grad/rule.hpp"
 #include "ir/tracer.hpp"
+#include "ops/apply.hpp"
 #include "ops/elementwise/alike.hpp"
 #include "transforms/jit/trace.hpp"
 
@@ -100,8 +101,7 @@ void Trace::make_records() {
       bind_result(call, result, nullptr, false).id = static_cast<ValueId>(stand_ins.size());
       stand_ins.push_back(result);
     }
-    if (core::thread_state().grad_enabled && call.primitive.traits().rule != ir::Rule::None)
-      ir::record(call, results);
+    if (ops::is_tracked(call)) ir::record(call, results);
   });
   for (size_t i = 0; i < handed_out; ++i) {
     if (!bindings_[i].input) set_history(bindings_[i].value, edge_of(stand_ins[bindings_[i].id]));
