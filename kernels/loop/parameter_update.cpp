@@ -49,7 +49,7 @@ struct Lanes {
   // caller adds `eps`.
   HWY_INLINE V add_square(size_t buffer, double kept, double share, V term, double eps) const {
     using Limits = std::numeric_limits<T>;
-    const V square = kept * get(buffer) + share * term * term;
+    const V square = multiply_add(share * term, term, kept * get(buffer));
     // A square that underflows is not missed beside any ordinary `eps`.
     const double least = eps * eps * Limits::epsilon() > Limits::min() ? 0 : Limits::min();
     const auto is_beyond = [least](V value)
@@ -79,7 +79,7 @@ HWY_INLINE V updated(const SgdRule& rule, V p, V g, const At& at) {
 
 template <class V, class At>
 HWY_INLINE V updated(const AdamRule& rule, V p, V g, const At& at) {
-  V mean = at.set_decaying(0, rule.beta1 * at.get(0) + (1 - rule.beta1) * g);
+  V mean = at.set_decaying(0, multiply_add(V::splat(1 - rule.beta1), g, rule.beta1 * at.get(0)));
   if (rule.gradient_share != 0) mean = rule.mean_share * mean + rule.gradient_share * g;
   V root = at.add_square(1, rule.beta2, 1 - rule.beta2, g, rule.eps);
   if (at.has(2)) {
@@ -87,7 +87,8 @@ HWY_INLINE V updated(const AdamRule& rule, V p, V g, const At& at) {
     at.set(2, choose(peak > root, at.get(2), at.get(1)));
     root = at_least(root, peak);
   }
-  return rule.shrink * p - rule.step_size * (mean / (root * rule.root_correction + rule.eps));
+  const V scale = multiply_add(root, V::splat(rule.root_correction), V::splat(rule.eps));
+  return multiply_add(mean / scale, V::splat(-rule.step_size), rule.shrink * p);
 }
 
 template <class V, class At>

@@ -76,9 +76,9 @@ struct Octaves {
   static constexpr double kLowest = -(F::kBias + F::kFractionBits);
   static constexpr double kHighest = F::kBias + 1.25;
 
-  static HWY_INLINE Octaves of(V x) {
+  static HWY_INLINE Octaves of(V x, double highest = kHighest) {
     constexpr long double kLn2 = std::numbers::ln2_v<long double>;
-    x = at_most(x, V::splat(kHighest * std::numbers::ln2));
+    x = at_most(x, V::splat(highest * std::numbers::ln2));
     const V shifted = multiply_add(x, V::splat(std::numbers::log2e), V::splat(kShift));
     const V n = shifted - kShift;
     return {shifted, multiply_add(n, V::splat(-F::tail(kLn2)), multiply_add(n, V::splat(-F::head(kLn2)), x))};
@@ -212,9 +212,20 @@ HWY_INLINE Vec<T> hypot(Vec<T> a, Vec<T> b) {
   return choose((abs(a) == kInfinity) | (abs(b) == kInfinity), kInfinity, length);
 }
 
+/// `(1 + exp(x)) / 2`. Beside the one, no subnormal number counts, and half of it overflows only when the
+/// whole has, so one scaling is enough.
+template <class T>
+HWY_INLINE Vec<T> half_of_one_plus_exp(Vec<T> x) {
+  using F = Format<T>;
+  constexpr double kNegligible = -40;
+  const auto split = Octaves<T>::of(at_least(x, Vec<T>::splat(kNegligible)), F::kBias + 2);
+  return multiply_add(multiply_add(split.growth(), split.rest, Vec<T>::splat(1)),
+                      F::power_of_two(F::bits_of(split.shifted - (F::kBias + 1))), Vec<T>::splat(0.5));
+}
+
 template <class T>
 HWY_INLINE Vec<T> sigmoid(Vec<T> x) {
-  return 1 / (1 + exp(-x));
+  return 0.5 / half_of_one_plus_exp(-x);
 }
 
 template <class T>

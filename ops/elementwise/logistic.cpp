@@ -62,7 +62,7 @@ struct Silu : Activation<Silu> {
   static constexpr std::string_view kGradientName = "silu_gradient";
   template <class V>
   static V compute(V x) {
-    return x / (1 + exp(-x));
+    return x / (2 * half_of_one_plus_exp(-x));
   }
   template <class V>
   static V slope(V dy, V x) {
