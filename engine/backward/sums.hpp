@@ -3,6 +3,7 @@
 
 #include "engine/backward/segment.hpp"
 #include "engine/record/gradient_sum.hpp"
+#include "grad/row_stack.hpp"
 
 namespace eagre::engine {
 
@@ -13,7 +14,7 @@ class Sums {
       : schedule_(schedule), sums_(schedule.targets.size()), stacks_(schedule.stacks) {}
 
   Tensor& operator[](uint32_t target) { return sums_[target]; }
-  RowStack& stack_of(uint32_t target) { return stacks_[schedule_.targets[target].stack].rows; }
+  autodiff::RowStack& stack_of(uint32_t target) { return stacks_[schedule_.targets[target].stack].rows; }
 
   /// Runs `plan` on a `frame` that lacks only its seeds. The late and the stacked terms stay there.
   void run(const Plan& plan, const Wiring& wiring, Frame& frame);
@@ -25,7 +26,7 @@ class Sums {
 
  private:
   struct Stack {
-    RowStack rows;
+    autodiff::RowStack rows;
     core::Scope* cell = nullptr;  // Of its latest term. Profiles charge the product to it.
   };
 

@@ -4,6 +4,8 @@
 #include "eagre/ops.hpp"
 #include "eagre/runtime.hpp"
 #include "engine/plan/accumulation.hpp"
+#include "engine/plan/block.hpp"
+#include "engine/plan/bound_block.hpp"
 #include "engine/plan/fused_loop.hpp"
 #include "engine/plan/plan.hpp"
 #include "engine/plan/step_span.hpp"
@@ -38,9 +40,7 @@ class Activation {
 
   // Runs steps up to the next jump or the end, and returns where it stopped.
   const Step* run_from(const Step* step) const {
-    for (const Step* end = plan_.steps.data() + plan_.steps.size(); step != end && !step->is_jump(); ++step)
-      run_and_clear(*step);
-    return step;
+    return run_range(step, plan_.steps.data() + plan_.steps.size());
   }
 
   void run_strands() const {
@@ -51,14 +51,36 @@ class Activation {
     }
     tasks.run([this](int task) { return core::TaskGraph::Cost{plan_.strands[task].cost}; },
               [this](int task) {
-                for (const uint32_t step : plan_.strands[task].steps) run_and_clear(plan_.steps[step]);
+                const Strand& strand = plan_.strands[task];
+                run_range(plan_.steps.data() + strand.begin, plan_.steps.data() + strand.end);
               });
   }
 
  private:
-  void run_and_clear(const Step& step) const {
-    run(step);
-    clear(step.expired);
+  const Step* run_range(const Step* step, const Step* end) const {
+    while (step != end && !step->is_jump()) {
+      if (step->block && try_run_bound(*step)) {
+        step += step->block->size;
+      } else {
+        run(*step);
+        clear(step++->expired);
+      }
+    }
+    return step;
+  }
+
+  // A profiler is told of each step.
+  bool try_run_bound(const Step& first) const {
+    if (core::Span::is_heard()) return false;
+    const Block& block = *first.block;
+    core::SmallVector<const Tensor*, 96> values;
+    const Tensor** value = values.overwrite(block.inputs.size());
+    for (const Operand input : block.inputs) *value++ = &value_of(input);
+    const ir::Inputs inputs(values.data(), values.size());
+    const BoundBlock* bound = block.bound_to(&first, inputs);
+    if (bound == nullptr || !bound->try_run(inputs, slots_)) return false;
+    clear(block.expired);
+    return true;
   }
 
   bool lacks_operand(const Step& step) const {

@@ -103,7 +103,10 @@ class FusedLoop::Compiler {
   void emit(const Node& node) {
     emitted_.insert(&node);
     const bool is_export = values_.contains(&node);
-    if (!is_export) values_[&node] = {take_temporary(), node.users().size()};
+    if (!is_export) {
+      values_[&node] = {take_temporary(), node.users().size()};
+      loop_.widest_temporary_ = std::max<size_t>(loop_.widest_temporary_, element_size(node.example.dtype()));
+    }
     kernels::Instruction instruction{
         .kernel = node.primitive->element_kernel(node.call->inputs.back().dtype(), node.attributes),
         .result = values_[&node].place,
@@ -175,6 +178,27 @@ int64_t FusedLoop::dims_summed_in_loop(const Tensor& shape, const Tensor* layout
              : 0;
 }
 
+kernels::TileRun FusedLoop::program_on(ir::Inputs inputs, ArrayRef<kernels::TileOutput> outputs) const {
+  return {.instructions = instructions_,
+          .strips = strips_ ? &*strips_ : nullptr,
+          .temporaries = temporaries_,
+          .widest_temporary = widest_temporary_,
+          .sizes = impl(inputs[full_inputs_[0]]).sizes,
+          .inputs = inputs,
+          .outputs = outputs};
+}
+
+const Tensor* FusedLoop::row_major_shape(ir::Inputs inputs) const {
+  const std::optional<const Tensor*> layout = common_layout(inputs);
+  return layout && *layout == nullptr ? &inputs[full_inputs_[0]] : nullptr;
+}
+
+kernels::BoundKernel FusedLoop::bind(ir::Inputs inputs, TensorList outputs) const {
+  core::SmallVector<kernels::TileOutput, 8> stored;
+  for (const Tensor& output : outputs) stored.push_back({.tensor = &output});
+  return kernels::bind_tiles(program_on(inputs, stored));
+}
+
 bool FusedLoop::try_run(ir::Inputs inputs, uint32_t spare, ir::Outputs results) const {
   if (!kernels::any_concealed(inputs)) return try_run_as_given(inputs, results);
   if (!try_run_as_given(kernels::Loan(inputs, spare).tensors(), results)) return false;
@@ -216,13 +240,9 @@ bool FusedLoop::try_run_as_given(ir::Inputs inputs, ir::Outputs results) const {
     outputs[i].tensor = &values[i];
   }
 
-  kernels::run_tiles({.instructions = instructions_,
-                      .strips = strips_ ? &*strips_ : nullptr,
-                      .temporaries = temporaries_,
-                      .sizes = impl(shape).sizes,
-                      .strides = *layout == nullptr ? IntArrayRef() : IntArrayRef(impl(values[0]).strides),
-                      .inputs = inputs,
-                      .outputs = outputs});
+  kernels::TileRun run = program_on(inputs, outputs);
+  if (*layout != nullptr) run.strides = impl(values[0]).strides;
+  kernels::run_tiles(run);
 
   for (size_t i = 0; i < exports_.size(); ++i) {
     for_each_sum(i, [](const ColumnSum& /*sum*/, const ir::Call& call, Tensor& total) {

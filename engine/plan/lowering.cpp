@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/tensor_impl.hpp"
+#include "engine/plan/block.hpp"
 #include "engine/plan/fused_loop.hpp"
 #include "engine/plan/plan.hpp"
 #include "engine/plan/strands.hpp"
@@ -10,8 +11,6 @@ namespace eagre::engine {
 namespace {
 
 using ir::Node, ir::NodeKind;
-
-constexpr Operand kNothing = ~0;
 
 bool is_loop(const Node& function) { return function.callee != nullptr && function.callee->is_fused; }
 
@@ -66,8 +65,9 @@ class Lowering {
       if (node != output || output->users().size() > 1) place(*node);
     }
     for (const Node* result : output->inputs()) plan_.results.push_back(operand_of(result));
-    if (sizes == Sizes::Fixed) plan_.strands = find_strands(plan_, sources_);
+    if (sizes == Sizes::Fixed) divide_into_strands(plan_, sources_);
     assign_lifetimes();
+    mark_blocks();
     return std::move(plan_);
   }
 
@@ -79,6 +79,7 @@ class Lowering {
       plan_.steps.back().is_tail_call =
           !is_spread(*graph_.output()) && graph_.output()->kind == NodeKind::Call;
     assign_lifetimes();
+    mark_blocks();
     return std::move(plan_);
   }
 
@@ -169,11 +170,19 @@ class Lowering {
     }
   }
 
+  void mark_blocks() {
+    if (plan_.execution != Execution::Kernels) return;
+    const std::span steps(plan_.steps);
+    if (plan_.strands.empty()) find_blocks(steps);
+    for (const Strand& strand : plan_.strands)
+      find_blocks(steps.subspan(strand.begin, strand.end - strand.begin));
+  }
+
   // No one can tell which of several strands will read a slot last.
   void keep_shared_slots(std::vector<uint8_t>& is_read_later) const {
     std::vector<const Strand*> readers(plan_.slots);
     for (const Strand& strand : plan_.strands) {
-      for (const uint32_t step : strand.steps) {
+      for (uint32_t step = strand.begin; step < strand.end; ++step) {
         for (const Operand operand : plan_.steps[step].operands) {
           const Strand* earlier = operand < 0 ? nullptr : std::exchange(readers[operand], &strand);
           if (earlier != nullptr && earlier != &strand) is_read_later[operand] = 1;
@@ -221,7 +230,7 @@ size_t Plan::bytes() const {
   size_t total =
       sizeof(Plan) + constants.size() * sizeof(core::TensorImpl) + results.size() * sizeof(Operand);
   for (const Step& step : steps)
-    total += sizeof(Step) + 2 * step.operands.size() * sizeof(Operand) +
+    total += sizeof(Step) + 2 * step.operands.size() * sizeof(Operand) + (step.block ? sizeof(Block) : 0) +
              (step.loop ? step.loop->bytes() + step.unfused->bytes() : 0);
   for (const auto& function : functions) total += function->bytes();
   return total;

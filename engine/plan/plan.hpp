@@ -12,6 +12,7 @@ namespace eagre::engine {
 
 using autodiff::Execution;
 
+class Block;
 class FusedLoop;
 struct Plan;
 
@@ -20,6 +21,8 @@ using Frame = std::vector<Tensor>;
 
 /// A slot of the frame or, as its bitwise complement, a constant of the plan.
 using Operand = int32_t;
+/// What is absent or left out.
+inline constexpr Operand kNothing = ~0;
 
 struct Step {
   /// A call of a closure, its first operand, rather than of a fused loop.
@@ -39,6 +42,7 @@ struct Step {
   core::SmallVector<uint8_t, 4> wanted;   ///< Of a late rule.
   std::shared_ptr<const FusedLoop> loop;
   std::shared_ptr<const Plan> unfused;  ///< The nodes of the loop, one by one.
+  std::shared_ptr<const Block> block;   ///< That which begins here.
   const Plan* callee = nullptr;         ///< Of a closure, whose operands are what it captures.
   Tensor example;                       ///< Of a stack.
   int32_t origin = -1;
@@ -46,7 +50,7 @@ struct Step {
 
 /// Steps that one thread runs in a row.
 struct Strand {
-  std::vector<uint32_t> steps;
+  uint32_t begin = 0, end = 0;
   std::vector<int> awaited;  ///< Earlier strands.
   core::Nanoseconds cost = 0;
 };
@@ -63,9 +67,9 @@ struct Plan {
   size_t slots = 0;
   std::vector<Operand> unused_parameters;
   std::vector<Step> steps;
-  /// If there are any, they hold every step, and no slot that several of them read expires.
+  /// If there are any, they hold every step, in order, and no slot that several of them read expires.
   std::vector<Strand> strands;
-  /// The first is undefined, and stands for whatever is absent or left out.
+  /// The first is undefined: see `kNothing`.
   std::vector<Tensor> constants{1};
   std::vector<Operand> results;
   /// For each result, whether it can leave its slot, which no later one names.

@@ -75,10 +75,11 @@ bool repay_tasks(const std::vector<Strand>& strands, const std::vector<StepFacts
 
 // A step joins the newest strand that it reads, unless that would make the strand wait for another, or the
 // step begins one of several long branches.
-std::vector<Strand> find_strands(const Plan& plan, ArrayRef<const ir::Node*> sources) {
-  if (!plan.is_portable) return {};
+void divide_into_strands(Plan& plan, std::vector<const ir::Node*>& sources) {
+  if (!plan.is_portable) return;
   std::vector<StepFacts> steps = facts_of(plan, sources);
   std::vector<Strand> strands;
+  std::vector<std::vector<uint32_t>> members;
   for (uint32_t i = 0; i < steps.size(); ++i) {
     StepFacts& step = steps[i];
     std::vector<int> awaited;
@@ -94,11 +95,24 @@ std::vector<Strand> find_strands(const Plan& plan, ArrayRef<const ir::Node*> sou
     if (awaited.empty() || forks || !std::ranges::all_of(awaited, is_covered)) {
       step.strand = static_cast<int>(strands.size());
       strands.push_back({.awaited = std::move(awaited)});
+      members.emplace_back();
     }
-    strands[step.strand].steps.push_back(i);
+    members[step.strand].push_back(i);
     strands[step.strand].cost += step.cost;
   }
-  return repay_tasks(strands, steps) ? strands : std::vector<Strand>();
+  if (!repay_tasks(strands, steps)) return;
+
+  std::vector<Step> unsorted = std::exchange(plan.steps, {});
+  const std::vector<const ir::Node*> nodes = std::exchange(sources, {});
+  for (size_t strand = 0; strand < strands.size(); ++strand) {
+    strands[strand].begin = static_cast<uint32_t>(plan.steps.size());
+    for (const uint32_t step : members[strand]) {
+      plan.steps.push_back(std::move(unsorted[step]));
+      sources.push_back(nodes[step]);
+    }
+    strands[strand].end = static_cast<uint32_t>(plan.steps.size());
+  }
+  plan.strands = std::move(strands);
 }
 
 }  // namespace eagre::engine

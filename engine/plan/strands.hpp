@@ -5,7 +5,8 @@
 
 namespace eagre::engine {
 
-/// Divides the steps of `plan`, which were made from `sources`. Empty if they do better in a row.
-std::vector<Strand> find_strands(const Plan& plan, ArrayRef<const ir::Node*> sources);
+/// Sorts the steps of `plan`, and the nodes that they were made from, into strands, unless they do better in
+/// a row.
+void divide_into_strands(Plan& plan, std::vector<const ir::Node*>& sources);
 
 }  // namespace eagre::engine

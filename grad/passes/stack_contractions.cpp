@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "eagre/ops.hpp"
+#include "grad/row_stack.hpp"
 #include "ir/pass.hpp"
 #include "ir/tracer.hpp"
 #include "ops/product/product.hpp"
@@ -17,14 +17,9 @@ bool is_only_a_term(const Node& node) {
          &node.users()[0].user->graph() == &node.graph();
 }
 
-int64_t rows_of(const Node& contraction) {
-  const IntArrayRef sizes = contraction.call->inputs[0].sizes();
-  return core::product(sizes.slice(0, sizes.size() - 1));
-}
-
 bool is_worth_stacking(const Node* term) {
   return term->applies(ops::contract_rows_primitive()) && is_only_a_term(*term) && !term->may_be_absent &&
-         rows_of(*term) < kEfficientRows;
+         RowStack::is_worth_stacking(term->call->inputs[0]);
 }
 
 std::vector<Node*> terms_of(Node& sum) {
@@ -41,19 +36,14 @@ std::vector<Node*> terms_of(Node& sum) {
   return terms;
 }
 
-Node* contract_together(Builder& builder, ArrayRef<Node*> terms) {
-  if (terms.size() == 1) return terms[0];
+Node* contract_together(Builder& builder, std::span<Node*> terms) {
   ir::Tracer tracer(builder);
-  const auto stacked = [&](size_t factor) {
-    std::vector<Tensor> pieces;
-    for (const Node* term : terms) {
-      const Tensor rows = tracer.value_of(term->input(factor), term->call->inputs[factor]);
-      pieces.push_back(rows.dim() == 2 ? rows : reshape(rows, {rows_of(*term), rows.size(-1)}));
-    }
-    return cat(pieces);
-  };
-  const Tensor left = stacked(0);
-  return tracer.node_of(ops::contract_rows(left, stacked(1)));
+  RowStack stack;
+  for (const Node* term : terms) {
+    stack.add(tracer.value_of(term->input(0), term->call->inputs[0]),
+              tracer.value_of(term->input(1), term->call->inputs[1]));
+  }
+  return tracer.node_of(std::move(stack).finish());
 }
 
 void stack_terms(Node& sum) {
@@ -62,11 +52,7 @@ void stack_terms(Node& sum) {
   if (others - terms.begin() < 2) return;
 
   Builder builder(sum);
-  Node* total = builder.absent();
-  for (auto first = terms.begin(), last = first; first != others; first = last) {
-    for (int64_t rows = 0; last != others && rows < kMostRows; ++last) rows += rows_of(**last);
-    total = builder.sum(total, contract_together(builder, {&*first, static_cast<size_t>(last - first)}));
-  }
+  Node* total = contract_together(builder, {terms.begin(), others});
   for (auto term = others; term != terms.end(); ++term) total = builder.sum(total, *term);
   sum.graph().manager().replace(sum, *total);
 }

@@ -54,8 +54,8 @@ void fill_lines(T* tile, T value, int64_t count) {
 }
 
 // The extra line keeps registers out of each other's cache sets.
-int64_t room_for(int64_t elements) {
-  return core::ceil_div(elements * kWidestElement, core::kAlignment) * core::kAlignment + core::kAlignment;
+int64_t room_for(int64_t bytes) {
+  return core::ceil_div(bytes, core::kAlignment) * core::kAlignment + core::kAlignment;
 }
 
 }  // namespace
@@ -66,7 +66,8 @@ void splat(std::byte* tile, const std::byte* value, size_t width, int64_t count)
   });
 }
 
-TileLoop::TileLoop(const TileRun& run) : run_(run), count_(core::product(run.sizes)) {
+TileLoop::TileLoop(const TileRun& run)
+    : instructions_(run.instructions), strips_(run.strips), count_(core::product(run.sizes)) {
   core::SmallVector<core::Shape, 4> strides;
   for (size_t i = 0; i < run.inputs.size(); ++i) {
     const core::TensorImpl& input = impl(run.inputs[i]);
@@ -77,50 +78,53 @@ TileLoop::TileLoop(const TileRun& run) : run_(run), count_(core::product(run.siz
     kind.push_back(stream(i, run.inputs[i]));
     if (&kind == &strided_) strides.push_back(broadcast_strides(run.inputs[i], std::ssize(run.sizes)));
   }
+  const size_t strided_inputs = strided_.size();
   for (size_t i = 0; i < run.outputs.size(); ++i) {
-    if (run.outputs[i].tensor != nullptr)
-      adjacent_.push_back(stream(run.inputs.size() + i, *run.outputs[i].tensor));
+    const Tensor* output = run.outputs[i].tensor;
+    if (output == nullptr) continue;
+    const bool is_window = run.strides.empty() && !impl(*output).contiguous;
+    (is_window ? strided_ : adjacent_).push_back(stream(run.inputs.size() + i, *output));
+    if (is_window) strides.push_back(impl(*output).strides);
   }
   if (!strides.empty()) {
     const core::Shape row_major =
         run.strides.empty() ? core::contiguous_strides(run.sizes) : core::Shape(run.strides);
     loop_.emplace(run.sizes, core::memory_order(run.sizes, row_major), strides);
   }
-  choose_tile();
-  choose_strip();
+  choose_tile(strided_.size() > strided_inputs);
+  choose_strip(run);
+  lay_out_scratch(run);
 }
 
-void TileLoop::run_range(int64_t begin, int64_t end, AfterTile after_tile) const {
-  Registers registers(advances_.size());
-  const core::Scratch<std::byte> scratch(room_for(tile_) * std::ssize(registers));
-  for (const Stream& stream : adjacent_) registers[stream.index] = stream.data;
-  std::byte* next = scratch.data();
-  for (size_t i = 0; i < registers.size(); ++i) {
-    if (registers[i] == nullptr)
-      registers[i] = std::exchange(next, next + room_for(advances_[i] == 0 ? strip_ : tile_));
-  }
-  for (const Stream& stream : uniform_) splat(registers[stream.index], stream.data, stream.width, strip_);
+void TileLoop::run_range(std::byte* const* addresses, int64_t begin, int64_t end,
+                         AfterTile after_tile) const {
+  const core::Scratch<std::byte> scratch(scratch_offsets_.back());
+  Registers registers;
+  registers.overwrite(advances_.size());
+  for (size_t i = 0; i < registers.size(); ++i) registers[i] = scratch.data() + scratch_offsets_[i];
+  for (const Stream& stream : uniform_)
+    splat(registers[stream.index], addresses[stream.index], stream.width, strip_);
   core::SmallVector<Gathered, 4> gathered;
   for (const Stream& stream : strided_) gathered.push_back({.tile = registers[stream.index]});
 
   for (int64_t position = begin, count = 0; position < end; position += count) {
     count = std::min(tile_length(position), end - position);
-    for (const Stream& stream : adjacent_) registers[stream.index] = stream.data + position * stream.width;
+    for (const Stream& stream : adjacent_)
+      registers[stream.index] = addresses[stream.index] + position * stream.width;
     for (size_t i = 0; i < strided_.size(); ++i)
-      registers[strided_[i].index] = fetch(i, position, count, gathered[i]);
+      registers[strided_[i].index] = fetch(i, addresses[strided_[i].index], position, count, gathered[i]);
     if (strip_ < tile_) {
       Registers moving = registers;
-      run_.strips->run({{moving.data(), moving.size()}, advances_.data(), distant_}, count);
+      strips_->run({{moving.data(), moving.size()}, advances_.data(), distant_}, count);
     } else {
-      for (const Instruction& instruction : run_.instructions) instruction.run(registers.data(), count);
+      for (const Instruction& instruction : instructions_) instruction.run(registers.data(), count);
     }
     after_tile(registers, position, count);
   }
 }
 
 TileLoop::Stream TileLoop::stream(size_t index, const Tensor& tensor) {
-  return {static_cast<uint16_t>(index), static_cast<uint16_t>(element_size(impl(tensor).dtype)),
-          core::data<std::byte>(tensor)};
+  return {static_cast<uint16_t>(index), static_cast<uint16_t>(element_size(impl(tensor).dtype))};
 }
 
 bool TileLoop::is_beyond_cache() const {
@@ -134,30 +138,47 @@ bool TileLoop::repeats_one_row(size_t operand) const {
 
 // One instruction passes nothing on. If it waits for memory, it reads best in long runs, so only its
 // repeated operands count against the cache.
-void TileLoop::choose_tile() {
-  const bool is_single = run_.instructions.size() == 1;
+void TileLoop::choose_tile(bool writes_rows) {
+  const bool is_single = instructions_.size() == 1;
   bool streams = is_single && is_beyond_cache();
   for (size_t i = 0; i < strided_.size(); ++i) streams = streams && repeats_one_row(i);
   int64_t hot = is_single ? kMaxOperands : kHotRegisters;
   if (streams) hot = std::max<int64_t>(std::ssize(uniform_) + std::ssize(strided_), 1);
   tile_ = std::min(count_, core::level1_cache_bytes() / (hot * kUsualElement));
-  shortest_row_ =
-      streams ? tile_ : std::min(tile_, kRowElementsPerInstruction * std::ssize(run_.instructions));
+  shortest_row_ = streams ? tile_ : std::min(tile_, kRowElementsPerInstruction * std::ssize(instructions_));
+  if (writes_rows) shortest_row_ = 0;
 }
 
-void TileLoop::choose_strip() {
-  strip_ = run_.strips == nullptr ? tile_ : std::min(tile_, run_.strips->length());
-  advances_.resize(run_.inputs.size() + run_.outputs.size() + run_.temporaries);
+void TileLoop::choose_strip(const TileRun& run) {
+  strip_ = strips_ == nullptr ? tile_ : std::min(tile_, strips_->length());
+  advances_.resize(run.inputs.size() + run.outputs.size() + run.temporaries);
   if (strip_ == tile_) return;
   for (const Streams* kind : {&adjacent_, &strided_}) {
     for (const Stream& stream : *kind) advances_[stream.index] = strip_ * stream.width;
   }
-  for (size_t i = 0; i < run_.outputs.size(); ++i) {
-    if (const Tensor* sums = run_.outputs[i].column_sums)
-      advances_[run_.inputs.size() + i] = strip_ * static_cast<int64_t>(element_size(sums->dtype()));
+  for (size_t i = 0; i < run.outputs.size(); ++i) {
+    if (const Tensor* sums = run.outputs[i].column_sums)
+      advances_[run.inputs.size() + i] = strip_ * static_cast<int64_t>(element_size(sums->dtype()));
   }
   if (!is_beyond_cache()) return;
   for (const Stream& stream : adjacent_) distant_.push_back(stream.index);
+}
+
+void TileLoop::lay_out_scratch(const TileRun& run) {
+  core::SmallVector<size_t, 32> widths(advances_.size(), run.widest_temporary);
+  for (const Stream& stream : adjacent_) widths[stream.index] = 0;
+  for (const Streams* kind : {&uniform_, &strided_}) {
+    for (const Stream& stream : *kind) widths[stream.index] = stream.width;
+  }
+  for (size_t i = 0; i < run.outputs.size(); ++i) {
+    if (run.outputs[i].tensor == nullptr)
+      widths[run.inputs.size() + i] = element_size(run.outputs[i].column_sums->dtype());
+  }
+  scratch_offsets_.push_back(0);
+  for (size_t i = 0; i < widths.size(); ++i) {
+    const int64_t bytes = (advances_[i] == 0 ? strip_ : tile_) * static_cast<int64_t>(widths[i]);
+    scratch_offsets_.push_back(scratch_offsets_.back() + (bytes == 0 ? 0 : room_for(bytes)));
+  }
 }
 
 // Tiles end where rows do.
@@ -167,17 +188,18 @@ int64_t TileLoop::tile_length(int64_t position) const {
   return std::min(tile_, (row >= shortest_row_ ? row : tile_ / row * row) - position % row);
 }
 
-std::byte* TileLoop::fetch(size_t operand, int64_t position, int64_t count, Gathered& held) const {
+std::byte* TileLoop::fetch(size_t operand, std::byte* first, int64_t position, int64_t count,
+                           Gathered& held) const {
   const Stream& stream = strided_[operand];
   const StridedLoop& loop = *loop_;
   const IntArrayRef strides = loop.strides(operand);
   const int64_t column = position % loop.sizes()[0];
   std::byte* tile = held.tile;
   if (strides[0] == 1 && column + count <= loop.sizes()[0]) {
+    if (strides.size() == 2) return first + (position / loop.sizes()[0] * strides[1] + column) * stream.width;
     loop.for_each_run<1>(
         position, position + 1,
-        [&](const auto& offset, int64_t /*count*/) { tile = stream.data + offset[0] * stream.width; },
-        operand);
+        [&](const auto& offset, int64_t /*count*/) { tile = first + offset[0] * stream.width; }, operand);
     return tile;
   }
   if (repeats_one_row(operand) && held.column == column && held.count >= count) return tile;
@@ -186,7 +208,7 @@ std::byte* TileLoop::fetch(size_t operand, int64_t position, int64_t count, Gath
     loop.for_each_run<1>(
         position, position + count,
         [&](const auto& offset, int64_t length) {
-          const T* source = reinterpret_cast<const T*>(stream.data) + offset[0];
+          const T* source = reinterpret_cast<const T*>(first) + offset[0];
           T* run = std::exchange(next, next + length);
           strides[0] == 0 ? fill_lines(run, *source, length) : gather_run(run, source, strides[0], length);
         },

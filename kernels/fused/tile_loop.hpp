@@ -13,7 +13,7 @@ inline constexpr size_t kWidestElement = 16;
 /// Repeats one element. It writes whole cache lines, so the last may run past `count`.
 void splat(std::byte* tile, const std::byte* value, size_t width, int64_t count);
 
-/// A program bound to its operands: where each register lies for each tile.
+/// A program laid out for the sizes and strides of its operands: where each register lies for each tile.
 class TileLoop {
  public:
   using Registers = core::SmallVector<std::byte*, 32>;
@@ -22,15 +22,15 @@ class TileLoop {
   explicit TileLoop(const TileRun& run);
 
   int64_t count() const { return count_; }
-  /// Calls `after_tile` once the instructions have run on each tile.
-  void run_range(int64_t begin, int64_t end, AfterTile after_tile) const;
+  /// Takes the address of each input and output. Calls `after_tile` once the instructions have run on each
+  /// tile.
+  void run_range(std::byte* const* addresses, int64_t begin, int64_t end, AfterTile after_tile) const;
 
  private:
   // A register that moves through memory with the tile.
   struct Stream {
     uint16_t index;
     uint16_t width;
-    std::byte* data;
   };
   using Streams = core::SmallVector<Stream, 16>;
 
@@ -44,12 +44,14 @@ class TileLoop {
   static Stream stream(size_t index, const Tensor& tensor);
   bool is_beyond_cache() const;
   bool repeats_one_row(size_t operand) const;
-  void choose_tile();
-  void choose_strip();
+  void choose_tile(bool writes_rows);
+  void choose_strip(const TileRun& run);
+  void lay_out_scratch(const TileRun& run);
   int64_t tile_length(int64_t position) const;
-  std::byte* fetch(size_t operand, int64_t position, int64_t count, Gathered& held) const;
+  std::byte* fetch(size_t operand, std::byte* first, int64_t position, int64_t count, Gathered& held) const;
 
-  const TileRun& run_;
+  ArrayRef<Instruction> instructions_;
+  const StripProgram* strips_;
   int64_t count_;
   int64_t tile_ = 0, strip_ = 0;
   int64_t shortest_row_ = 0;  // Shorter rows share a tile.
@@ -58,6 +60,7 @@ class TileLoop {
   // How many bytes each register moves from one strip to the next. One that stays holds a single strip.
   core::SmallVector<int64_t, 32> advances_;
   core::SmallVector<uint16_t, 16> distant_;
+  core::SmallVector<int64_t, 32> scratch_offsets_;  // Of each register, and last of the end.
 };
 
 }  // namespace eagre::kernels

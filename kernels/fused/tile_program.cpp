@@ -1,5 +1,7 @@
 #include "kernels/fused/tile_program.hpp"
 
+#include <numeric>
+
 #include "core/memory/allocator.hpp"
 #include "core/threads/parallel.hpp"
 #include "eagre/runtime.hpp"
@@ -13,10 +15,27 @@ namespace {
 using core::impl;
 using Registers = TileLoop::Registers;
 
+Registers addresses_of(const TileRun& run) {
+  Registers addresses;
+  for (size_t i = 0; i < run.inputs.size(); ++i) addresses.push_back(core::data<std::byte>(run.inputs[i]));
+  for (const TileOutput& output : run.outputs)
+    addresses.push_back(output.tensor == nullptr ? nullptr : core::data<std::byte>(*output.tensor));
+  return addresses;
+}
+
+constexpr auto kNothingMore = [](const Registers& /*registers*/, int64_t /*position*/, int64_t /*count*/) {};
+
+Instruction instruction_of(ir::ElementKernel kernel, size_t inputs) {
+  Instruction instruction{.kernel = kernel, .result = static_cast<uint16_t>(inputs)};
+  std::iota(instruction.operands.begin(), instruction.operands.begin() + inputs, 0);
+  return instruction;
+}
+
 // Adds in the order of `sum_middle`, so that fusing a sum does not change a bit of it.
 void run_with_sums(const TileRun& run, const TileLoop& loop, int64_t columns) {
   const int64_t block = kSumBlockRows * columns;
   const int64_t blocks = core::ceil_div(loop.count(), block);
+  const Registers addresses = addresses_of(run);
   core::SmallVector<Tensor, 4> partials(run.outputs.size());
   for (size_t i = 0; i < partials.size(); ++i) {
     if (run.outputs[i].column_sums == nullptr) continue;
@@ -25,7 +44,7 @@ void run_with_sums(const TileRun& run, const TileLoop& loop, int64_t columns) {
   }
   core::parallel_for(blocks, core::grain_for(block * std::ssize(run.instructions)),
                      [&](int64_t first, int64_t last) {
-                       loop.run_range(first * block, std::min(last * block, loop.count()),
+                       loop.run_range(addresses.data(), first * block, std::min(last * block, loop.count()),
                                       [&](const Registers& registers, int64_t position, int64_t count) {
                                         for (size_t i = 0; i < partials.size(); ++i) {
                                           if (partials[i].defined())
@@ -92,12 +111,27 @@ void run_tiles(const TileRun& run) {
   }
   if (try_run_directly(run, count)) return;
   const TileLoop loop(run);
-  core::parallel_for(loop.count(), core::kTaskElements / std::min<int64_t>(std::ssize(run.instructions), 4),
-                     [&](int64_t begin, int64_t end) {
-                       loop.run_range(
-                           begin, end,
-                           [](const Registers& /*registers*/, int64_t /*position*/, int64_t /*count*/) {});
-                     });
+  const Registers addresses = addresses_of(run);
+  core::parallel_for(
+      loop.count(), core::kTaskElements / std::min<int64_t>(std::ssize(run.instructions), 4),
+      [&](int64_t begin, int64_t end) { loop.run_range(addresses.data(), begin, end, kNothingMore); });
+}
+
+BoundKernel bind_tiles(const TileRun& run) {
+  return [loop = TileLoop(run)](std::byte* const* addresses, core::Storage* /*weight*/) {
+    loop.run_range(addresses, 0, loop.count(), kNothingMore);
+  };
+}
+
+BoundKernel bind_element_kernel(ir::ElementKernel kernel, ir::Inputs inputs, const Tensor& output) {
+  const auto instruction = std::make_shared<const Instruction>(instruction_of(kernel, inputs.size()));
+  const TileLoop loop({.instructions = *instruction,
+                       .sizes = impl(output).sizes,
+                       .inputs = inputs,
+                       .outputs = TileOutput{.tensor = &output}});
+  return [instruction, loop](std::byte* const* addresses, core::Storage* /*weight*/) {
+    loop.run_range(addresses, 0, loop.count(), kNothingMore);
+  };
 }
 
 void run_element_kernel(ir::ElementKernel kernel, ir::Inputs inputs, const Tensor& output) {
@@ -119,9 +153,7 @@ void run_element_kernel(ir::ElementKernel kernel, ir::Inputs inputs, const Tenso
 
   std::array<Tensor, kMaxOperands> reordered;
   std::array<const Tensor*, kMaxOperands> items{};
-  Instruction instruction{.kernel = kernel, .result = static_cast<uint16_t>(inputs.size())};
   for (size_t i = 0; i < inputs.size(); ++i) {
-    instruction.operands[i] = static_cast<uint16_t>(i);
     items[i] = &inputs[i];
     if (!crosses_cache_lines(impl(inputs[i]), result)) continue;
     reordered[i] = core::placeholder_like(inputs[i]);
@@ -129,7 +161,7 @@ void run_element_kernel(ir::ElementKernel kernel, ir::Inputs inputs, const Tenso
     copy(reordered[i], inputs[i]);
     items[i] = &reordered[i];
   }
-  run_tiles({.instructions = instruction,
+  run_tiles({.instructions = instruction_of(kernel, inputs.size()),
              .sizes = result.sizes,
              .strides = result.contiguous ? IntArrayRef() : IntArrayRef(result.strides),
              .inputs = {items.data(), inputs.size()},

@@ -3,13 +3,15 @@
 #pragma once
 
 #include "kernels/fused/instruction.hpp"
+#include "kernels/loop/bound_kernel.hpp"
 
 namespace eagre::kernels {
 
 class StripProgram;
 
 struct TileOutput {
-  /// Dense, with the shape and the order of the index space. Null if the value is only summed.
+  /// With the shape and the order of the index space. It is dense, or else a window of a row-major array,
+  /// whose rows are then written one at a time. Null if the value is only summed.
   const Tensor* tensor = nullptr;
   /// If not null, a row-major tensor that receives the sum of the value over the leading dimensions.
   const Tensor* column_sums = nullptr;
@@ -20,6 +22,7 @@ struct TileRun {
   /// If not null, the same instructions in a form that runs each tile a strip at a time.
   const StripProgram* strips = nullptr;
   size_t temporaries = 0;
+  size_t widest_temporary = 0;  ///< In bytes for each element.
   IntArrayRef sizes;
   /// The strides of the outputs, or none for row-major.
   IntArrayRef strides;
@@ -29,11 +32,14 @@ struct TileRun {
 };
 
 void run_tiles(const TileRun& run);
+/// For a run without sums, on one thread. The kernel refers to the instructions and the strips.
+BoundKernel bind_tiles(const TileRun& run);
 
 /// Whether `run_tiles` can take column sums over this space at no loss of parallelism.
 bool sums_columns_well(int64_t rows, int64_t columns);
 
 /// Runs one loop over broadcast `inputs` into the dense `output`.
 void run_element_kernel(ir::ElementKernel kernel, ir::Inputs inputs, const Tensor& output);
+BoundKernel bind_element_kernel(ir::ElementKernel kernel, ir::Inputs inputs, const Tensor& output);
 
 }  // namespace eagre::kernels

@@ -83,6 +83,12 @@ void fold_middle(Fold fold, const Tensor& output, const Tensor& input, int64_t o
       .run(core::data<std::byte>(output), core::data<std::byte>(input), outer, length, inner);
 }
 
+BoundKernel bind_fold(Fold fold, Dtype dtype, int64_t outer, int64_t length, int64_t inner) {
+  return [=, tree = Tree(fold, dtype)](std::byte* const* addresses, core::Storage* /*weight*/) {
+    tree.run(addresses[1], addresses[0], outer, length, inner);
+  };
+}
+
 void locate_in_middle(const Tensor& indices, const Tensor& values, const Tensor& input, int64_t outer,
                       int64_t length, int64_t inner) {
   // Only columns can be shared out here, so the bands are narrower.

@@ -3,7 +3,7 @@
 // output.
 #pragma once
 
-#include "eagre/tensor.hpp"
+#include "kernels/loop/bound_kernel.hpp"
 
 namespace eagre::kernels {
 
@@ -13,6 +13,9 @@ enum class Fold : uint8_t { Sum, SumOfSquares, Product, Largest, Smallest };
 
 void fold_middle(Fold fold, const Tensor& output, const Tensor& input, int64_t outer, int64_t length,
                  int64_t inner);
+
+/// That for operands of `dtype`: the input, then the output.
+BoundKernel bind_fold(Fold fold, Dtype dtype, int64_t outer, int64_t length, int64_t inner);
 
 /// Finds where each of `values` first occurs along the middle. Each does occur, and NaN matches NaN.
 void locate_in_middle(const Tensor& indices, const Tensor& values, const Tensor& input, int64_t outer,

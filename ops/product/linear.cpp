@@ -13,7 +13,6 @@ namespace {
 
 using core::impl;
 
-int64_t row_count(const Tensor& x) { return core::product(leading_sizes(x, 1)); }
 int64_t row_length(const Tensor& x) { return impl(x).sizes.back(); }
 
 // The rows of each sample, as a batch of matrices.
@@ -32,6 +31,8 @@ class Rows {
     header_ = &impl(copy_);
     stride_ = row_length(x);
   }
+
+  bool is_copy() const { return copy_.defined(); }
 
   template <class T>
   kernels::Matrix<const T> matrix() const {
@@ -90,16 +91,21 @@ struct Linear final : Primitive {
     const Tensor& bias = copy.defined() ? copy : given;
     core::allocate(outputs[0]);
     visit_factor(impl(x).dtype, [&]<class T>() {
-      const auto matrix = matrix_at<const T>(call.inputs[1], 0);
-      kernels::gemm<T>({.rows = row_count(x),
-                        .columns = output_size(call),
-                        .depth = row_length(x),
-                        .left = rows.matrix<T>(),
-                        .right = is_transposed(call) ? matrix.transposed() : matrix,
-                        .result = {core::data<T>(outputs[0]), output_size(call)},
-                        .addend = {bias.defined() ? core::data<T>(bias) : nullptr}},
-                       impl(call.inputs[1]).storage.get());
+      kernels::gemm(product<T>(call, rows, bias, outputs[0]), impl(call.inputs[1]).storage.get());
     });
+  }
+
+  template <class T>
+  static kernels::Gemm<T> product(const Call& call, const Rows& rows, const Tensor& bias,
+                                  const Tensor& result) {
+    const auto matrix = matrix_at<const T>(call.inputs[1], 0);
+    return {.rows = row_count(call.inputs[0]),
+            .columns = output_size(call),
+            .depth = row_length(call.inputs[0]),
+            .left = rows.matrix<T>(),
+            .right = is_transposed(call) ? matrix.transposed() : matrix,
+            .result = {core::data<T>(result), output_size(call)},
+            .addend = {bias.defined() ? core::data<T>(bias) : nullptr}};
   }
 
   void gradient(const Backward& backward) const override {
@@ -164,15 +170,21 @@ struct ContractRows final : Primitive {
     const Rows left(a);
     const Rows right(b);
     visit_factor(impl(a).dtype, [&]<class T>() {
-      const kernels::Matrix<T> result{core::data<T>(memory), row_length(b)};
-      kernels::gemm<T>({.rows = row_length(a),
-                        .columns = row_length(b),
-                        .depth = row_count(a),
-                        .left = left.matrix<T>().transposed(),
-                        .right = right.matrix<T>(),
-                        .result = result,
-                        .addend = accumulates ? result : kernels::Matrix<T>()});
+      kernels::Gemm<T> terms = product<T>(a, left, b, right, memory);
+      if (accumulates) terms.addend = terms.result;
+      kernels::gemm(terms);
     });
+  }
+
+  template <class T>
+  static kernels::Gemm<T> product(const Tensor& a, const Rows& left, const Tensor& b, const Rows& right,
+                                  const Tensor& memory) {
+    return {.rows = row_length(a),
+            .columns = row_length(b),
+            .depth = row_count(a),
+            .left = left.matrix<T>().transposed(),
+            .right = right.matrix<T>(),
+            .result = {core::data<T>(memory), row_length(b)}};
   }
 
   bool batch(Batching& batching) const override {
@@ -182,9 +194,44 @@ struct ContractRows final : Primitive {
   }
 };
 
+template <class T>
+kernels::BoundKernel bound(const kernels::Gemm<T>& model, bool is_linear) {
+  return [model, is_linear](std::byte* const* addresses, core::Storage* weight) {
+    kernels::Gemm<T> product = model;
+    product.left.data = reinterpret_cast<const T*>(addresses[0]);
+    product.right.data = reinterpret_cast<const T*>(addresses[1]);
+    if (model.addend.data != nullptr) product.addend.data = reinterpret_cast<const T*>(addresses[2]);
+    product.result.data = reinterpret_cast<T*>(addresses[is_linear ? 3 : 2]);
+    kernels::gemm(product, is_linear ? weight : nullptr);
+  };
+}
+
 }  // namespace
 
 const Primitive& contract_rows_primitive() { return kPrimitive<ContractRows>; }
+
+int64_t row_count(const Tensor& x) { return core::product(leading_sizes(x, 1)); }
+
+bool is_row_product(const Primitive& primitive) {
+  return &primitive == &kPrimitive<Linear> || &primitive == &kPrimitive<ContractRows>;
+}
+
+kernels::BoundKernel bind_row_product(const Call& call, const Tensor& result) {
+  const Tensor& a = call.inputs[0];
+  const Tensor& b = call.inputs[1];
+  const Rows left(a);
+  if (left.is_copy() || a.dtype() < kFloat32 || a.dtype() != b.dtype()) return {};
+  return core::visit_float("matmul", a.dtype(), [&]<class T>() -> kernels::BoundKernel {
+    if (&call.primitive == &kPrimitive<Linear>) {
+      const Tensor& bias = call.inputs[2];
+      return bias.defined() && !impl(bias).contiguous
+                 ? nullptr
+                 : bound(Linear::product<T>(call, left, bias, result), true);
+    }
+    const Rows right(b);
+    return right.is_copy() ? nullptr : bound(ContractRows::product<T>(a, left, b, right, result), false);
+  });
+}
 
 Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, const Tensor& bias) {
   if (is_complex(impl(x).dtype)) [[unlikely]] {

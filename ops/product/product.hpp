@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/primitive.hpp"
+#include "kernels/loop/bound_kernel.hpp"
 
 namespace eagre::ops {
 
@@ -12,12 +13,20 @@ namespace eagre::ops {
 /// Applies that primitive: `x @ matrix + bias`, with the matrix transposed if asked.
 Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, const Tensor& bias = {});
 
+/// How many rows it sees in `x`: the product of all its sizes but the last.
+int64_t row_count(const Tensor& x);
+
 /// The sum over all leading dimensions of `outer(a[..., :], b[..., :])`: for matrices, `a.T @ b`.
 /// So the sum of several calls is one call on their concatenated rows.
 Tensor contract_rows(const Tensor& a, const Tensor& b);
 
 /// Inputs: a and b, with equal leading sizes. It has no attributes, and it implements `accumulate`.
 const ir::Primitive& contract_rows_primitive();
+
+/// Whether it is the primitive of `multiply_rows` or of `contract_rows`.
+bool is_row_product(const ir::Primitive& primitive);
+/// The kernel of such a call, for operands laid out like these. Empty if one would have to be copied.
+kernels::BoundKernel bind_row_product(const ir::Call& call, const Tensor& result);
 
 /// `a @ b` for equal batches of matrices, either of which may be read transposed.
 Tensor batched_product(const Tensor& a, bool transpose_a, const Tensor& b, bool transpose_b);

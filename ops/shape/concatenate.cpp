@@ -102,6 +102,9 @@ int64_t split_dim(std::string_view op, const Tensor& self, int64_t dim) {
 bool is_neutral(const Tensor& tensor) { return tensor.dim() == 1 && tensor.numel() == 0; }
 
 }  // namespace
+
+const Primitive& cat_primitive() { return kPrimitive<Join>; }
+
 }  // namespace ops
 
 std::vector<Tensor> split_with_sizes(const Tensor& self, IntArrayRef split_sizes, int64_t dim) {

@@ -24,6 +24,7 @@ Tensor spread(const Tensor& reduced, core::DimSet dropped, const Tensor& shape);
 
 /// For graph rewrites.
 const ir::Primitive& shape_of_primitive();
+const ir::Primitive& cat_primitive();
 const ir::Primitive& reshape_primitive();
 const ir::Primitive& expand_primitive();
 const ir::Primitive& permute_primitive();
