@@ -1,6 +1,7 @@
 // Products in the forms that gradient rules use. Transposes are flags, so no rule makes or records a view.
 #pragma once
 
+#include "core/tensor_impl.hpp"
 #include "ir/primitive.hpp"
 #include "kernels/loop/bound_kernel.hpp"
 
@@ -36,5 +37,11 @@ Tensor complex_product(const Tensor& a, const Tensor& b);
 
 /// Repeats `matrices` so that the sizes before their last two are `batch`.
 Tensor expand_batch(const Tensor& matrices, IntArrayRef batch);
+
+/// The rows of a tensor that is read as a matrix, with its last dimension for columns.
+inline int64_t row_count(const Tensor& x) {
+  const IntArrayRef sizes = core::impl(x).sizes;
+  return core::product(sizes.slice(0, sizes.size() - 1));
+}
 
 }  // namespace eagre::ops
