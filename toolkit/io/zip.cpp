@@ -15,6 +15,9 @@ constexpr uint16_t kDate = 0x21;
 constexpr size_t kMaxNameBytes = 0xFFFF;
 // libzip writes 8 KiB at a time, which are gathered to spare system calls.
 constexpr size_t kWriteBlock = 1U << 20U;
+// PyTorch and NumPy can map a member in place of reading it, and then compute on it where it lies.
+constexpr uint64_t kAlignment = 64;
+constexpr uint16_t kPaddingField = 0x4246;  // The extra field that PyTorch pads with.
 
 using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
 
@@ -121,7 +124,19 @@ class Source {
   std::exception_ptr thrown_;
 };
 
-bool add_member(zip_t* archive, const ZipContents& member) {
+// Moves `position` past the member, and returns the padding in its header that aligns its contents.
+uint16_t place(const ZipContents& member, uint64_t& position) {
+  constexpr uint64_t kHeader = 30, kFieldHeader = 4, kZip64Field = 20;
+  uint64_t size = 0;
+  for (const std::string_view part : member.parts) size += part.size();
+  position += kHeader + member.name.size() + kFieldHeader + (size > UINT32_MAX ? kZip64Field : 0);
+  const auto padding = static_cast<uint16_t>(-position % kAlignment);
+  position += padding + size;
+  return padding;
+}
+
+bool add_member(zip_t* archive, const ZipContents& member, uint16_t padding) {
+  static constexpr uint8_t kZeros[kAlignment]{};
   std::vector<zip_buffer_fragment_t> fragments;
   for (const std::string_view part : member.parts) {
     // libzip only reads them.
@@ -133,7 +148,9 @@ bool add_member(zip_t* archive, const ZipContents& member) {
   const zip_int64_t index = zip_file_add(archive, member.name.c_str(), source, ZIP_FL_ENC_UTF_8);
   if (index < 0) zip_source_free(source);
   return index >= 0 && zip_set_file_compression(archive, index, ZIP_CM_STORE, 0) == 0 &&
-         zip_file_set_dostime(archive, index, 0, kDate, 0) == 0;
+         zip_file_set_dostime(archive, index, 0, kDate, 0) == 0 &&
+         zip_file_extra_field_set(archive, index, kPaddingField, ZIP_EXTRA_FIELD_NEW, kZeros, padding,
+                                  ZIP_FL_LOCAL) == 0;
 }
 
 }  // namespace
@@ -234,10 +251,11 @@ void write_zip(AtomicFile& output, const std::vector<ZipContents>& members) {
   Source source(output);
   Archive archive = source.open();
   if (!archive) output.fail(source.explain(source.error()));
+  uint64_t position = 0;
   for (const ZipContents& member : members) {
     if (member.name.size() > kMaxNameBytes || member.name.find('\0') != std::string::npos)
       output.fail("the name " + quote(member.name) + " is too long for a ZIP archive, or holds a zero byte");
-    if (!add_member(archive.get(), member))
+    if (!add_member(archive.get(), member, place(member, position)))
       output.fail("member " + quote(member.name) + ": " + source.explain(zip_get_error(archive.get())));
   }
   zip_t* const closing = archive.release();

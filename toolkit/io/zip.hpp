@@ -37,7 +37,7 @@ struct ZipContents {
   std::vector<std::string_view> parts;
 };
 
-/// Writes an archive of uncompressed members.
+/// Writes an archive of uncompressed members, each of which begins at a multiple of 64 bytes.
 void write_zip(AtomicFile& output, const std::vector<ZipContents>& members);
 
 }  // namespace eagre::io

@@ -247,6 +247,7 @@ TEST_CASE("no row or empty cell near the top of a table goes missing") {
   const std::vector<std::pair<std::string, std::string>> doubts{
       {"country,2019,2020\nA,1500,1700\nB,1900,2500\n", "look like a header"},
       {"country,2019,2020\nA,7,8.5\nB,19.5,3\n", "look like a header"},
+      {"id,1,2,3\nA,7,3,9\nB,4,8,1\n", "look like a header"},
       {"a,b\n1,2\n3,4\n\nw,x,y,z\n1,2,3,4\n5,6,7,8\n9,1,2,3\n", "line 1 fills 2 of 4"},
       {"# 1 fan,5\nhello,6\nbye,7\n", "a row to quote"},
       {"# Source: WB, May, v2\ncountry,2019,2020\nA,1.5,2.5\n", "line 1 may be a note"},

@@ -127,6 +127,16 @@ TEST_CASE("a buffer that cannot be written stops a load before it begins") {
   CHECK(is_same_state(target.state_view(), before));
 }
 
+TEST_CASE("the storages of a PyTorch file are aligned, so that it can be mapped") {
+  const TemporaryFolder folder;
+  StateDict tensors{{"empty", zeros(0)}};
+  for (int count = 4; count < 68; ++count) tensors[std::to_string(count)] = full(count, 128 + count, kUInt8);
+  io::write_weights(folder / "x.pt", tensors);
+  const std::string bytes = contents_of(folder / "x.pt");
+  for (int count = 4; count < 68; ++count)
+    CHECK(bytes.find(std::string(count, static_cast<char>(128 + count))) % 64 == 0);
+}
+
 TEST_CASE("a tied tensor can be written once") {
   const TemporaryFolder folder;
   Tied source(3), target(3);
@@ -152,12 +162,13 @@ TEST_CASE("a model that skips its initialisation draws nothing, and holds NaN un
 
 TEST_CASE("a large model is loaded in little memory, and wholly or not at all", "[long]") {
   const TemporaryFolder folder;
-  const Tied source(2100);
-  Tied target(2100);
+  constexpr int64_t kRows = kIsSanitized ? 300 : 2100;
+  const Tied source(kRows);
+  Tied target(kRows);
   const StateDict before = target.state_dict();
 
   StateDict untied = source.state_dict();
-  untied["head.weight"][2099][1023] += 1;
+  untied["head.weight"][-1][-1] += 1;
   io::write_weights(folder / "untied.pt", untied);
   CHECK_THROWS_WITH(io::load_weights(folder / "untied.pt", target), ContainsSubstring("whose values differ"));
   io::save_weights(folder / "x.pt", source);

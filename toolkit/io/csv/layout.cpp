@@ -82,8 +82,14 @@ std::vector<double> rising_numbers(const Record& row) {
   return numbers;
 }
 
-// Columns are named by positions from 0, by years above other values, and by steps such as wavelengths:
-// integers above fractions, or a long rise that no other row has.
+// Whether there are `least` rising numbers or more, and they count from `first`.
+bool counts_from(double first, int64_t least, const std::vector<double>& steps) {
+  return std::ssize(steps) >= least && steps[0] == first && steps[1] == first + 1 &&
+         steps.back() + 1 == first + std::ssize(steps);
+}
+
+// Columns are named by positions from 0, or from 1 after a column of names, by years above other values, and
+// by steps such as wavelengths: integers above fractions, or a long rise that no other row has.
 bool has_numbered_names(Rows rows) {
   if (rows.size() == 1 || std::ranges::count(rows, rows[0].cells, &Record::cells) > 1) return false;
   const auto only_names_are = [&](bool (*is)(Cell)) {
@@ -93,7 +99,7 @@ bool has_numbered_names(Rows rows) {
   };
   const std::vector<double> steps = rising_numbers(rows[0]);
   const auto rises_too = [&](const Record& row) { return rising_numbers(row).size() == steps.size(); };
-  return (steps.size() > 1 && steps[0] == 0 && steps[1] == 1 && steps.back() + 1 == std::ssize(steps)) ||
+  return counts_from(0, 2, steps) || (counts_from(1, 3, steps) && !is_number(rows[0].cells[0])) ||
          only_names_are(is_year) ||
          ((steps.size() > 1 || steps == std::vector{0.0}) && only_names_are(is_whole)) ||
          (steps.size() >= kLongRise && std::ranges::none_of(rows.subspan(1), rises_too));
