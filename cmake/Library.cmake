@@ -53,6 +53,10 @@ eagre_use_runtime_directories(eagre_objects BUILD_INTERFACE ${eagre_runtime_dire
 
 eagre_sources(kernel_sources kernels)
 set_property(SOURCE ${kernel_sources} ${elementwise_batches} PROPERTY COMPILE_OPTIONS $<${eagre_optimised}:-O3>)
+# With a precompiled header made at -O2, g++ silently leaves out much of -O3.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set_property(SOURCE ${kernel_sources} ${elementwise_batches} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 eagre_add_library(eagre eagre eagre_objects)
 target_link_libraries(eagre PRIVATE $<BUILD_INTERFACE:eagre_dependencies>)

@@ -9,13 +9,20 @@ if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE} ${inherited_options}" MATCHES 
   add_compile_options(-fno-fast-math)
 endif()
 
-# Precompiling these nearly halves the time of a typical source. A compiler cache does better still, and works
-# poorly with precompiled headers.
+# Precompiling these nearly halves the time of a typical source. A compiler cache has to be set up for that, as the
+# scripts do for ccache and g++.
 set(eagre_standard_headers
   <algorithm> <array> <atomic> <cmath> <functional> <map> <memory> <numeric> <optional> <span> <string> <vector>)
-if(CMAKE_CXX_COMPILER_LAUNCHER)
+if(CMAKE_CXX_COMPILER_LAUNCHER AND NOT (PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU"))
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 endif()
+
+# For a directory that precompiles Eagre's own headers. ccache would overlook a change to their macros.
+macro(eagre_bypass_compiler_cache)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    set(CMAKE_CXX_COMPILER_LAUNCHER "")
+  endif()
+endmacro()
 
 # Sets `result` to the C++ sources in and below the folders that follow.
 function(eagre_sources result)

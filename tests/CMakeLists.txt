@@ -1,3 +1,5 @@
+eagre_bypass_compiler_cache()
+
 add_library(eagre_test_base INTERFACE)
 target_include_directories(eagre_test_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_compile_definitions(eagre_test_base INTERFACE
@@ -55,6 +57,17 @@ foreach(level baseline avx2)
   set_tests_properties(kernels-${level} ops-${level} PROPERTIES ENVIRONMENT EAGRE_SIMD=${level})
 endforeach()
 
+# Without AVX-512, AVX2 is the best level, at which they have run already.
+if(TEST ops-avx2 AND EXISTS /proc/cpuinfo)
+  file(STRINGS /proc/cpuinfo avx512 REGEX " avx512f ")
+  if(NOT avx512)
+    set_tests_properties(kernels-avx2 ops-avx2 PROPERTIES DISABLED ON)
+  endif()
+endif()
+
+# scripts/sanitize gives this program the ordinary library, whose slabs hide their pointers from the search for leaks.
+set_tests_properties(api PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
+
 target_compile_definitions(test-nn PRIVATE
   EAGRE_COMPILER="${CMAKE_CXX_COMPILER}" EAGRE_HEADERS="${PROJECT_SOURCE_DIR}/include")
 # The objects, since the library would bring a second copy of Eagre with it.
@@ -69,6 +82,7 @@ if(TARGET test-conformance)
 endif()
 if(TARGET test-distributed)
   target_link_libraries(test-distributed PRIVATE eagre_distributed_objects)
+  set_target_properties(test-distributed PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)  # MPI's flags do not suit it.
   target_compile_definitions(test-distributed PRIVATE
     EAGRE_MPIEXEC="${MPIEXEC_EXECUTABLE}" EAGRE_ON_THIS_HOST="${PROJECT_SOURCE_DIR}/scripts/lib/on-this-host")
 endif()

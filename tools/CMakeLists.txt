@@ -1,3 +1,5 @@
+eagre_bypass_compiler_cache()
+
 eagre_sources(sources conformance)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 

@@ -14,8 +14,8 @@ debian_libraries=(libdnnl-dev libtbb-dev libeigen3-dev libhwy-dev zlib1g-dev lib
 debian_mpi=(libopenmpi-dev openmpi-bin)
 oldest_cmake=3.25
 
-# Lets ccache share objects between the trees of a checkout.
-export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root}
+# Lets ccache share objects between the trees of a checkout, and take those that use a precompiled header.
+export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root} CCACHE_SLOPPINESS=${CCACHE_SLOPPINESS:-pch_defines,time_macros}
 
 has_recent_cmake() {
   has cmake && printf '%s\n' "$oldest_cmake" "$(cmake --version | sed -n '1s/.* //p')" | sort -C -V
