@@ -196,13 +196,14 @@ TEST_CASE("ops with tens of thousands of operands leave the plans of other cells
   int64_t planned = 0;
   for (int step = 0; step < 3; ++step) {
     planned = stats().planned_records;
-    CHECK(cat(std::vector<Tensor>(60'000 + step, w)).requires_grad());
+    CHECK(cat(std::vector<Tensor>(60'000 / kSlowdown + step, w)).requires_grad());
     Tensor h = w;
     for (int i = 0; i < 20; ++i) h = h + w;
     CHECK(autograd::grad(h, w)[0].item<double>() == 21);
   }
   CHECK(stats().planned_records > planned);
-  CHECK(autograd::grad(cat(std::vector<Tensor>(5000, w)).sum(), w)[0].item<double>() == 5000);
+  constexpr int kCopies = 5000 / kSlowdown;
+  CHECK(autograd::grad(cat(std::vector<Tensor>(kCopies, w)).sum(), w)[0].item<double>() == kCopies);
 }
 
 TEST_CASE("whatever converts to a tensor is an operand") {

@@ -159,6 +159,7 @@ TEST_CASE("every op of the table refuses complex operands, or has the right valu
     }
     ++accepting;
     CHECK(allclose(result.to(kComplex128), op.run(reals).to(kComplex128), 1e-9, 1e-9));
+    if (!op.is_sampled(16)) continue;
     for (size_t i = reals.size(); i < parts.size(); ++i) parts[i].uniform_(0.05, 0.2);
     for (const Tensor& part : parts) part.requires_grad_(part.is_floating_point());
     CHECK(autograd::gradcheck(run, parts));

@@ -29,10 +29,13 @@ TEST_CASE("a tensor that cannot be allocated is an error, after which others can
 TEST_CASE("a tensor of more than 2^31 elements works", "[large][long]") {
   constexpr int64_t kColumns = int64_t{1} << 16U;
   constexpr int64_t kRows = (int64_t{1} << 15U) + 1;
-  const Tensor x = full({kRows, kColumns}, 1, kUInt8);
+  const Tensor x = empty({kRows, kColumns}, kUInt8);
   REQUIRE(x.numel() > INT32_MAX);
+  // The last columns reach as far into memory as the whole.
+  const Tensor written = kIsSanitized ? x.slice(1, -3) : x;
+  written.fill_(1);
   x[-1][-1] = 40;
-  x.add_(2);
+  written.add_(2);
   x.select(1, -1).mul_(2);
   CHECK(numbers(x.flatten().slice(0, -2)) == Numbers{3, 84});
   CHECK(x.data_ptr<uint8_t>()[x.numel() - 1] == 84);

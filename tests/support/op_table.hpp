@@ -80,6 +80,9 @@ struct OpCase {
 
   /// Whether the result has gradients with respect to the floating-point inputs.
   bool differentiable() const;
+
+  /// Whether the slowest checks take this op: every op, or under sanitizers one in `share`, by its name.
+  bool is_sampled(unsigned share) const;
 };
 
 const std::vector<OpCase>& cases();

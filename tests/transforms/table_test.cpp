@@ -156,7 +156,7 @@ int64_t records_differentiated() { return stats().planned_records + stats().unpl
 
 TEST_CASE("jvp agrees with vjp for every op", "[long]") {
   for (const OpCase& op : op_table::cases()) {
-    if (!op.differentiable()) continue;
+    if (!op.is_sampled(8) || !op.differentiable()) continue;
     INFO(op.name);
     const Tensors inputs = op.inputs();
     // Both are `u . J v`.
@@ -178,7 +178,7 @@ TEST_CASE("vmap agrees with a loop for every op, and so do gradients inside and 
         continue;
       }
       CHECK(close(by_vmap(function, mapped)(inputs), by_loop(function, mapped)(inputs)));
-      if (!is_differentiable) continue;
+      if (!is_differentiable || !op.is_sampled(32)) continue;
       CHECK(close(reverse_mode(by_vmap(function, mapped))(inputs),
                   reverse_mode(by_loop(function, mapped))(inputs)));
       const Function gradient = reverse_mode(function);
@@ -190,7 +190,7 @@ TEST_CASE("vmap agrees with a loop for every op, and so do gradients inside and 
 TEST_CASE("second derivatives pass through vmap for every op", "[long]") {
   for (const OpCase& op : op_table::cases()) {
     const Flags mapped(op.operands.size(), true);
-    if (!op.differentiable() || op.operands.empty() || is_refused(op, mapped)) continue;
+    if (!op.is_sampled(64) || !op.differentiable() || op.operands.empty() || is_refused(op, mapped)) continue;
     INFO(op.name);
     const Tensors inputs = operands(op, mapped);
     const Function gradient = reverse_mode(as_function(op));
@@ -204,7 +204,7 @@ TEST_CASE("second derivatives pass through vmap for every op", "[long]") {
 TEST_CASE("no differentiable op, nor its gradient, makes vmap loop", "[long]") {
   for (const OpCase& op : op_table::cases()) {
     const Flags mapped = floating(op.inputs());
-    if (!op.differentiable() || op.operands.empty() || is_refused(op, mapped)) continue;
+    if (!op.is_sampled(32) || !op.differentiable() || op.operands.empty() || is_refused(op, mapped)) continue;
     INFO(op.name);
     const auto records_for = [&](int64_t samples) {
       const int64_t before = records_differentiated();

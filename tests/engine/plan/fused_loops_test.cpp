@@ -35,6 +35,9 @@ std::vector<Tensor> random_chain(unsigned seed, std::vector<Tensor> values) {
   return {full, any() * 2, (full * recent()).sum(0)};
 }
 
+// A count of floats: four times what the cache holds, or under sanitizers just over.
+int64_t beyond_the_cache() { return core::level2_cache_bytes() / (kIsSanitized ? 3 : 1); }
+
 void check_chains(IntArrayRef sizes, unsigned seeds) {
   manual_seed(0);
   for (unsigned seed = 0; seed < seeds; ++seed) {
@@ -56,13 +59,13 @@ TEST_CASE("a fused loop gives the bits of its ops, with or without whole strips"
 }
 
 TEST_CASE("so does one that sums columns and reads from beyond the cache", "[long]") {
-  check_chains({600, 24}, 8);
-  check_chains({core::level2_cache_bytes() / 1500, 1500}, 6);
+  check_chains({600, 24}, kIsSanitized ? 2 : 8);
+  check_chains({beyond_the_cache() / 1500, 1500}, kIsSanitized ? 1 : 6);
 }
 
 TEST_CASE("an op beyond the cache repeats a row, a column or a number in the right places", "[long]") {
   const int64_t columns = GENERATE(7, 1000, 70'001);
-  const Tensor x = randn({core::level2_cache_bytes() / columns + 1, columns});
+  const Tensor x = randn({beyond_the_cache() / columns + 1, columns});
   for (const Tensor& repeated :
        {randn({columns}), randn({2 * columns}).slice(0, 0, 2 * columns, 2), randn({x.size(0), 1}), randn({})})
     CHECK(equal(x - repeated, x - repeated.expand_as(x).contiguous()));

@@ -166,7 +166,7 @@ TEST_CASE("formulas work beside hooks and checkpoints") {
 
 TEST_CASE("random chains of large temporaries agree with their named forms", "[long]") {
   WITH_AND_WITHOUT_PLANS();
-  for (unsigned seed = 0; seed < 40; ++seed) {
+  for (unsigned seed = 0; seed < (kIsSanitized ? 1 : 40); ++seed) {
     CAPTURE(seed);
     const auto chain = [seed](const Tensor& z, Handles& pass) {
       std::mt19937 random(seed);

@@ -136,7 +136,7 @@ ConvolutionShape random_shape(unsigned seed, int64_t most_groups, int64_t most_d
 
 TEST_CASE("the direct method matches plain loops for any shape", "[convolution][long]") {
   manual_seed(1);
-  for (unsigned seed = 0; seed < 300; ++seed) {
+  for (unsigned seed = 0; seed < (kIsSanitized ? 24 : 300); ++seed) {
     for (const ConvolutionPass pass : kPasses) {
       CAPTURE(seed, pass);
       const Convolution convolution = random_operands(pass, random_shape(seed, 3, 3));
@@ -149,7 +149,7 @@ TEST_CASE("the direct method matches plain loops for any shape", "[convolution][
 
 TEST_CASE("Winograd's method matches plain loops for any kernel, stride and padding", "[convolution][long]") {
   manual_seed(2);
-  for (unsigned seed = 0; seed < 200; ++seed) {
+  for (unsigned seed = 0; seed < (kIsSanitized ? 16 : 200); ++seed) {
     for (const ConvolutionPass pass : kPasses) {
       CAPTURE(seed, pass);
       const Convolution convolution = random_operands(pass, random_shape(seed, 1, 1));
@@ -161,9 +161,10 @@ TEST_CASE("Winograd's method matches plain loops for any kernel, stride and padd
 TEST_CASE("the methods agree over many blocks, at any thread count", "[convolution][long]") {
   manual_seed(3);
   const ThreadCount threads(GENERATE(1, 3, 16));
-  for (const ConvolutionShape& shape :
-       {images(5, 20, 21, axis(37, 3, 1, 1)), images(2, 130, 150, axis(9, 3, 1, 1)),
-        images(3, 33, 40, axis(30, 4, 2, 1)), images(3, 3, 17, axis(51, 7, 2, 3))}) {
+  std::vector shapes{images(5, 20, 21, axis(37, 3, 1, 1)), images(2, 130, 150, axis(9, 3, 1, 1)),
+                     images(3, 33, 40, axis(30, 4, 2, 1)), images(3, 3, 17, axis(51, 7, 2, 3))};
+  if (kIsSanitized) shapes = {images(2, 20, 21, axis(13, 3, 1, 1))};
+  for (const ConvolutionShape& shape : shapes) {
     for (const ConvolutionPass pass : kPasses) {
       CAPTURE(shape.in_channels, pass);
       const Convolution convolution = random_operands(pass, shape);
@@ -197,7 +198,7 @@ TEST_CASE("oneDNN has a kernel better than its reference loops for the common la
 
 TEST_CASE("oneDNN is either right or declines, whatever the shape", "[convolution][long]") {
   manual_seed(5);
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = 0; seed < (kIsSanitized ? 8 : 60); ++seed) {
     for (const ConvolutionPass pass : kPasses) {
       CAPTURE(seed, pass);
       const Convolution convolution = random_operands(pass, random_shape(seed, 3, 2));
@@ -210,7 +211,11 @@ TEST_CASE("oneDNN is either right or declines, whatever the shape", "[convolutio
 
 TEST_CASE("Winograd's method is chosen only where it saves work", "[convolution][long]") {
   const auto is_chosen = [](const ConvolutionShape& shape) {
-    return suits_winograd(correlations_of(random_operands(ConvolutionPass::Forward, shape))[0]);
+    const auto& [batch, groups, in, out, axes] = shape;
+    const Tensor x = empty({batch, 1, axes[1].input, axes[2].input, in}).movedim(-1, 1);
+    const Tensor y = empty({batch, 1, axes[1].output, axes[2].output, out}).movedim(-1, 1);
+    const Tensor weight = zeros({out, in, 1, axes[1].kernel, axes[2].kernel});
+    return suits_winograd(correlations_of({ConvolutionPass::Forward, shape, x, weight, y, {}})[0]);
   };
   CHECK(is_chosen(images(8, 64, 64, axis(16, 3, 1, 1))));
   CHECK(is_chosen(images(16, 64, 64, axis(32, 4, 2, 1))));

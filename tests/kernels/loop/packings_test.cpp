@@ -34,7 +34,7 @@ bool is_fresh(const Layer& layer, const Tensor& weight) {
 TEST_CASE("a packed weight gives the bits of an unpacked one", "[packing][long]") {
   manual_seed(2);
   const ThreadCount threads(GENERATE(1, 3));
-  for (const int64_t rows : {4, 7, 16, 33, 96}) {
+  for (const int64_t rows : kIsSanitized ? Sizes{7} : Sizes{4, 7, 16, 33, 96}) {
     for (const auto& [in, out] : {std::pair(128, 512), {300, 37}, {2100, 9}, {5, 1000}, {777, 130}}) {
       const Tensor x = randn({rows, in}), bias = randn({out});
       CAPTURE(rows, in, out);

@@ -115,7 +115,10 @@ TEMPLATE_TEST_CASE("products that span blocks are exact on any number of threads
   for (const Form& form :
        {Form{301, 150, 530}, Form{20, 700, 70}, Form{700, 10, 150}, Form{1, 650, 260}, Form{600, 2, 300},
         Form{5, 7, 17001}, Form{1, 1, 4517}, Form{33, 35, 1100}, Form{270, 1030, 130}}) {
-    check_all_orders<TestType>(form);
+    if (!testing::kIsSanitized)
+      check_all_orders<TestType>(form);
+    else if (form.rows * form.columns * form.depth < 2'000'000)
+      check_product<TestType>(form);
   }
 }
 

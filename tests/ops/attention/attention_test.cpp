@@ -34,6 +34,7 @@ TEST_CASE("attention in blocks is attention, with any mask and on any number of 
   const bool is_causal = GENERATE(false, true);
   manual_seed(5);
   for (const Sizes& lengths : {Sizes{1, 200}, Sizes{70, 205}, Sizes{230, 101}}) {
+    if (testing::kIsSanitized && (get_num_threads() != 2 || lengths[0] > 100)) continue;
     INFO(IntArrayRef(lengths) << ", causal " << is_causal);
     const Tensors x{leaf({3, lengths[0], 20}), leaf({3, lengths[1], 20}), leaf({1, lengths[1], 37})};
     // Each query keeps the keys from some point on: none, or perhaps only those of a later block.

@@ -6,7 +6,7 @@ using namespace testing;
 
 TEST_CASE("a huge value spoils no result whose window does not hold it", "[convolution][long]") {
   manual_seed(1);
-  const Tensor x = randn({4, 64, 32, 32}), weight = randn({64, 64, 3, 3}) / 24;
+  const Tensor x = randn({kIsSanitized ? 1 : 4, 64, 32, 32}), weight = randn({64, 64, 3, 3}) / 24;
   const auto left_part = [&] { return conv2d(x, weight, {}, 1, 1).slice(3, 0, 18); };
   const Tensor before = left_part();
   x.slice(3, 19).fill_(-1e9);
@@ -17,8 +17,8 @@ TEST_CASE("a masked kernel does not see the future, nor give a negative sum of s
           "[convolution][long]") {
   manual_seed(2);
   const Tensor weight = rand({64, 64, 3, 3}) * tensor({1, 1, 1, 1, 0, 0, 0, 0, 0}).view({3, 3});
-  const Tensor x = zeros({8, 64, 32, 32});
-  x.slice(2, 18).copy_(randn({8, 64, 14, 32}).square() * 1e6);
+  const Tensor x = zeros({kIsSanitized ? 1 : 8, 64, 32, 32});
+  x.slice(2, 18).copy_(randn({x.size(0), 64, 14, 32}).square() * 1e6);
   const Tensor y = conv2d(x, weight, {}, 1, 1);
   CHECK(y.slice(2, 0, 18).abs().max().item<double>() == 0);
   CHECK(y.min().item<double>() == 0);

@@ -69,7 +69,8 @@ TEST_CASE("a diagonal matrix keeps its values exactly, however small") {
 }
 
 TEST_CASE("threads share the reduction of a large matrix", "[long]") {
-  const Tensor a = randn({270, 260}, kFloat64), gram = matmul(a.t(), a);
+  const Tensor a = kIsSanitized ? randn({70, 60}, kFloat64) : randn({270, 260}, kFloat64),
+               gram = matmul(a.t(), a);
   const auto [u, values, vh] = linalg_svd(a, false);
   const auto [squares, vectors] = linalg_eigh(gram);
   CHECK((is_orthogonal(u) && is_orthogonal(vh) && is_orthogonal(vectors)));

@@ -34,7 +34,7 @@ std::vector<Tensor> result_and_gradients(const Norm& norm, const Tensor& x, cons
 TEST_CASE("a norm is accurate in both layouts, even far from zero", "[normalization][long]") {
   manual_seed(1);
   const double offset = GENERATE(0.0, 300.0);
-  const Tensor x = randn({6, 20, 31, 20}) + offset;
+  const Tensor x = randn({6, 20, kIsSanitized ? 3 : 31, 20}) + offset;
   const Tensor weight = randn(20);
   const Tensor dy = randn_like(x);
   for (const Norm& norm : centring_norms()) {

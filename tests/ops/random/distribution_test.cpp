@@ -15,7 +15,7 @@ using namespace testing;
 
 namespace {
 
-constexpr int64_t kSamples = 40'001;
+constexpr int64_t kSamples = kIsSanitized ? 4001 : 40'001;
 
 // The Kolmogorov-Smirnov test against a distribution function.
 void check_distribution(const Tensor& samples, const std::function<double(double)>& below) {
@@ -65,7 +65,7 @@ TEST_CASE("real random numbers have their distributions", "[long]") {
 
 TEST_CASE("normal numbers have tails, and are uncorrelated within a draw and between draws", "[long]") {
   manual_seed(2);
-  constexpr int64_t kCount = 1'000'000;
+  constexpr int64_t kCount = 1'000'000 / kSlowdown;
   const Tensor x = randn(kCount);
   const double error = 4.5 / std::sqrt(kCount);
   CHECK((x * x * x * x).mean().item<double>() == Approx(3).margin(error * std::sqrt(96)));

@@ -11,7 +11,7 @@ using namespace testing;
 
 namespace {
 
-constexpr int64_t kSamples = 20'000;
+constexpr int64_t kSamples = kIsSanitized ? 1000 : 20'000;
 
 // The chance that a gamma draw of concentration `a` is below `x`.
 long double gamma_below(long double a, long double x) {

@@ -17,7 +17,7 @@ TEST_CASE("a long float32 sum does not drift, along any dimension") {
 
 TEST_CASE("a sum has the same bits at every thread count", "[long]") {
   manual_seed(1);
-  const Tensor x = randn({300, 70, 11});
+  const Tensor x = randn({kIsSanitized ? 100 : 300, 70, 11});
   const Sizes dims = GENERATE(Sizes{}, Sizes{0}, Sizes{1}, Sizes{2}, Sizes{0, 2});
   const auto sum_with = [&](int count) {
     const ThreadCount threads(count);

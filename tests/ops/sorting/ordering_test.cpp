@@ -12,7 +12,7 @@ using namespace testing;
 TEST_CASE("sorts are stable at every length, dtype and thread count", "[long]") {
   const ThreadCount threads(3);
   manual_seed(1);
-  for (const int64_t length : {7, 60, 300, 50'000}) {
+  for (const int64_t length : {7, 60, 300, kIsSanitized ? 5000 : 50'000}) {
     for (const Dtype dtype : {kInt32, kInt64, kFloat32, kFloat64}) {
       const Tensor x = (randint(-300, 300, {length}) * 0.75).to(dtype);
       const Numbers values = numbers(x);

@@ -130,7 +130,8 @@ void for_each_op(void (*check)(const OpCase&)) {
 
 TEST_CASE("every op gives the values of its reference, at any size and in any layout", "[table][long]") {
   for_each_op([](const OpCase& op) {
-    for (const Extents& extents : {kSmall, kTails, kLarge}) check_values(op, extents);
+    for (const Extents& extents : {kSmall, kTails}) check_values(op, extents);
+    if (op.is_sampled(128)) check_values(op, kLarge);
   });
 }
 
@@ -150,7 +151,7 @@ TEST_CASE("every op has the first and second derivatives that finite differences
     const Tensors inputs = op.inputs();
     track(inputs);
     REQUIRE(op.run(inputs).requires_grad() == op.differentiable());
-    if (!op.differentiable()) return;
+    if (!op.differentiable() || !op.is_sampled(32)) return;
     const auto function = [&](const Tensors& arguments) { return Tensors{op.run(arguments)}; };
     CHECK(autograd::gradcheck(function, inputs));
     CHECK(autograd::gradgradcheck(function, inputs));
@@ -160,6 +161,7 @@ TEST_CASE("every op has the first and second derivatives that finite differences
 TEST_CASE("every op has the right gradient at any size and in any layout", "[table][long]") {
   for_each_op([](const OpCase& op) {
     if (!op.differentiable()) return;
-    for (const Extents& extents : {kTails, kLarge}) check_gradients_in_bulk(op, extents);
+    check_gradients_in_bulk(op, op.is_sampled(8) ? kTails : kSmall);
+    if (op.is_sampled(256)) check_gradients_in_bulk(op, kLarge);
   });
 }

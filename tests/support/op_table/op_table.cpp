@@ -1,4 +1,5 @@
 #include "support/op_table/cases/families.hpp"
+#include "support/sanitized.hpp"
 
 namespace op_table {
 
@@ -18,6 +19,10 @@ std::vector<Tensor> OpCase::inputs(const Extents& extents, Dtype dtype, Layout l
 
 bool OpCase::differentiable() const {
   return quirk != Quirk::NoGradient && run(inputs()).is_floating_point();
+}
+
+bool OpCase::is_sampled(unsigned share) const {
+  return !testing::kIsSanitized || std::hash<std::string>()(name) % share == 0;
 }
 
 const Cases& cases() {

@@ -146,7 +146,7 @@ TEST_CASE("writes within control flow happen as often as it runs") {
 }
 
 TEST_CASE("long loops and deep recursions stay off the C++ stack", "[long]") {
-  constexpr int64_t kSteps = 100'000;
+  constexpr int64_t kSteps = 100'000 / kSlowdown;
   const Tensor w = full({}, 1 + 1e-5, kFloat64).requires_grad_();
   GraphFunction<Tensor(Tensor)> power;
   power = [&](const Tensor& n) {

@@ -15,7 +15,7 @@ TEST_CASE("jit gives the values and gradients of eager code for every op", "[lon
       "unique_all",    "unique_dim",     "unique_consecutive", "bincount", "repeat_interleave by counts",
       "as_strided"};
   for (const op_table::OpCase& op : op_table::cases()) {
-    if (op.operands.empty() || refused.contains(op.name)) continue;
+    if (!op.is_sampled(8) || op.operands.empty() || refused.contains(op.name)) continue;
     INFO(op.name);
     const Tensors inputs = op.inputs();
     Tensors leaves;

@@ -84,7 +84,7 @@ class Generator {
 }  // namespace
 
 TEST_CASE("random programs agree with eager execution and with finite differences", "[long]") {
-  for (uint32_t seed = 0; seed < 60; ++seed) {
+  for (uint32_t seed = 0; seed < (kIsSanitized ? 3 : 60); ++seed) {
     CAPTURE(seed);
     manual_seed(seed);
     const Tensor weight = variable(3);
