@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on sources, for scripts/lint. Headers are checked through the sources that include them.
 
-Most of the time for one source goes to its headers, so the sources of a folder are first screened as one
-concatenated file. A source that draws a report there, if only because its private names clash with a
-neighbour's, is then checked alone, and that verdict counts.
+Most of the time for one source goes to its headers, so the sources of a layer are first screened a dozen at a
+time, as one concatenated file. A source that draws a report there, if only because its private names clash
+with a neighbour's, is then checked alone, and that verdict counts.
 """
 
 import argparse
@@ -30,6 +30,12 @@ BATCH_SIZE = 12
 # Vector code is the same for each instruction set, so one pass over it is enough.
 FLAGS = ("-std=c++20", "-w", "-ferror-limit=0", "-DHWY_COMPILE_ONLY_STATIC=")
 
+# Roughly, the name that a line defines at the level of a namespace.
+DEFINITION = re.compile(
+    r"^(?!using namespace|namespace|template)(?:[a-zA-Z\[][^(={\n]*? )[*&]?(\w+)(?:[({;]| [={:]| final)",
+    re.MULTILINE,
+)
+
 FINDING = re.compile(r"^(?=/\S+:\d+:\d+: error: )", re.MULTILINE)
 
 
@@ -49,16 +55,42 @@ def preprocessor_flags(command: str) -> Iterator[str]:
             yield word
 
 
+def family_of(source: Path) -> tuple[str, ...]:
+    """Its layer, or the layer that it tests. The headers of one family go together."""
+    parts = source.relative_to(ROOT).parts
+    return parts[:2] if parts[0] in ("tests", "tools", "bench") else parts[:1]
+
+
+def names_in(source: Path) -> set[str]:
+    """Those that another source could define too: none, if it has a namespace of its own name."""
+    text = source.read_text()
+    has_own_namespace = re.search(rf"^namespace \w+::{source.stem} ", text, re.MULTILINE)
+    return set() if has_own_namespace else set(DEFINITION.findall(text))
+
+
+def without_clashes(sources: list[Path]) -> list[list[Path]]:
+    """Puts each source in the first group that has room, and defines none of its names."""
+    groups: list[tuple[list[Path], set[str]]] = []
+    for source in sources:
+        names = names_in(source)
+        group = next((g for g in groups if len(g[0]) < BATCH_SIZE and names.isdisjoint(g[1])), None)
+        if group is None:
+            groups.append(group := ([], set()))
+        group[0].append(source)
+        group[1].update(names)
+    return [members for members, _ in groups]
+
+
 def batches(sources: set[Path]) -> Iterator[Batch]:
     """A source that this configuration does not compile, such as one that needs MPI, is left out."""
     commands = json.loads((ROOT / "build" / "compile_commands.json").read_text())
     by_source = {Path(entry["file"]).resolve(): entry["command"] for entry in commands}
     alike = defaultdict(list)
     for source in sorted(sources & by_source.keys()):
-        alike[(f"-iquote{source.parent}", *preprocessor_flags(by_source[source]))].append(source)
-    for flags, members in alike.items():
-        count = -(-len(members) // BATCH_SIZE)
-        yield from (Batch(members[start::count], flags) for start in range(count))
+        alike[family_of(source), tuple(preprocessor_flags(by_source[source]))].append(source)
+    for (_, flags), family in alike.items():
+        for members in without_clashes(family):
+            yield Batch(members, (*flags, *sorted({f"-iquote{source.parent}" for source in members})))
 
 
 def findings_in(program: str, file: Path, flags: tuple[str, ...]) -> list[str]:
