@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Eagre VERSION 0.1.0 DESCRIPTION "Fast neural network training on CPUs" LANGUAGES CXX)
+project(Eagre VERSION 0.2.0 DESCRIPTION "Fast neural network training on CPUs" LANGUAGES CXX)
 
 option(EAGRE_MPI "Build Eagre::distributed where MPI is found" ON)
 option(EAGRE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -61,7 +61,8 @@ install(FILES ${PROJECT_BINARY_DIR}/torch-package/TorchConfig.cmake ${CMAKE_CURR
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/docs/installing.md TYPE DOC)
 
-write_basic_package_version_file(EagreConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# A project that asks for an earlier version compiles against this one.
+write_basic_package_version_file(EagreConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/EagreConfig.cmake ${PROJECT_BINARY_DIR}/EagreConfigVersion.cmake
   DESTINATION ${package_directory})
 
