@@ -210,8 +210,6 @@ kernels::BoundKernel bound(const kernels::Gemm<T>& model, bool is_linear) {
 
 const Primitive& contract_rows_primitive() { return kPrimitive<ContractRows>; }
 
-int64_t row_count(const Tensor& x) { return core::product(leading_sizes(x, 1)); }
-
 bool is_row_product(const Primitive& primitive) {
   return &primitive == &kPrimitive<Linear> || &primitive == &kPrimitive<ContractRows>;
 }

@@ -14,9 +14,6 @@ namespace eagre::ops {
 /// Applies that primitive: `x @ matrix + bias`, with the matrix transposed if asked.
 Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, const Tensor& bias = {});
 
-/// How many rows it sees in `x`: the product of all its sizes but the last.
-int64_t row_count(const Tensor& x);
-
 /// The sum over all leading dimensions of `outer(a[..., :], b[..., :])`: for matrices, `a.T @ b`.
 /// So the sum of several calls is one call on their concatenated rows.
 Tensor contract_rows(const Tensor& a, const Tensor& b);
