@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "grad/rule.hpp"
+#include "ir/key_words.hpp"
 #include "ir/tracer.hpp"
 #include "kernels/loop/copy.hpp"
 
@@ -11,26 +12,19 @@ namespace eagre::autodiff {
 namespace {
 
 using ir::Node, ir::NodeKind;
-using Key = std::vector<int64_t>;
+using Key = std::vector<uint64_t>;
 
 // About 4 MB. A model needs a few hundred nodes.
 constexpr size_t kMostCachedNodes = 4096;
 
 // Sizes count, since the examples of the nodes have them. Empty for a call that holds a user's object.
 Key key_of(const ir::Operation& application, ArrayRef<uint8_t> wanted, TensorList examples) {
-  Key key{reinterpret_cast<intptr_t>(application.primitive)};
-  const auto add_list = [&](const auto& numbers) {
-    key.push_back(std::ssize(numbers));
-    key.insert(key.end(), numbers.begin(), numbers.end());
-  };
-  add_list(application.attributes);
-  add_list(wanted);
+  Key key{reinterpret_cast<uintptr_t>(application.primitive)};
+  ir::add_list(key, application.attributes);
+  ir::add_list(key, wanted);
   for (const Tensor& example : examples) {
-    const core::TensorImpl* type = core::TensorImpl::of(example);
-    if (type != nullptr && type->kind == core::ValueKind::Box) return {};
-    key.push_back(
-        type == nullptr ? -1 : static_cast<int64_t>(type->kind) << 8 | static_cast<int64_t>(type->dtype));
-    if (type != nullptr) add_list(type->sizes);
+    if (example.defined() && core::impl(example).kind == core::ValueKind::Box) return {};
+    ir::add_type(key, example);
   }
   return key;
 }
