@@ -11,6 +11,10 @@
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
+using Step = StripProgram::Step;
+using ArithmeticForms =
+    std::make_integer_sequence<int, static_cast<int>(Arithmetic::Negate) * Step::kFormsOfOne>;
+
 // All of AVX2's registers. The other operand is read from memory by the operation itself.
 constexpr int64_t kStripVectors = 16;
 
@@ -41,26 +45,21 @@ template <class T>
 struct Held {
   using V = Vec<T>;
 
-  HWY_INLINE void run(const StripProgram::Step& step, std::byte* const* registers) {
-    if (step.loads) {
-      step.stores ? run<true, true>(step.instruction, registers)
-                  : run<true, false>(step.instruction, registers);
-    } else {
-      step.stores ? run<false, true>(step.instruction, registers)
-                  : run<false, false>(step.instruction, registers);
-    }
-  }
-
-  template <bool Loads, bool Stores>
-  HWY_INLINE void run(const Instruction& instruction, std::byte* const* registers) {
-    using enum Arithmetic;
-    switch (instruction.arithmetic) {
-      case Add: return run<Add, Loads, Stores>(instruction, registers);
-      case Subtract: return run<Subtract, Loads, Stores>(instruction, registers);
-      case Multiply: return run<Multiply, Loads, Stores>(instruction, registers);
-      case Divide: return run<Divide, Loads, Stores>(instruction, registers);
-      default: return run<Negate, Loads, Stores>(instruction, registers);
-    }
+  // Compilers make a table of jumps of this.
+  template <int... Form>
+  HWY_INLINE void run(const Step& step, std::byte* const* registers,
+                      std::integer_sequence<int, Form...> /*all*/) {
+    const int form = step.form;
+    const bool is_arithmetic =
+        ((form == Form + Step::kFormsOfOne &&
+          (run<static_cast<Arithmetic>(Form / Step::kFormsOfOne + 1), (Form & Step::kLoads) != 0,
+               (Form & Step::kStores) != 0>(step.instruction, registers),
+           true)) ||
+         ...);
+    if (is_arithmetic) return;
+    step.instruction.run(registers, strip_length<T>());
+    // Nothing is held across a call, which the compiler cannot know.
+    clear();
   }
 
   template <Arithmetic Operation, bool Loads, bool Stores>
@@ -85,29 +84,20 @@ struct Held {
 };
 
 template <class T>
-HWY_INLINE void run_strip(ArrayRef<StripProgram::Step> steps, std::byte* const* registers,
-                          ArrayRef<uint16_t> distant) {
-  Held<T> held;
-  held.clear();
-  const uint16_t* unfetched = distant.begin();
-  for (const StripProgram::Step& step : steps) {
-    // All at once, the fetches would wait for each other.
-    if (unfetched != distant.end()) fetch_ahead<T>(registers[*unfetched++]);
-    if (step.instruction.arithmetic != Arithmetic::None) {
-      held.run(step, registers);
-      continue;
-    }
-    step.instruction.run(registers, strip_length<T>());
-    // Nothing is held across a call, which the compiler cannot know.
-    held.clear();
-  }
-}
-
-template <class T>
-void run_strips(ArrayRef<StripProgram::Step> steps, StripProgram::Position position, int64_t strips) {
+void run_strips(ArrayRef<Step> steps, StripProgram::Position position, int64_t strips) {
   const auto [registers, advances, distant] = position;
+  // All at once, the fetches would wait for each other.
+  const size_t steps_per_fetch = (steps.size() + distant.size()) / (distant.size() + 1);
   for (; strips > 0; --strips) {
-    run_strip<T>(steps, registers.data(), distant);
+    Held<T> held;
+    held.clear();
+    const Step* step = steps.begin();
+    for (size_t fetched = 0; fetched <= distant.size(); ++fetched) {
+      if (fetched < distant.size()) fetch_ahead<T>(registers[distant[fetched]]);
+      for (const Step* end = step + std::min<size_t>(steps_per_fetch, steps.end() - step); step != end;
+           ++step)
+        held.run(*step, registers.data(), ArithmeticForms());
+    }
     for (size_t i = 0; i < registers.size(); ++i) registers[i] += advances[i];
   }
 }
@@ -132,13 +122,15 @@ StripProgram::StripProgram(ArrayRef<Instruction> instructions, Dtype dtype, size
     auto& operands = instruction.operands;
     if ((instruction.arithmetic == Add || instruction.arithmetic == Multiply) && is_held(operands[1]))
       std::swap(operands[0], operands[1]);
-    const Step step{instruction, !is_held(operands[0]), instruction.result < first_temporary};
-    for (const uint16_t operand : std::span(operands).subspan(step.loads ? 0 : 1)) {
-      if (operand >= first_temporary) steps_[writers[operand]].stores = true;
+    const bool loads = !is_held(operands[0]);
+    for (const uint16_t operand : std::span(operands).subspan(loads ? 0 : 1)) {
+      if (operand >= first_temporary) steps_[writers[operand]].form |= Step::kStores;
     }
+    const int form = static_cast<int>(instruction.arithmetic) * Step::kFormsOfOne +
+                     (loads ? Step::kLoads : 0) + (instruction.result < first_temporary ? Step::kStores : 0);
     writers.resize(std::max<size_t>(writers.size(), instruction.result + 1));
     writers[instruction.result] = steps_.size();
-    steps_.push_back(step);
+    steps_.push_back({instruction, static_cast<uint8_t>(form)});
   }
 }
 

@@ -14,9 +14,13 @@ class StripProgram {
  public:
   /// Arithmetic takes the strip that is held as its first operand, and leaves its result there.
   struct Step {
+    static constexpr uint8_t kLoads = 1;   ///< The first operand is not held yet.
+    static constexpr uint8_t kStores = 2;  ///< The result is needed for more than the next step.
+    static constexpr uint8_t kFormsOfOne = 4;
+
     Instruction instruction;
-    bool loads = true;   ///< The first operand is not held yet.
-    bool stores = true;  ///< The result is needed for more than the next step.
+    /// Its arithmetic times `kFormsOfOne`, plus its flags. One jump then leads to its code.
+    uint8_t form;
   };
 
   /// Where a run stands.
