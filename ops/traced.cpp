@@ -32,18 +32,17 @@ void link_traced_views(const Call& call, Outputs outputs, bool recording) {
 
   core::SmallVector<const Tensor*, 4> inputs{&ghost};
   for (size_t i = 1; i < call.inputs.size(); ++i) inputs.push_back(&call.inputs[i]);
-  core::SmallVector<Tensor, 2> places(outputs.size());
-  evaluate({call.primitive, call.attributes, {inputs.data(), inputs.size()}}, Outputs(places));
+  call.primitive.compute({call.primitive, call.attributes, {inputs.data(), inputs.size()}}, outputs);
 
   const bool is_nested = is_traced_view(source);
   const Tensor& base = is_nested ? impl(source).base : source;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    core::TensorImpl& view = impl(outputs[i]);
+  for (const Tensor& output : outputs) {
+    core::TensorImpl& view = impl(output);
     view.base = base;
     view.history_epoch = impl(base).history_epoch;
-    view.contiguous = places[i].is_contiguous();
-    view.strides.assign(places[i].strides());
-    view.strides.append({places[i].storage_offset(), int64_t{view.history_epoch}});
+    view.strides.append({output.storage_offset(), int64_t{view.history_epoch}});
+    view.storage = {};
+    view.data = nullptr;
     view.is_untracked_view = call.primitive.traits().rule == Rule::None ||
                              (is_nested && impl(source).is_untracked_view) ||
                              (!recording && impl(base).history);
