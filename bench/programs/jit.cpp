@@ -47,6 +47,7 @@ Step train(const Optimizer& optimizer, const Loss& loss) {
 namespace bench {
 namespace cnn { using switchable::labels, switchable::train; }
 namespace elementwise { using switchable::train; }
+namespace ensemble { using switchable::train; }
 namespace gpt { using switchable::labels, switchable::train; }
 namespace lstm { using switchable::labels, switchable::train; }
 namespace pinn { using switchable::train; }
@@ -60,6 +61,7 @@ namespace wide_mlp { using switchable::labels, switchable::train; }
 // NOLINTBEGIN(bugprone-suspicious-include): the same sources, compiled against the functions above.
 #include "workloads/cnn.cpp"
 #include "workloads/elementwise.cpp"
+#include "workloads/ensemble.cpp"
 #include "workloads/gpt.cpp"
 #include "workloads/lstm.cpp"
 #include "workloads/pinn.cpp"
