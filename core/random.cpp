@@ -37,7 +37,7 @@ RandomState with_stream(const Action& action) {
 }
 
 void require_no_lag(std::string_view op) {
-  if (core::stream_lag == 0) return;
+  if (!core::stream_lags) return;
   fail(op,
        "cannot follow the random stream within a pure or a nested jit, within traced control flow, or after "
        "a registered kernel or control flow that draws; do this outside");

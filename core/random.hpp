@@ -17,9 +17,9 @@ RandomState next_draw();
 /// That of this thread's innermost `RandomStreamGuard`, or null.
 const RandomState* own_stream();
 
-/// Positive while this thread traces code whose draws are taken later, or any number of times. The stream is
+/// Set while this thread traces code whose draws are taken later, or any number of times. The stream is
 /// then not where that code would expect it, and can be neither set nor read.
-inline constinit thread_local int stream_lag = 0;
+inline constinit thread_local bool stream_lags = false;
 
 inline constexpr uint32_t kPhiloxRounds = 10;
 inline constexpr std::array<uint32_t, 2> kPhiloxFactors = {0xD2511F53U, 0xCD9E8D57U};

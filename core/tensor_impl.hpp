@@ -82,6 +82,7 @@ struct TensorImpl : RefCounted {
   Ref<History>
       derivation;  ///< How a large result could be computed again. See `engine/record/derivation.hpp`.
   bool is_untracked_view = false;  ///< Made with recording off, so it does not follow its base's history.
+  uint32_t binding = 0;            ///< For a placeholder, its number in the trace that made it.
 
   Shape sizes;
   Shape strides;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <type_traits>
+#include <utility>
 
 #include "eagre/structure.hpp"
 
@@ -124,6 +125,7 @@ class Jitted<Callable, std::tuple<Parameters...>*> {
     if (is_tracing()) return static_cast<Result>((*callable_)(arguments...));
 
     detail::Leaves leaves;
+    leaves.tensors.reserve(sizeof...(Arguments));
     leaves.words.reserve(kUsualWords);
     leaves.words.push_back(reinterpret_cast<uintptr_t>(&detail::type_tag<Arguments...>));
     (detail::add_leaves(arguments, leaves), ...);
@@ -131,9 +133,13 @@ class Jitted<Callable, std::tuple<Parameters...>*> {
       if (cache_->is_pure()) detail::add_members(*callable_, leaves);
     }
     const auto trace = [&](TensorList placeholders) {
-      using Held = std::tuple<Arguments...>;
-      const Held traced = detail::unpack<Held>(detail::pack(Held(arguments...)), placeholders);
-      return detail::pack_result<Result>([&] { return std::apply(*callable_, traced); });
+      std::tuple<Arguments...> traced(arguments...);
+      const Tensor* next = placeholders.data();
+      const auto replace = [&](Tensor& tensor) {
+        if (tensor.defined()) tensor = *next++;
+      };
+      detail::walk(traced, replace, [](uint64_t /*word*/) {});
+      return detail::pack_result<Result>([&] { return std::apply(*callable_, std::as_const(traced)); });
     };
     [[maybe_unused]] const detail::JitCache::Results results = cache_->call(leaves, std::cref(trace));
     if constexpr (!std::is_void_v<Result>) return detail::unpack<Result>(*results.structure, results.tensors);

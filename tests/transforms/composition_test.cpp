@@ -126,7 +126,7 @@ TEST_CASE("a gradient inside vmap does not silently stop at a sample") {
   CHECK(close(mapped(slope)(unrelated), looped(slope, unrelated)));
   for (In batch : {weight, weight * 2}) {
     CHECK_THROWS_WITH(mapped(slope)(batch), ContainsSubstring("through a sample"));
-    CHECK_THROWS_WITH(compiled(mapped(slope))(batch), ContainsSubstring("would be incomplete"));
+    CHECK_THROWS_WITH(compiled(mapped(slope))(batch), ContainsSubstring("take the gradient outside"));
   }
 }
 

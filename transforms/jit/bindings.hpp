@@ -1,8 +1,7 @@
 // What each tensor that a trace has met stands for.
 #pragma once
 
-#include <array>
-#include <deque>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -13,13 +12,13 @@
 namespace eagre::engine {
 
 struct Binding {
-  Tensor value;              ///< Holding it keeps its address from being reused.
-  ir::Node* node = nullptr;  ///< Null for as long as the trace defers its graph.
-  const ir::FuncGraph* home = nullptr;
-  bool carries_gradient = false;
-  bool is_parameter = false;
+  Tensor value;                         ///< Holding it keeps its address from being reused.
+  ir::Node* node = nullptr;             ///< Null for as long as the trace defers its graph.
+  const ir::FuncGraph* home = nullptr;  ///< Null for the outermost graph.
   std::optional<uint32_t> input;
   ValueId id = 0;  ///< What it stands for while the trace defers its graph.
+  bool carries_gradient = false;
+  bool is_parameter = false;
 
   /// What a placeholder was linked to when the trace ended.
   bool is_tracked = false;
@@ -27,58 +26,63 @@ struct Binding {
   const Binding* base = nullptr;
 };
 
-/// Bindings by tensor. Most placeholders are only read just after they are made, so they join the table late.
+/// Bindings by number and by tensor. They stay where they are.
 class Bindings {
  public:
   Binding* find(const Tensor& value) {
-    for (Binding* recent : recent_) {
-      if (recent != nullptr && recent->value.is_same(value)) return recent;
-    }
-    if (Binding* found = slot_of(value); found != nullptr || core::has_data(value)) return found;
-    for (; entered_ < all_.size(); ++entered_) enter(all_[entered_]);
+    const uint32_t number = core::impl(value).binding;
+    if (number < size_ && (*this)[number].value.is_same(value)) return &(*this)[number];
     return slot_of(value);
   }
 
-  Binding& add(Binding binding) {
-    Binding& added = all_.emplace_back(std::move(binding));
-    if (added.input) {
-      enter(added);
-    } else {
-      recent_ = {&added, recent_[0], recent_[1], recent_[2]};
-    }
-    return added;
+  /// For a placeholder that this trace has made, which carries its number.
+  Binding& add_own(const Tensor& placeholder) {
+    core::impl(placeholder).binding = size_;
+    return add(placeholder);
   }
 
-  Binding& operator[](size_t number) { return all_[number]; }
-  size_t size() const { return all_.size(); }
-  auto begin() { return all_.begin(); }
-  auto end() { return all_.end(); }
+  /// For any other tensor, which other traces and threads may be using too.
+  Binding& add_captured(const Tensor& value) {
+    if (2 * ++captured_ > slots_.size()) {
+      for (Binding* known : std::exchange(slots_, Slots(4 * slots_.size()))) {
+        if (known != nullptr) slot_of(known->value) = known;
+      }
+    }
+    Binding*& slot = slot_of(value);
+    slot = &add(value);
+    return *slot;
+  }
+
+  Binding& operator[](size_t number) {
+    return number < kPage ? first_page_[number] : (*later_pages_[number / kPage - 1])[number % kPage];
+  }
+  size_t size() const { return size_; }
 
  private:
+  static constexpr size_t kPage = 128;
+  using Page = core::SmallVector<Binding, kPage>;
+  // Open addressing, over a power of two of entries.
+  using Slots = core::SmallVector<Binding*, 64>;
+
+  Binding& add(const Tensor& value) {
+    if (size_ % kPage == 0 && size_ > 0) later_pages_.push_back(std::make_unique<Page>());
+    Page& page = size_++ < kPage ? first_page_ : *later_pages_.back();
+    page.push_back({value});
+    return page.back();
+  }
+
   Binding*& slot_of(const Tensor& value) {
-    for (size_t probe = core::mix(0, reinterpret_cast<uintptr_t>(&core::impl(value)));; ++probe) {
+    for (size_t probe = core::mix(0, reinterpret_cast<uintptr_t>(core::TensorImpl::of(value)));; ++probe) {
       Binding*& slot = slots_[probe & (slots_.size() - 1)];
       if (slot == nullptr || slot->value.is_same(value)) return slot;
     }
   }
 
-  void enter(Binding& binding) {
-    if (2 * ++entries_ > slots_.size()) {
-      for (Binding* known : std::exchange(slots_, Slots(4 * slots_.size()))) {
-        if (known != nullptr) slot_of(known->value) = known;
-      }
-    }
-    slot_of(binding.value) = &binding;
-  }
-
-  // Open addressing, over a power of two of entries.
-  using Slots = core::SmallVector<Binding*, 64>;
-
-  std::deque<Binding> all_;
-  std::array<Binding*, 4> recent_{};
+  uint32_t size_ = 0;
+  size_t captured_ = 0;
   Slots slots_ = Slots(64);
-  size_t entries_ = 0;
-  size_t entered_ = 0;  // All before this one are in the table.
+  std::vector<std::unique_ptr<Page>> later_pages_;
+  Page first_page_;
 };
 
 }  // namespace eagre::engine

@@ -1,5 +1,7 @@
 // The calls of a jitted function. By default each runs its C++ code on placeholders, and only the compiled
 // program is reused. With the promise of purity, the whole trace is.
+#include <algorithm>
+
 #include "eagre/jit.hpp"
 #include "transforms/jit/trace.hpp"
 
@@ -13,27 +15,69 @@ namespace {
 using engine::Trace, engine::TraceKey;
 
 // All that a trace may have learnt about a tensor.
-void add_signature(TraceKey& key, const Tensor& tensor) {
-  const core::TensorImpl& header = core::impl(tensor);
-  engine::add_type(key, tensor);
-  key.push_back(uint64_t{tensor.requires_grad()});
-  engine::add_list(key, header.contiguous ? IntArrayRef() : IntArrayRef(header.strides));
+void add_signatures(TraceKey& key, TensorList tensors) {
+  for (const Tensor& tensor : tensors) {
+    const core::TensorImpl& header = core::impl(tensor);
+    ir::add_type(key, tensor);
+    key.push_back(uint64_t{engine::requires_grad(tensor)});
+    ir::add_list(key, header.contiguous ? IntArrayRef() : IntArrayRef(header.strides));
+  }
 }
 
-TraceKey signature_of(TensorList tensors, TraceKey key = {}) {
-  for (const Tensor& tensor : tensors) add_signature(key, tensor);
+TraceKey signature_of(TensorList tensors) {
+  TraceKey key;
+  add_signatures(key, tensors);
   return key;
 }
 
-std::vector<Tensor> run(const Trace::Outcome& outcome, std::vector<Tensor> inputs) {
-  inputs.insert(inputs.end(), outcome.captured.begin(), outcome.captured.end());
-  return outcome.function(std::move(inputs), outcome.escaped);
+// Whether the signatures of the inputs say all that the trace has learnt of them. A backward pass looks at
+// their histories too, and only distinct leaves without hooks are sure to look alike.
+bool follows_from_signatures(const Trace::Outcome& outcome, TensorList arguments) {
+  if (!outcome.takes_gradients) return true;
+  core::SmallVector<const engine::Origin*, 32> leaves;
+  for (const TensorList inputs : {arguments, TensorList(outcome.captured)}) {
+    for (const Tensor& input : inputs) {
+      const engine::Origin* origin = engine::origin_of(input);
+      if (origin == nullptr) continue;
+      if (!origin->is_leaf() || origin->is_observed()) return false;
+      leaves.push_back(origin);
+    }
+  }
+  std::ranges::sort(leaves);
+  return std::ranges::adjacent_find(leaves) == leaves.end();
+}
+
+std::vector<Tensor> run(const Trace::Outcome& outcome, TensorList arguments, std::vector<Tensor> captured) {
+  captured.insert(captured.begin(), arguments.begin(), arguments.end());
+  return outcome.function(std::move(captured), outcome.escaped);
 }
 
 struct PureTrace {
+  // Whether a call has anything to gain from tracing again.
+  bool is_outdated(TensorList arguments) const {
+    return !std::ranges::equal(captured, signature_of(outcome.captured)) ||
+           (!is_general && follows_from_signatures(outcome, arguments));
+  }
+
   Trace::Outcome outcome;
-  TraceKey captured;
+  std::vector<uint64_t> captured;  // Their signatures.
+  bool is_general;                 // It `follows_from_signatures`.
 };
+
+std::shared_ptr<const PureTrace> trace_purely(TensorList arguments,
+                                              const std::function<Packed(TensorList)>& body) {
+  Trace::Outcome outcome = Trace::of(arguments, body);
+  if (!outcome.escaped.empty()) {
+    // The variable has lost its old value, so it gets the new one.
+    run(outcome, arguments, outcome.captured);
+    fail("jit", "the function is said to be pure, but keeps a tensor of shape ", outcome.escaped[0].sizes(),
+         " outside itself; return it, write it with copy_, or leave out .pure");
+  }
+  const TraceKey captured = signature_of(outcome.captured);
+  const bool is_general = follows_from_signatures(outcome, arguments);
+  return std::make_shared<const PureTrace>(
+      PureTrace{std::move(outcome), {captured.begin(), captured.end()}, is_general});
+}
 
 }  // namespace
 
@@ -48,30 +92,25 @@ JitCache::~JitCache() = default;
 int64_t JitCache::traces() const { return entries_->programs.insertions + entries_->pure_traces.insertions; }
 
 JitCache::Results JitCache::call(Leaves& arguments, const std::function<Packed(TensorList)>& body) {
-  if (!options_.pure) {
-    Trace::Outcome outcome = Trace::of(arguments.tensors, body, &entries_->programs);
-    const core::RandomTape tape(outcome.draws, core::RandomTape::Mode::Supply);
-    std::vector<Tensor> results = run(outcome, std::move(arguments.tensors));
-    return {std::make_shared<const Packed>(std::move(outcome.structure)), std::move(results)};
+  if (options_.pure) {
+    const core::ThreadState& state = core::thread_state();
+    TraceKey key(arguments.words);
+    key.append({uint64_t{state.grad_enabled}, uint64_t{state.inference}});
+    add_signatures(key, arguments.tensors);
+    std::shared_ptr<const PureTrace> trace = entries_->pure_traces.find(key);
+    if (!trace || trace->is_outdated(arguments.tensors)) {
+      trace = trace_purely(arguments.tensors, body);
+      entries_->pure_traces.insert(key, trace);
+    }
+    const Trace::Outcome& outcome = trace->outcome;
+    if (follows_from_signatures(outcome, arguments.tensors))
+      return {{trace, &outcome.structure}, run(outcome, arguments.tensors, outcome.captured)};
   }
 
-  const core::ThreadState& state = core::thread_state();
-  arguments.words.insert(arguments.words.end(), {uint64_t{state.grad_enabled}, uint64_t{state.inference}});
-  TraceKey key = signature_of(arguments.tensors, std::move(arguments.words));
-  std::shared_ptr<const PureTrace> trace = entries_->pure_traces.find(key);
-  if (!trace || trace->captured != signature_of(trace->outcome.captured)) {
-    Trace::Outcome outcome = Trace::of(arguments.tensors, body);
-    if (!outcome.escaped.empty()) {
-      // The variable has lost its old value, so it gets the new one.
-      run(outcome, std::move(arguments.tensors));
-      fail("jit", "the function is said to be pure, but keeps a tensor of shape ", outcome.escaped[0].sizes(),
-           " outside itself; return it, write it with copy_, or leave out .pure");
-    }
-    TraceKey captured = signature_of(outcome.captured);
-    trace = std::make_shared<const PureTrace>(PureTrace{std::move(outcome), std::move(captured)});
-    entries_->pure_traces.insert(std::move(key), trace);
-  }
-  return {{trace, &trace->outcome.structure}, run(trace->outcome, std::move(arguments.tensors))};
+  Trace::Outcome outcome = Trace::of(arguments.tensors, body, &entries_->programs);
+  const core::RandomTape tape(outcome.draws, core::RandomTape::Mode::Supply);
+  std::vector<Tensor> results = run(outcome, arguments.tensors, std::move(outcome.captured));
+  return {std::make_shared<const Packed>(std::move(outcome.structure)), std::move(results)};
 }
 
 bool is_making_graph() { return Trace::innermost() != nullptr; }

@@ -4,6 +4,7 @@
 
 #include "core/random.hpp"
 #include "eagre/ops.hpp"
+#include "engine/record/exposed_memory.hpp"
 #include "engine/record/recorder.hpp"
 #include "ops/apply.hpp"
 
@@ -19,7 +20,15 @@ struct Invocation {
   std::shared_ptr<const SplitProgram> split;
   std::vector<Tensor> residuals;
   std::vector<RandomState> draws;
+  // That of the inputs, in which residuals may lie.
+  core::SmallVector<core::Ref<core::Storage>, 32> memory;
 };
+
+// If the address of an input has been taken since the call, only the record still has its old elements.
+bool has_intact_residuals(const Invocation& invocation) {
+  return std::ranges::none_of(invocation.memory,
+                              [](const auto& storage) -> bool { return storage->is_exposed; });
+}
 
 // Outputs may share memory with inputs, residuals, constants or each other, and a user may write to them.
 void run_plan(const Plan& plan, Frame& frame, size_t outputs) {
@@ -85,12 +94,12 @@ struct Invoke final : ir::Primitive {
   void gradient(const ir::Backward& backward) const override {
     const auto& invocation = core::unbox<Invocation>(backward.inputs[0]);
     Flags seeded;
-    seeded.reserve(backward.output_gradients.size());
     for (const Tensor& seed : backward.output_gradients)
       seeded.push_back(static_cast<uint8_t>(seed.defined()));
-    const Flags wanted = backward.wanted.slice(1).vec();
+    const Flags wanted = backward.wanted.slice(1);
     const core::ThreadState& state = core::thread_state();
-    const bool is_ordinary = invocation.split && !state.grad_enabled && state.interpreter == nullptr;
+    const bool is_ordinary = invocation.split && !state.grad_enabled && state.interpreter == nullptr &&
+                             has_intact_residuals(invocation);
     is_ordinary ? run_backward_plan(backward, seeded, wanted)
                 : run_gradient_program(backward, seeded, wanted);
   }
@@ -118,8 +127,12 @@ std::vector<Tensor> run_recorded(const std::shared_ptr<const Program>& program, 
   const size_t outputs = program->outputs().size();
   Frame frame;
   frame.reserve(plan.slots + plan.results.size());
-  // A residual has a header of its own, as any saved value does.
-  for (const Tensor& input : inputs) frame.push_back(core::alias(input));
+  // As any saved value, a residual has a header of its own, and lies in no memory that a pointer can write.
+  for (const Tensor& input : inputs) {
+    frame.push_back(impl(input).storage->is_exposed ? core::alias(*copy_of_exposed(input))
+                                                    : core::alias(input));
+    invocation->memory.push_back(impl(frame.back()).storage);
+  }
   {
     const RandomTape tape(invocation->draws, RandomTape::Mode::Record);
     run_plan(plan, frame, outputs);
@@ -150,12 +163,11 @@ std::vector<Tensor> invoke(const std::shared_ptr<const Program>& program, Tensor
   }
 
   Flags wanted;
-  wanted.reserve(inputs.size());
   const bool may_record = core::thread_state().grad_enabled && program->differentiable_outputs() > 0;
   for (const Tensor& input : inputs) {
     if (!core::has_data(input))
       fail("jit", "a tensor of shape ", input.sizes(), " holds no values: it has escaped from a trace");
-    wanted.push_back(static_cast<uint8_t>(may_record && input.requires_grad()));
+    wanted.push_back(static_cast<uint8_t>(may_record && engine::requires_grad(input)));
   }
   if (std::ranges::count(wanted, 1) > 0) return run_recorded(program, inputs, wanted);
   Frame frame = inputs.vec();

@@ -36,7 +36,7 @@ struct Instance {
   Region& region;
   ir::FuncGraph& graph;
   const std::optional<Results>& results;
-  size_t number;  // Among the functions of `Trace::assumptions`.
+  size_t number;  // Among the functions of `Trace::loops`.
   const Instance* outer;
 };
 
@@ -110,7 +110,7 @@ Packed receive(Trace& trace, Node* call, const Results& results, TensorList stat
 Tensor open_result(Trace& trace, const Instance& instance, Node* node, const Tensor& type,
                    TensorList sources) {
   Tensor value = trace.opaque_value_of(node, type, sources);
-  trace.assumptions.add_open_result(instance.number, value);
+  trace.loops->add_open_result(instance.number, value);
   return value;
 }
 
@@ -198,7 +198,7 @@ Packed call_open(Trace& trace, const Instance& instance, const Packed& arguments
   for (Region* region : trace.regions) region->is_open |= region->depth > instance.region.depth;
   const std::vector<Tensor> state = instance.region.state;
   Node* call = call_with_state(trace, instance.graph, arguments.tensors, instance.region);
-  trace.assumptions.add_call(instance.number, arguments.tensors);
+  trace.loops->add_call(instance.number, arguments.tensors);
   return receive(trace, call, *instance.results, state, [&](Node* node, size_t i) {
     return open_result(trace, instance, node, instance.results->values.tensors[i], arguments.tensors);
   });
@@ -259,8 +259,10 @@ Packed trace_call(Trace& trace, std::string_view op, const void* identity, Trace
       return call_open(trace, *open, arguments);
   }
 
+  LoopGradients own;
+  const core::Override outermost(trace.loops, trace.loops != nullptr ? trace.loops : &own);
   std::optional<Results> results;
-  return trace_region(trace, op, [&](Region& region) {
+  Packed values = trace_region(trace, op, [&](Region& region) {
     std::vector<Tensor> examples;
     examples.reserve(arguments.tensors.size());
     for (const Tensor& argument : arguments.tensors) examples.push_back(trace.node_of(argument)->example);
@@ -273,8 +275,8 @@ Packed trace_call(Trace& trace, std::string_view op, const void* identity, Trace
       Packed parameters = arguments;
       for (size_t i = 0; i < examples.size(); ++i)
         parameters.tensors[i] = frame.parameter(arguments.tensors[i], examples[i]);
-      const size_t number = trace.assumptions.add_function(start, parameters.tensors);
-      trace.assumptions.add_call(number, arguments.tensors);
+      const size_t number = trace.loops->add_function(start, parameters.tensors);
+      trace.loops->add_call(number, arguments.tensors);
       for (const Tensor& value : std::vector(region.state))
         trace.rebind(value, frame.builder.parameter(core::placeholder_like(value)));
       const Instance instance{identity, arguments, is_grad_enabled(), region, *graph,
@@ -290,6 +292,8 @@ Packed trace_call(Trace& trace, std::string_view op, const void* identity, Trace
     }
     return Nested{call_with_state(trace, *graph, arguments.tensors, region), *results};
   });
+  own.check();
+  return values;
 }
 
 }  // namespace eagre::engine

@@ -17,7 +17,7 @@ namespace {
 using ir::Builder, ir::FuncGraph, ir::Node, ir::Nodes;
 
 Flags joined(Flags first, const Flags& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  first.append(second);
   return first;
 }
 

@@ -1,7 +1,7 @@
 // A traced graph, and the plans that are made of it when they are first needed.
 #pragma once
 
-#include <map>
+#include <algorithm>
 #include <mutex>
 
 #include "engine/plan/plan.hpp"
@@ -10,7 +10,7 @@
 namespace eagre::engine {
 
 /// One flag for each input or output of a program.
-using Flags = std::vector<uint8_t>;
+using Flags = core::SmallVector<uint8_t, 64>;
 
 /// What has been built for each pattern of flags. Its owner locks it.
 template <class T>
@@ -18,17 +18,19 @@ class PatternCache {
  public:
   template <class Build>
   std::shared_ptr<const T> get(const Flags& pattern, const Build& build) {
-    if (const auto found = entries_.find(pattern); found != entries_.end()) return found->second;
+    const auto found = std::ranges::find(entries_, pattern, &Entry::first);
+    if (found != entries_.end()) return found->second;
     if (entries_.size() == kMostPatterns) entries_.clear();
     std::shared_ptr<const T> built = build();
-    return entries_[pattern] = std::move(built);
+    return entries_.emplace_back(pattern, std::move(built)).second;
   }
 
  private:
   // A training loop has one or two.
   static constexpr size_t kMostPatterns = 32;
+  using Entry = std::pair<Flags, std::shared_ptr<const T>>;
 
-  std::map<Flags, std::shared_ptr<const T>> entries_;
+  std::vector<Entry> entries_;
 };
 
 /// A program differentiated, and cut in two where the forward pass ends.

@@ -5,6 +5,7 @@
 
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
+#include "engine/backward/schedule.hpp"
 #include "engine/record/opaque_history.hpp"
 #include "engine/record/recorder.hpp"
 #include "ir/tracer.hpp"
@@ -50,17 +51,15 @@ void Trace::Input::require_same_tensor() const {
 }
 
 Trace::Frame::Frame(Trace& trace, std::string name)
-    : builder(trace.manager_.add_graph(std::move(name))), trace_(trace) {
-  trace.stop_deferring();
-  // Only the root is sure to run just once.
-  if (!trace.frames_.empty()) ++core::stream_lag;
+    : builder(trace.stop_deferring().add_graph(std::move(name))), trace_(trace) {
   trace.frames_.push_back(this);
+  trace.early_draws_.set_in_control_flow(trace.frames_.size() > 1);
 }
 
 Trace::Frame::~Frame() {
   for (auto entry = undo_.rbegin(); entry != undo_.rend(); ++entry) *entry->first = entry->second;
   trace_.frames_.pop_back();
-  if (!trace_.frames_.empty()) --core::stream_lag;
+  trace_.early_draws_.set_in_control_flow(trace_.frames_.size() > 1);
 }
 
 Tensor Trace::Frame::parameter(const Tensor& type, const Tensor& model) {
@@ -73,8 +72,7 @@ Tensor Trace::Frame::parameter(const Tensor& type, const Tensor& model) {
 
 Trace::Trace(TensorList arguments, bool serves_one_call)
     : arguments_(arguments), early_draws_(serves_one_call) {
-  root_.emplace(*this, "jit");
-  is_deferring_ = true;
+  if (outer_ != nullptr) loops = outer_->loops;
 }
 
 Trace::~Trace() { restore_histories(); }
@@ -96,31 +94,35 @@ Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(
                          Programs* programs) {
   Trace trace(arguments, programs != nullptr && core::thread_state().interpreter == nullptr);
   detail::Packed result;
+  core::SmallVector<const Binding*, 8> results;
   {
     const core::Override<ir::Interpreter*> tracing(core::thread_state().interpreter, &trace);
     const core::Override<ir::Interpreter*> within(core::thread_state().trace, &trace);
     // A `checkpoint` around the call must not count these records, which its second run will not make.
     RecordCollector own_records;
-    std::vector<Tensor> placeholders;
-    placeholders.reserve(arguments.size());
-    // Refreshing the history of a view would end the backlog.
-    for (const Tensor& argument : arguments) origin_of(argument);
-    trace.backlog_.open();
+    // With the histories of the arguments, a backward pass sees how they and the captured tensors are
+    // related.
+    core::SmallVector<Tensor, 8> placeholders;
     for (const Tensor& argument : arguments) {
-      const Tensor& placeholder = placeholders.emplace_back(core::placeholder_like(argument));
-      ops::show_strides(placeholder, ops::shown_strides(argument));
-      if (argument.requires_grad()) trace.backlog_.owe(placeholder);
-      trace.add_input(placeholder);
+      placeholders.push_back(core::placeholder_like(argument));
+      ops::show_strides(placeholders.back(), ops::shown_strides(argument));
+      set_history(placeholders.back(), edge_of(argument));
     }
+    trace.backlog_.open();
+    for (const Tensor& placeholder : placeholders) trace.add_input(trace.bindings_.add_own(placeholder));
     result = body(placeholders);
-    for (const Tensor& value : result.tensors) trace.binding_of(value);
+    for (const Tensor& value : std::exchange(result.tensors, {})) results.push_back(&trace.binding_of(value));
     trace.backlog_.abandon();
     for (size_t i = 0; i < arguments.size(); ++i) {
-      if (placeholders[i].requires_grad() && !trace.inputs_[i].is_written && !arguments[i].requires_grad())
+      const Input& input = trace.inputs_[i];
+      if (arguments[i].requires_grad()) {
+        input.require_same_tensor();
+      } else if (placeholders[i].requires_grad() && !input.is_written) {
         arguments[i].requires_grad_();
+      }
     }
   }
-  return trace.finish(std::move(result), programs);
+  return trace.finish(std::move(result), results, programs);
 }
 
 ir::Builder& Trace::builder() {
@@ -130,46 +132,49 @@ ir::Builder& Trace::builder() {
   return innermost;
 }
 
-Binding& Trace::add_input(const Tensor& value) {
-  Tensor contents;
-  if (core::has_data(value) && impl(value).storage->is_exposed && !value.requires_grad()) {
-    contents = core::new_tensor(impl(value).sizes, value.dtype());
-    kernels::copy(contents, value);
+Binding& Trace::add_input(Binding& binding) {
+  const Tensor& value = binding.value;
+  const core::TensorImpl& header = impl(value);
+  const bool is_tracked = engine::requires_grad(value);
+  // A weight that is frozen now may require a gradient again by the time that the program is called.
+  binding.carries_gradient = is_tracked || header.gradient_slot;
+  binding.input = static_cast<uint32_t>(inputs_.size());
+  binding.id = ~static_cast<ValueId>(inputs_.size());
+  if (!is_deferring()) binding.node = root_->builder.parameter(core::placeholder_like(value));
+  inputs_.push_back({&binding, header.data});
+  Input& input = inputs_.back();
+  if (!backlog_.is_open()) input.history = edge_of(value);
+  if (header.storage && header.storage->is_exposed && !is_tracked) [[unlikely]] {
+    input.contents = core::new_tensor(header.sizes, header.dtype);
+    kernels::copy(input.contents, value);
     has_exposed_input_ = true;
   }
-  // A weight that is frozen now may require a gradient again by the time that the program is called.
-  const bool carries_gradient = value.requires_grad() || impl(value).gradient_slot;
-  const auto index = static_cast<uint32_t>(inputs_.size());
-  Binding& binding =
-      bindings_.add({value, is_deferring_ ? nullptr : root_->builder.parameter(core::placeholder_like(value)),
-                     &root_->builder.graph(), carries_gradient, false, index, ~static_cast<ValueId>(index)});
-  inputs_.push_back({&binding, impl(value).data, std::move(contents)});
-  if (!backlog_.is_open()) note_history(index);
   return binding;
 }
 
-void Trace::note_history(size_t input) {
-  const Edge within = edge_of(inputs_[input].binding->value);
-  assumptions.add_input(input, within);
-  inputs_[input].history = input < arguments_.size() ? edge_of(arguments_[input]) : within;
-}
-
+// A record from before the trace holds values whose own gradients the graph could not follow, and the pass
+// would free them.
 void Trace::before_backward(TensorList outputs, TensorList variables, uint64_t horizon) {
   backlog_.catch_up();
-  // Each call has to know the ends of the pass that come from outside, even if no op reads them.
-  for (const TensorList ends : {outputs, variables}) {
+  for (Trace* trace = this; trace != nullptr; trace = trace->outer_) trace->takes_gradients_ = true;
+  const auto edges_of = [this](TensorList ends) {
+    std::vector<Edge> edges;
     for (const Tensor& end : ends) {
-      if (!end.requires_grad() || assumptions.is_input(end)) continue;
-      if (core::has_data(end) || origin_of(end)->sequence() <= start_) binding_of(end);
+      if (!end.requires_grad()) continue;
+      // The ops follow from its history, so it is an input even if none of them reads it.
+      if (core::has_data(end)) binding_of(end);
+      edges.push_back(edge_of(end));
     }
+    return edges;
+  };
+  const std::vector<Edge> roots = edges_of(outputs), requested = edges_of(variables);
+  if (requested.empty()) return;
+  const Schedule pass(roots, requested, {.horizon = horizon});
+  for (const Visit& visit : pass.visits) {
+    if (visit.runs != 0 && !is_made_since(pass.records_of(visit).back(), start_))
+      fail_incomplete_gradient("an argument or a captured tensor");
   }
-  const std::vector<Independence> assumed = assumptions.add_pass(outputs, variables, horizon);
-  if (assumed.empty()) return;
-  // The pass would otherwise free what records outside have saved, before the call is refused.
-  std::vector<Edge> histories;
-  histories.reserve(inputs_.size());
-  for (const Input& input : inputs_) histories.push_back(input.history);
-  require_independence(assumed, histories);
+  if (loops != nullptr) loops->add_pass(roots, requested, horizon);
 }
 
 void Trace::require_in_scope(const Binding& binding) const {
@@ -211,8 +216,7 @@ Node* Trace::stopped(ir::Builder& builder, Node* node, const Tensor& type) {
 }
 
 Tensor Trace::value_of(Node* node, const Tensor& type, bool is_tracked) {
-  return bindings_.add({core::placeholder_like(type), node, &frames_.back()->builder.graph(), is_tracked})
-      .value;
+  return bind(core::placeholder_like(type), node, is_tracked).value;
 }
 
 Tensor Trace::opaque_value_of(Node* node, const Tensor& type, TensorList sources) {
@@ -233,7 +237,7 @@ Tensor Trace::alias(const Tensor& value) {
 
 Nodes Trace::inline_program(const Program& program, ArrayRef<Node*> inputs) {
   ir::Builder& here = builder();
-  Node* call = here.call(here.closure(program.copy_to(manager_)), inputs);
+  Node* call = here.call(here.closure(program.copy_to(*manager_)), inputs);
   Nodes results;
   for (const Tensor& type : program.outputs()) results.push_back(here.get(call, results.size(), type));
   return results;
@@ -245,7 +249,7 @@ void Trace::apply(const ir::Call& call, ir::Outputs outputs) {
     const Binding* known = call.inputs[i].defined() ? bindings_.find(call.inputs[i]) : nullptr;
     if (known != nullptr && known->input) inputs_[*known->input].require_unchanged();
   }
-  if (!is_deferring_ || !try_defer(call, outputs)) add_nodes(call, outputs);
+  if (!is_deferring() || !try_defer(call, outputs)) add_nodes(call, outputs);
   const ir::Traits& traits = call.primitive.traits();
   if (traits.random || traits.runs_user_code)
     early_draws_.meet_op(call.primitive.name(), traits.random && program_of(call) == nullptr);
@@ -264,21 +268,22 @@ void Trace::add_nodes(const ir::Call& call, ir::Outputs outputs) {
   const Nodes results = program != nullptr ? inline_program(*program, inputs)
                                            : ir::add_application(builder(), call, inputs, outputs);
   if (program == nullptr && call.primitive.traits().random) results[0]->has_effect = true;
-  for (size_t i = 0; i < outputs.size(); ++i) bind_result(call, outputs[i], results[i], is_tracked);
+  for (size_t i = 0; i < outputs.size(); ++i)
+    bind(outputs[i], results[i], passes_gradient(call, outputs[i], is_tracked));
 }
 
 void Trace::assign(std::string_view op, Binding& binding, Node* node) {
-  const size_t home = depth_of(*binding.home);
+  const size_t level = binding.home == nullptr ? 0 : depth_of(*binding.home);
   if (binding.is_parameter) {
     fail(op,
          "cannot change the state of a traced loop, or an argument of a traced function, in place; use the "
          "op's out-of-place form");
   }
-  if (home < sealed_depth) fail(op, "under jit, a gradient rule can change only its own tensors in place");
+  if (level < sealed_depth) fail(op, "under jit, a gradient rule can change only its own tensors in place");
   for (Region* region : regions) {
     const auto is_this = [&](const Tensor& other) { return other.is_same(binding.value); };
     const bool is_its_own =
-        home >= region->depth || (binding.input && *binding.input >= region->known_inputs);
+        level >= region->depth || (binding.input && *binding.input >= region->known_inputs);
     if (!is_its_own && std::ranges::none_of(region->state, is_this)) region->state.push_back(binding.value);
   }
   frames_.back()->undo_.emplace_back(&binding.node, std::exchange(binding.node, node));
@@ -295,7 +300,7 @@ void Trace::overwrite(std::string_view op, const Tensor& target, const Tensor& v
   Binding& binding = binding_of(target);
   const bool is_tracked = value.requires_grad();
   const bool is_recorded = is_tracked && is_grad_enabled();
-  if (is_tracked && binding.home != &builder().graph()) {
+  if (is_tracked && binding.home != home()) {
     fail(op,
          "a traced branch or loop body cannot change a tensor from outside it in place if a gradient has to "
          "flow through either; return the new value, or write a detached one");

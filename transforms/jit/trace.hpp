@@ -14,6 +14,7 @@
 #include "ir/interpreter.hpp"
 #include "transforms/jit/bindings.hpp"
 #include "transforms/jit/early_draws.hpp"
+#include "transforms/jit/loop_gradients.hpp"
 #include "transforms/jit/recent.hpp"
 #include "transforms/jit/traced_function.hpp"
 
@@ -47,6 +48,8 @@ class Trace final : public ir::Interpreter {
     std::vector<Tensor> escaped;
     /// The first that the program is to take.
     std::vector<RandomState> draws;
+    /// The body has run a backward pass, and so its ops follow from the histories of its inputs too.
+    bool takes_gradients = false;
   };
   using Programs = Recent<Program>;
 
@@ -83,7 +86,7 @@ class Trace final : public ir::Interpreter {
 
   /// Adds to the innermost graph, in the running cell.
   ir::Builder& builder();
-  size_t depth() const { return frames_.size(); }
+  size_t depth() const { return is_deferring() ? 1 : frames_.size(); }
   size_t input_count() const { return inputs_.size(); }
   /// What `value` now holds, for use in the innermost graph. Null if it is undefined.
   ir::Node* node_of(const Tensor& value);
@@ -107,7 +110,8 @@ class Trace final : public ir::Interpreter {
   std::vector<Region*> regions;
   /// Graphs at this depth and beyond may change only their own values.
   size_t sealed_depth = 0;
-  Assumptions assumptions;
+  /// Of the outermost loop or recursion that is being traced, here or around this trace. Null outside all.
+  LoopGradients* loops = nullptr;
 
  private:
   class Closing;
@@ -116,7 +120,7 @@ class Trace final : public ir::Interpreter {
   struct Input {
     // The program runs after the C++ code, and so cannot see what exposed memory held earlier.
     void require_unchanged() const;
-    // Nor what a captured tensor pointed at, or where its gradient went.
+    // Nor what a tensor pointed at, or where its gradient went.
     void require_same_tensor() const;
 
     Binding* binding;
@@ -126,6 +130,7 @@ class Trace final : public ir::Interpreter {
     bool is_written = false;
     bool is_write_recorded = false;
     bool is_write_tracked = false;
+    std::optional<uint32_t> position;  // Among the inputs of the program, unless it is a constant there.
   };
 
   struct Listed {
@@ -138,15 +143,21 @@ class Trace final : public ir::Interpreter {
 
   Binding& binding_of(const Tensor& value) {
     Binding* found = bindings_.find(value);
-    if (found != nullptr && !is_deferring_) require_in_scope(*found);
-    return found != nullptr ? *found : add_input(value);
+    if (found == nullptr) return add_input(bindings_.add_captured(value));
+    if (found->home != nullptr) require_in_scope(*found);
+    return *found;
   }
   void require_in_scope(const Binding& binding) const;
-  Binding& add_input(const Tensor& value);
-  void note_history(size_t input);
-  Binding& bind_result(const ir::Call& call, const Tensor& result, ir::Node* node, bool has_tracked_input) {
-    return bindings_.add(
-        {result, node, &frames_.back()->builder.graph(), passes_gradient(call, result, has_tracked_input)});
+  Binding& add_input(Binding& binding);
+  Binding& bind(const Tensor& placeholder, ir::Node* node, bool carries_gradient) {
+    Binding& binding = bindings_.add_own(placeholder);
+    binding.node = node;
+    binding.home = home();
+    binding.carries_gradient = carries_gradient;
+    return binding;
+  }
+  const ir::FuncGraph* home() const {
+    return frames_.size() > 1 ? &frames_.back()->builder.graph() : nullptr;
   }
   static bool passes_gradient(const ir::Call& call, const Tensor& result, bool has_tracked_input) {
     return has_tracked_input && core::thread_state().grad_enabled &&
@@ -162,31 +173,33 @@ class Trace final : public ir::Interpreter {
   void release_tensors();
   ir::Nodes inline_program(const Program& program, ArrayRef<ir::Node*> inputs);
   void add_nodes(const ir::Call& call, ir::Outputs outputs);
-  Outcome finish(detail::Packed result, Programs* programs);
+  Outcome finish(detail::Packed structure, ArrayRef<const Binding*> results, Programs* programs);
 
   Listed list(const ir::Call& call, size_t results);
   bool try_defer(const ir::Call& call, ir::Outputs outputs);
   std::vector<Tensor> input_values() const;
   void make_records();
   void build_deferred();
+  bool is_deferring() const { return !manager_; }
   // Precedes any use of nodes.
-  void stop_deferring() {
-    if (is_deferring_) build_deferred();
+  ir::Manager& stop_deferring() {
+    if (!manager_) build_deferred();
+    return *manager_;
   }
 
-  ir::Manager manager_;
+  std::unique_ptr<ir::Manager> manager_;
   core::SmallVector<Frame*, 4> frames_;
-  Bindings bindings_;
-  core::SmallVector<Input, 32> inputs_;
   bool has_exposed_input_ = false;
-  bool is_deferring_ = false;
-  OpList ops_;
+  bool takes_gradients_ = false;
   const TensorList arguments_;
-  const Trace* const outer_ = innermost();
+  Trace* const outer_ = innermost();
   const uint64_t start_ = ir::record_mark();
   RecordBacklog backlog_{[this] { make_records(); }};
   EarlyDraws early_draws_;
-  std::optional<Frame> root_;
+  Bindings bindings_;
+  core::SmallVector<Input, 32> inputs_;
+  OpList ops_;
+  std::unique_ptr<Frame> root_;
 };
 
 }  // namespace eagre::engine

@@ -1,6 +1,5 @@
 // A checked `jit` traces at every call, and nearly always finds a program that it has compiled. So a trace
 // only lists its ops. It makes their records once a history is looked at, and their nodes once one is needed.
-#include "engine/record/opaque_history.hpp"
 #include "grad/rule.hpp"
 #include "ir/tracer.hpp"
 #include "ops/apply.hpp"
@@ -17,16 +16,14 @@ bool is_array(const Tensor& value) { return value.defined() && impl(value).kind 
 }  // namespace
 
 inline Trace::Listed Trace::list(const ir::Call& call, size_t results) {
-  core::SmallVector<OpList::Read, 8> reads(call.inputs.size());
   bool has_tracked_input = false;
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (!is_array(call.inputs[i])) continue;
-    const bool requires_grad = engine::requires_grad(call.inputs[i]);
-    const Binding& binding = binding_of(call.inputs[i]);
-    reads[i] = {binding.id, stops_gradient(binding, requires_grad)};
-    has_tracked_input = has_tracked_input || requires_grad;
-  }
-  return {ops_.add(call, reads.data(), results), has_tracked_input};
+  const ValueId first_result = ops_.add(call, results, [&](const Tensor& input) {
+    const bool requires_grad = engine::requires_grad(input);
+    const Binding& binding = binding_of(input);
+    has_tracked_input |= requires_grad;
+    return OpList::Read{binding.id, stops_gradient(binding, requires_grad)};
+  });
+  return {first_result, has_tracked_input};
 }
 
 bool Trace::try_defer(const ir::Call& call, ir::Outputs outputs) {
@@ -36,7 +33,7 @@ bool Trace::try_defer(const ir::Call& call, ir::Outputs outputs) {
   call.primitive.infer(call, outputs);
   auto [id, has_tracked_input] = list(call, outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
-    Binding& binding = bind_result(call, outputs[i], nullptr, has_tracked_input);
+    Binding& binding = bind(outputs[i], nullptr, passes_gradient(call, outputs[i], has_tracked_input));
     binding.id = id++;
     if (binding.carries_gradient && i < autodiff::differentiable_outputs(call.primitive, outputs.size()))
       backlog_.owe(outputs[i]);
@@ -45,7 +42,7 @@ bool Trace::try_defer(const ir::Call& call, ir::Outputs outputs) {
 }
 
 // Without records no write has been made, so no traced view is stale.
-[[gnu::flatten]] bool Trace::try_apply_to_alike(const ir::Call& call, const Tensor& model, Tensor& result) {
+bool Trace::try_apply_to_alike(const ir::Call& call, const Tensor& model, Tensor& result) {
   // A captured view may be older than its base's history, and catching up with that closes the backlog.
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     if (impl(call.inputs[i]).base.defined()) refresh_view(call.inputs[i]);
@@ -62,7 +59,7 @@ bool Trace::try_defer(const ir::Call& call, ir::Outputs outputs) {
   }
   if (heir == nullptr) {
     result = core::placeholder_like(model);
-    heir = &bind_result(call, result, nullptr, has_tracked_input);
+    heir = &bind(result, nullptr, false);
   }
   heir->id = id;
   heir->carries_gradient = passes_gradient(call, result, has_tracked_input);
@@ -88,17 +85,13 @@ std::vector<Tensor> Trace::input_values() const {
 // The records are made for stand-ins, since a placeholder may have served several results in turn.
 void Trace::make_records() {
   const core::Override<core::ThreadState> own(core::thread_state(), {.interpreter = this, .trace = this});
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    Tensor& value = inputs_[i].binding->value;
-    if (i < arguments_.size() && impl(value).history) record_opaque(value);
-    note_history(i);
-  }
+  for (Input& input : inputs_) input.history = edge_of(input.binding->value);
   const size_t handed_out = bindings_.size();
   std::vector<Tensor> stand_ins;
   ops_.replay(input_values(), [&](const ir::Call& call, const OpList::Read* /*reads*/, ir::Outputs results) {
     call.primitive.infer(call, results);
     for (const Tensor& result : results) {
-      bind_result(call, result, nullptr, false).id = static_cast<ValueId>(stand_ins.size());
+      bind(result, nullptr, false).id = static_cast<ValueId>(stand_ins.size());
       stand_ins.push_back(result);
     }
     if (ops::is_tracked(call)) ir::record(call, results);
@@ -110,7 +103,8 @@ void Trace::make_records() {
 
 void Trace::build_deferred() {
   backlog_.catch_up();
-  is_deferring_ = false;
+  manager_ = std::make_unique<ir::Manager>();
+  root_ = std::make_unique<Frame>(*this, "jit");
   ir::Builder& builder = root_->builder;
   std::vector<ir::Node*> parameters, results;
   parameters.reserve(inputs_.size());
@@ -133,7 +127,7 @@ void Trace::build_deferred() {
     if (call.primitive.traits().random) made[0]->has_effect = true;
     results.insert(results.end(), made.begin(), made.end());
   });
-  for (Binding& binding : bindings_) binding.node = node_for(binding.id);
+  for (size_t i = 0; i < bindings_.size(); ++i) bindings_[i].node = node_for(bindings_[i].id);
 }
 
 }  // namespace eagre::engine

@@ -12,23 +12,22 @@ using core::impl;
 
 class Trace::Closing {
  public:
-  Closing(Trace& trace, Programs* programs)
-      : trace_(trace), arguments_(trace.arguments_.size()), programs_(programs) {}
+  Closing(Trace& trace, ArrayRef<const Binding*> results, Programs* programs)
+      : trace_(trace), arguments_(trace.arguments_.size()), programs_(programs), exits_(results) {}
 
-  Outcome run(detail::Packed result) && {
-    for (const Tensor& value : std::exchange(result.tensors, {})) exits_.push_back(&trace_.binding_of(value));
-    outcome_.structure = std::move(result);
+  Outcome run(detail::Packed structure) && {
+    outcome_.structure = std::move(structure);
     outcome_.draws = std::move(trace_.early_draws_.draws);
-    const std::vector<Independence> assumed = std::exchange(trace_.assumptions, {}).of_inputs();
+    outcome_.takes_gradients = trace_.takes_gradients_;
     for (Input& input : trace_.inputs_)
       input.is_write_tracked = input.is_write_recorded && input.binding->value.requires_grad();
     trace_.restore_histories();
     unlink_placeholders();
     add_escaped();
     place_inputs();
+    outcome_.function.results.reserve(exits_.size());
     for (const Binding* exit : exits_) outcome_.function.results.push_back(result_for(*exit));
     add_writes();
-    outcome_.function.assumed = renumbered(assumed);
     outcome_.function.program = program_for(arranged_outputs());
     return std::move(outcome_);
   }
@@ -38,12 +37,15 @@ class Trace::Closing {
     const Binding* binding;
     bool is_tracked;
   };
+  using Outputs = core::SmallVector<Output, 8>;
 
   // Histories and bases hold placeholders too, so only without them does an owner show that one has escaped.
   void unlink_placeholders() {
-    for (Binding& binding : trace_.bindings_) {
-      if (core::has_data(binding.value) || is_outside(binding)) continue;
+    for (size_t i = 0; i < trace_.bindings_.size(); ++i) {
+      Binding& binding = trace_.bindings_[i];
+      if (is_captured(binding)) continue;
       core::TensorImpl& header = impl(binding.value);
+      if (header.storage) fail("set_data", "inside jit, cannot give a traced tensor other memory; use copy_");
       binding.is_tracked = static_cast<bool>(header.history);
       header.history = {};
       if (!header.base.defined()) continue;
@@ -52,14 +54,13 @@ class Trace::Closing {
     }
   }
 
-  // A placeholder of an interpreter around this trace.
-  bool is_outside(const Binding& binding) const { return binding.input && *binding.input >= arguments_; }
+  // It may be a placeholder of an interpreter around this trace.
+  bool is_captured(const Binding& binding) const { return binding.input && *binding.input >= arguments_; }
 
   void add_escaped() {
-    for (Binding& binding : trace_.bindings_) {
-      if (core::has_data(binding.value) || is_outside(binding) || impl(binding.value).has_one_owner() ||
-          trace_.depth_of(*binding.home) != 0)
-        continue;
+    for (size_t i = 0; i < trace_.bindings_.size(); ++i) {
+      const Binding& binding = trace_.bindings_[i];
+      if (is_captured(binding) || binding.home != nullptr || impl(binding.value).has_one_owner()) continue;
       exits_.push_back(&binding);
       outcome_.escaped.push_back(binding.value);
     }
@@ -68,23 +69,31 @@ class Trace::Closing {
   // A tensor that only the trace still holds was made within it. For a program that serves one trace, it is a
   // constant.
   void place_inputs() {
-    outcome_.captured.reserve(trace_.inputs_.size() - arguments_);
-    for (size_t i = 0; i < trace_.inputs_.size(); ++i) {
-      const Input& input = trace_.inputs_[i];
+    outcome_.captured.reserve(trace_.inputs_.size());  // A call puts the arguments in front.
+    uint32_t parameters = 0;
+    for (Input& input : trace_.inputs_) {
       const Tensor& value = input.binding->value;
-      const bool is_temporary = i >= arguments_ && core::has_data(value) && impl(value).has_one_owner();
-      if (!is_temporary) input.require_unchanged();
-      if (!is_temporary && i >= arguments_) input.require_same_tensor();
+      if (!is_captured(*input.binding)) {
+        input.position = parameters++;
+        continue;
+      }
+      const bool is_temporary = core::has_data(value) && impl(value).has_one_owner();
+      if (!is_temporary) {
+        input.require_unchanged();
+        input.require_same_tensor();
+      }
       const Tensor& given = is_temporary && input.contents.defined() ? input.contents : value;
-      const bool is_constant = is_temporary && programs_ == nullptr;
-      constants_.push_back(is_constant ? core::alias(given) : Tensor());
-      positions_.push_back(is_constant ? std::nullopt : std::optional(parameters_++));
-      if (i >= arguments_ && !is_constant) outcome_.captured.push_back(given);
+      if (is_temporary && programs_ == nullptr) {
+        constants_.push_back(core::alias(given));
+      } else {
+        input.position = parameters++;
+        outcome_.captured.push_back(given);
+      }
     }
   }
 
   std::optional<size_t> position_of(const Binding& binding) const {
-    return binding.input ? positions_[*binding.input] : std::nullopt;
+    return binding.input ? trace_.inputs_[*binding.input].position : std::nullopt;
   }
 
   static const Binding& root_of(const Binding& binding) {
@@ -121,32 +130,16 @@ class Trace::Closing {
   // The new value of each input that is written and that the caller can see.
   void add_writes() {
     for (const Input& input : trace_.inputs_) {
-      const std::optional<size_t> position = position_of(*input.binding);
-      if (!input.is_written || !position) continue;
+      if (!input.is_written || !input.position) continue;
       outcome_.function.writes.push_back(
-          {*position, output_for(*input.binding, input.is_write_tracked), input.is_write_recorded});
+          {*input.position, output_for(*input.binding, input.is_write_tracked), input.is_write_recorded});
     }
-  }
-
-  // An input without a position has become a constant.
-  std::vector<Independence> renumbered(ArrayRef<Independence> assumed) const {
-    std::vector<Independence> kept;
-    for (const auto& [value, is_constant, variables] : assumed) {
-      const std::optional<size_t> place = positions_[value];
-      if (!place) continue;
-      kept.push_back({*place, is_constant});
-      for (const size_t variable : variables) {
-        if (const std::optional<size_t> position = positions_[variable])
-          kept.back().variables.push_back(*position);
-      }
-    }
-    return kept;
   }
 
   // A program lists its differentiable outputs first.
-  std::vector<Output> arranged_outputs() {
-    std::vector<Output> arranged;
-    std::vector<size_t> places(outputs_.size());
+  Outputs arranged_outputs() {
+    Outputs arranged;
+    core::SmallVector<size_t, 8> places(outputs_.size());
     for (const bool is_tracked : {true, false}) {
       for (size_t i = 0; i < outputs_.size(); ++i) {
         if (outputs_[i].is_tracked != is_tracked) continue;
@@ -163,12 +156,12 @@ class Trace::Closing {
 
   std::shared_ptr<const Program> program_for(ArrayRef<Output> outputs) {
     const auto differentiable = static_cast<size_t>(std::ranges::count(outputs, true, &Output::is_tracked));
-    TraceKey key = trace_.is_deferring_ ? trace_.ops_.key(8 * (trace_.inputs_.size() + outputs.size()))
-                                        : key_of_graphs(trace_.manager_);
-    for (const Input& input : trace_.inputs_) add_type(key, input.binding->value);
+    TraceKey& key = trace_.ops_.close();
+    key.append({uint64_t{trace_.is_deferring()}, trace_.inputs_.size(), outputs.size(), differentiable});
+    for (const Input& input : trace_.inputs_) ir::add_type(key, input.binding->value);
     for (const Output& output : outputs)
-      key.push_back(trace_.is_deferring_ ? output.binding->id : int64_t{output.binding->node->id()});
-    key.insert(key.end(), {trace_.inputs_.size(), outputs.size(), differentiable});
+      key.push_back(trace_.is_deferring() ? output.binding->id : int64_t{output.binding->node->id()});
+    if (!trace_.is_deferring()) add_graphs(key, *trace_.manager_);
     if (programs_ != nullptr) {
       if (std::shared_ptr<const Program> known = programs_->find(key)) return known;
     }
@@ -181,17 +174,17 @@ class Trace::Closing {
       types.push_back(output.binding->value);
     }
     root.finish(root.tuple(nodes));
-    ir::Builder closed(trace_.manager_.add_graph("jit"));
-    for (size_t i = 0; i < constants_.size(); ++i) {
-      values.push_back(constants_[i].defined()
-                           ? closed.constant(std::move(constants_[i]))
-                           : closed.parameter(core::placeholder_like(trace_.inputs_[i].binding->value)));
+    ir::Builder closed(trace_.manager_->add_graph("jit"));
+    Tensor* constant = constants_.data();
+    for (const Input& input : trace_.inputs_) {
+      values.push_back(input.position ? closed.parameter(core::placeholder_like(input.binding->value))
+                                      : closed.constant(std::move(*constant++)));
     }
     // A constant that a pass may fold has no other owner.
     trace_.release_tensors();
     closed.finish(autodiff::inline_body(closed, root.graph(), values));
     auto program = std::make_shared<const Program>(closed.graph(), types, differentiable);
-    if (programs_ != nullptr) programs_->insert(std::move(key), program);
+    if (programs_ != nullptr) programs_->insert(key, program);
     return program;
   }
 
@@ -201,15 +194,13 @@ class Trace::Closing {
   Outcome outcome_;
   // The results, and then the placeholders that have escaped.
   core::SmallVector<const Binding*, 8> exits_;
-  // For each input, its value if it is a constant, and otherwise its position among those of the program.
-  core::SmallVector<Tensor, 32> constants_;
-  core::SmallVector<std::optional<size_t>, 32> positions_;
-  size_t parameters_ = 0;
-  core::SmallVector<Output, 8> outputs_;
+  // The values of the inputs that have no position.
+  std::vector<Tensor> constants_;
+  Outputs outputs_;
 };
 
-Trace::Outcome Trace::finish(detail::Packed result, Programs* programs) {
-  return Closing(*this, programs).run(std::move(result));
+Trace::Outcome Trace::finish(detail::Packed structure, ArrayRef<const Binding*> results, Programs* programs) {
+  return Closing(*this, results, programs).run(std::move(structure));
 }
 
 }  // namespace eagre::engine

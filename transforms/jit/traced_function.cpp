@@ -9,7 +9,6 @@
 #include "ops/shape/pairs.hpp"
 #include "ops/shape/strided.hpp"
 #include "transforms/jit/invoke.hpp"
-#include "transforms/jit/trace.hpp"
 
 namespace eagre::engine {
 namespace {
@@ -25,14 +24,6 @@ void require_unshared(TensorList inputs, size_t written) {
           "make any views inside");
     }
   }
-}
-
-void check_assumptions(ArrayRef<Independence> assumed, TensorList inputs) {
-  core::SmallVector<Edge, 16> histories;
-  for (const Tensor& input : inputs) histories.push_back(edge_of(input));
-  require_independence(assumed, histories);
-  // Within another trace, the histories stop short of where those of the real inputs lead.
-  if (Trace* outer = Trace::innermost()) outer->assumptions.inherit(assumed, inputs);
 }
 
 // Plans keep the order of the ops' results, but a write or a branch may not.
@@ -82,7 +73,6 @@ void fill_in(const Tensor& placeholder, const Tensor& value, bool is_new) {
 std::vector<Tensor> TracedFunction::operator()(std::vector<Tensor> inputs, TensorList escaped) const {
   // The function may have turned recording on. What it has read without passes no gradient.
   const AutoGradMode records(is_grad_enabled() || program->differentiable_outputs() > 0);
-  if (!assumed.empty()) check_assumptions(assumed, inputs);
   for (const Write& write : writes) require_unshared(inputs, write.input);
   core::SmallVector<Tensor, 8> targets;
   for (const Write& write : writes) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "transforms/jit/assumptions.hpp"
 #include "transforms/jit/program.hpp"
 
 namespace eagre::engine {
@@ -37,8 +36,6 @@ struct TracedFunction {
   /// The last ones are for the placeholders that have escaped.
   std::vector<Result> results;
   std::vector<Write> writes;
-  /// What the gradients that it takes need of the inputs.
-  std::vector<Independence> assumed;
 };
 
 }  // namespace eagre::engine

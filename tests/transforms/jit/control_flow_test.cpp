@@ -185,7 +185,10 @@ TEST_CASE("faulty control flow raises an error") {
       {"in place",
        [&](const Tensor& x) { return repeated(integer(2), x, [](const Tensor& y) { return y.exp_(); }); }},
       {"return the new value",
-       [&](const Tensor& x) { return repeated(integer(2), x, [&](const Tensor& y) { return x.mul_(y); }); }},
+       [&](const Tensor& x) {
+         const Tensor outside = x * 2;
+         return repeated(integer(2), x, [&](const Tensor& y) { return outside.mul_(y); });
+       }},
       {"escaped",
        [&](const Tensor& x) {
          Tensor inner;

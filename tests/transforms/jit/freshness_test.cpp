@@ -193,6 +193,17 @@ TEST_CASE("raw access inside jit is fresh before an op uses the tensor, and refu
   CHECK_THROWS_WITH(jit(rewrites)(x), ContainsSubstring("through a pointer"));
 }
 
+TEST_CASE("a write through a pointer after a jitted call leaves its gradient alone") {
+  const bool is_exposed_first = GENERATE(false, true), branches = GENERATE(false, true);
+  const Tensor w = variable(2), x = tensor({1.0, 2.0, 3.0}, kFloat64);
+  const auto product = [&](const Tensor& a) { return a.slice(0, 0, 2) * w; };
+  if (is_exposed_first) x.data_ptr<double>();
+  const Tensor y =
+      jit([&](const Tensor& a) { return branches ? cond(a[0] > 0, product, product, a) : product(a); })(x);
+  x.data_ptr<double>()[0] = 9;
+  CHECK(numbers(autograd::grad(y.sum(), w)[0]) == Numbers{1, 2});
+}
+
 TEST_CASE("a recurrent layer takes lengths under jit, and still refuses wrong ones") {
   manual_seed(3);
   const nn::GRU gru(2, 3, {.bidirectional = true});
@@ -262,6 +273,11 @@ TEST_CASE("a tensor that jit has used cannot become another") {
   CHECK_THROWS_WITH(run(variable(2), [](const Tensor& w) { w.requires_grad_(false); }), is_refused);
   CHECK_THROWS_WITH(run(ones(2, kFloat64), [](const Tensor& w) { w.requires_grad_(); }), is_refused);
   CHECK(run(variable(2), [](const Tensor& w) { w.requires_grad_(false).requires_grad_(); }).requires_grad());
+
+  const Tensor other = ones(2, kFloat64);
+  CHECK_THROWS_WITH(jit([](const Tensor& a) { a.detach_(); })(variable(2)), is_refused);
+  CHECK_THROWS_WITH(jit([&](const Tensor& a) { a.set_data(other); })(zeros(2, kFloat64)),
+                    ContainsSubstring("use copy_"));
 
   const Tensor x = ones(2, kFloat64);
   jit([](const Tensor& a) { return a.requires_grad_() * a; })(x).sum().backward();

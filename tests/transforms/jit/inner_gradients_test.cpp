@@ -58,11 +58,10 @@ Tensor by_transform(const Tensor& x, const Tensor& w) {
 
 }  // namespace
 
-TEST_CASE("each call checks what a gradient inside jit assumes of its inputs") {
+TEST_CASE("a gradient inside jit is refused if it would go on into the history of an input") {
   const Tensor w = variable(3);
   const Tensor x = variable(3);
   const Tensor from_x = exp(x);
-  const Tensors halves = chunk(variable(6) * 2, 2);
   struct Case {
     const char* name;
     Program program;
@@ -72,15 +71,12 @@ TEST_CASE("each call checks what a gradient inside jit assumes of its inputs") {
   const Program by_argument = [](const Tensors& in) { return slope(sin(in[0] * in[1]), in[1]); };
   const std::vector<Case> cases = {
       {"an argument from a weight", by_weight, {from_x}, {exp(w)}},
-      {"an argument that is the weight", by_weight, {x}, {w}},
       {"a weight that is not read", [&](const Tensors& in) { return slope(in[0], w); }, {x}, {exp(w)}},
       {"an argument from another", by_argument, {x, from_x}, {from_x, x}},
-      {"one tensor twice", by_argument, halves, {halves[0], halves[0]}},
       {"a captured tensor from an argument",
        [&](const Tensors& in) { return slope(from_x * in[0], in[0]); },
        {w},
        {x}},
-      {"a transform", [&](const Tensors& in) { return by_transform(in[0], w); }, {exp(w)}, {w}},
       {"through a loop's state",
        [&](const Tensors& in) {
          return looped({in[0] * 2, in[0]}, [&](const Tensors& s) {
@@ -101,13 +97,50 @@ TEST_CASE("each call checks what a gradient inside jit assumes of its inputs") {
        {exp(w)}}};
   for (const auto& [name, program, apart, related] : cases) {
     CAPTURE(name);
-    const Program compiled = jit(program);
-    for (const char* call : {"tracing", "cached"}) {
-      CAPTURE(call);
-      CHECK_THROWS_WITH(compiled(related), ContainsSubstring("would be incomplete"));
-      CHECK(are_close(compiled(apart), program(apart)));
+    for (const bool pure : {false, true}) {
+      const Program compiled = jit(program, {.pure = pure});
+      for (const char* call : {"tracing", "cached"}) {
+        CAPTURE(pure, call);
+        CHECK_THROWS_WITH(compiled(related), ContainsSubstring("would be incomplete"));
+        CHECK(are_close(compiled(apart), program(apart)));
+      }
     }
   }
+}
+
+TEST_CASE("a gradient inside jit sees which of its inputs are one tensor") {
+  const Tensor w = variable(3), x = variable(3), y = variable(3);
+  const Tensors halves = chunk(variable(6) * 2, 2);
+  const std::vector<Program> programs{[&](const Tensors& in) { return slope(sin(in[0] * w), w); },
+                                      [&](const Tensors& in) { return slope(sin(in[0]), w) + in[1]; },
+                                      [](const Tensors& in) { return slope(sin(in[0] * in[1]), in[1]); },
+                                      [&](const Tensors& in) { return by_transform(in[0], w); }};
+  const auto with_gradients = [&](const Tensor& result) {
+    return Tensors{result, slope(result * x, w), slope(result * x, x)};
+  };
+  for (size_t i = 0; i < programs.size(); ++i) {
+    for (const bool pure : {false, true}) {
+      const Program compiled = jit(programs[i], {.pure = pure});
+      for (const Tensors& inputs :
+           {Tensors{w, w}, {x, y}, {x, x}, {w, x}, halves, {halves[0], halves[0]}, {x, y}}) {
+        CAPTURE(i, pure);
+        CHECK(std::ranges::equal(with_gradients(compiled(inputs)), with_gradients(programs[i](inputs)),
+                                 are_close));
+      }
+    }
+  }
+}
+
+TEST_CASE("a pure function that takes a gradient skips its code only for distinct leaves without hooks") {
+  int runs = 0;
+  const auto compiled = jit([&](const Tensor& x) { return ++runs, slope(sin(x), x); }, {.pure = true});
+  const Tensor x = variable(3);
+  for (int call = 0; call < 3; ++call) compiled(x);
+  CHECK(runs == 1);
+  CHECK(are_close(compiled(x * 2), cos(x * 2)));
+  CHECK(runs == 2);
+  x.register_hook([](const Tensor& gradient) { return gradient * 2; });
+  CHECK_THROWS_WITH(compiled(x), ContainsSubstring("a tensor with a hook"));
 }
 
 TEST_CASE("a gradient inside jit leaves the records outside it alone") {
