@@ -25,6 +25,13 @@ void stop_being_a_view(const Tensor& tensor) {
   impl(tensor).is_untracked_view = false;
 }
 
+// An argument of a trace is a placeholder with the history of the tensor that it stands for.
+engine::Leaf* leaf_behind(const Tensor& tensor) {
+  if (impl(tensor).gradient_slot || core::has_data(tensor)) return nullptr;
+  engine::Origin* origin = engine::origin_of(tensor);
+  return origin != nullptr && origin->is_leaf() ? static_cast<engine::Leaf*>(origin) : nullptr;
+}
+
 }  // namespace
 
 bool Tensor::requires_grad() const { return defined() && engine::requires_grad(*this); }
@@ -51,9 +58,14 @@ const Tensor& Tensor::requires_grad_(bool required) const {
 
 // NOLINTNEXTLINE(readability-const-return-type)
 const Tensor Tensor::grad() const {
+  if (const engine::Leaf* leaf = leaf_behind(*this)) return leaf->gradient();
   return impl(*this).gradient_slot ? engine::gradient_slot(*this).gradient() : Tensor();
 }
-Tensor& Tensor::mutable_grad() const { return engine::gradient_slot(*this).slot(); }
+
+Tensor& Tensor::mutable_grad() const {
+  engine::Leaf* leaf = leaf_behind(*this);
+  return (leaf != nullptr ? *leaf : engine::gradient_slot(*this)).slot();
+}
 
 void Tensor::retain_grad() const {
   engine::Origin& origin = tracked_origin("retain_grad", *this);
