@@ -21,25 +21,43 @@ namespace eagre::engine {
 using core::impl;
 using ir::Node, ir::Nodes;
 
+namespace {
+
+// What `tensor` holds now, if that can change without an op.
+Tensor exposed_contents(const Tensor& tensor) {
+  const core::TensorImpl& header = impl(tensor);
+  if (!header.storage || !header.storage->is_exposed || header.history) [[likely]]
+    return {};
+  Tensor contents = core::new_tensor(header.sizes, header.dtype);
+  kernels::copy(contents, tensor);
+  return contents;
+}
+
+void require_contents(const Tensor& tensor, const Tensor& contents) {
+  if (!contents.defined()) return;
+  const core::Override<core::ThreadState> untraced(core::thread_state(), {.grad_enabled = false});
+  const Tensor now = ops::row_major(tensor);
+  if (std::memcmp(core::data<void>(now), core::data<void>(contents), now.nbytes()) == 0) return;
+  fail("jit", "the memory of a tensor of shape ", now.sizes(),
+       " was written through a pointer after an op had used it, but inside jit that op has not run yet; "
+       "make a new tensor for each value");
+}
+
+}  // namespace
+
 // The C++ code runs before the program does, so a pointer would see its reads and writes out of order.
 void Trace::before_raw_access(const Tensor& tensor) const {
-  const auto shares_memory = [&](const Input& input) { return tensor.is_alias_of(input.binding->value); };
-  if (std::ranges::any_of(inputs_, shares_memory)) {
+  const auto shares_memory = [&](const Tensor& other) { return tensor.is_alias_of(other); };
+  const auto tensor_of = [](const Input& input) -> const Tensor& { return input.binding->value; };
+  if (std::ranges::any_of(arguments_, shares_memory) ||
+      std::ranges::any_of(inputs_, shares_memory, tensor_of)) {
     fail("data_ptr", "an op has used this tensor of shape ", tensor.sizes(),
          ", but inside jit that op has not run yet; fill the tensor before its first use, or make a new one");
   }
   if (outer_ != nullptr) outer_->before_raw_access(tensor);
 }
 
-void Trace::Input::require_unchanged() const {
-  if (!contents.defined()) return;
-  const core::Override<core::ThreadState> untraced(core::thread_state(), {.grad_enabled = false});
-  const Tensor now = ops::row_major(binding->value);
-  if (std::memcmp(core::data<void>(now), core::data<void>(contents), now.nbytes()) == 0) return;
-  fail("jit", "the memory of a tensor of shape ", now.sizes(),
-       " was written through a pointer after an op had used it, but inside jit that op has not run yet; "
-       "make a new tensor for each value");
-}
+void Trace::Input::require_unchanged() const { require_contents(binding->value, contents); }
 
 void Trace::Input::require_same_tensor() const {
   const core::TensorImpl& now = impl(binding->value);
@@ -102,8 +120,9 @@ Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(
     RecordCollector own_records;
     // With the histories of the arguments, a backward pass sees how they and the captured tensors are
     // related.
-    core::SmallVector<Tensor, 8> placeholders;
+    core::SmallVector<Tensor, 8> placeholders, contents;
     for (const Tensor& argument : arguments) {
+      contents.push_back(exposed_contents(argument));
       placeholders.push_back(core::placeholder_like(argument));
       ops::show_strides(placeholders.back(), ops::shown_strides(argument));
       set_history(placeholders.back(), edge_of(argument));
@@ -114,6 +133,7 @@ Trace::Outcome Trace::of(TensorList arguments, core::FunctionRef<detail::Packed(
     for (const Tensor& value : std::exchange(result.tensors, {})) results.push_back(&trace.binding_of(value));
     trace.backlog_.abandon();
     for (size_t i = 0; i < arguments.size(); ++i) {
+      require_contents(arguments[i], contents[i]);
       const Input& input = trace.inputs_[i];
       if (arguments[i].requires_grad()) {
         input.require_same_tensor();
@@ -135,20 +155,15 @@ ir::Builder& Trace::builder() {
 Binding& Trace::add_input(Binding& binding) {
   const Tensor& value = binding.value;
   const core::TensorImpl& header = impl(value);
-  const bool is_tracked = engine::requires_grad(value);
   // A weight that is frozen now may require a gradient again by the time that the program is called.
-  binding.carries_gradient = is_tracked || header.gradient_slot;
+  binding.carries_gradient = engine::requires_grad(value) || header.gradient_slot;
   binding.input = static_cast<uint32_t>(inputs_.size());
   binding.id = ~static_cast<ValueId>(inputs_.size());
   if (!is_deferring()) binding.node = root_->builder.parameter(core::placeholder_like(value));
-  inputs_.push_back({&binding, header.data});
+  inputs_.push_back({&binding, header.data, exposed_contents(value)});
   Input& input = inputs_.back();
   if (!backlog_.is_open()) input.history = edge_of(value);
-  if (header.storage && header.storage->is_exposed && !is_tracked) [[unlikely]] {
-    input.contents = core::new_tensor(header.sizes, header.dtype);
-    kernels::copy(input.contents, value);
-    has_exposed_input_ = true;
-  }
+  has_exposed_input_ |= input.contents.defined();
   return binding;
 }
 

@@ -193,6 +193,33 @@ TEST_CASE("raw access inside jit is fresh before an op uses the tensor, and refu
   CHECK_THROWS_WITH(jit(rewrites)(x), ContainsSubstring("through a pointer"));
 }
 
+TEST_CASE("the memory of an argument cannot be written behind its placeholder") {
+  float value = 1;
+  const Tensor owned = ones(1), borrowed = from_blob(&value, {1});
+  const auto around = [](const std::function<void()>& write) {
+    return jit([=](const Tensor& x) {
+      const Tensor doubled = x * 2;
+      write();
+      return doubled + x;
+    });
+  };
+  CHECK_THROWS_WITH(around([&] { owned.data_ptr<float>()[0] = 2; })(owned),
+                    ContainsSubstring("has not run yet"));
+  CHECK_THROWS_WITH(around([&] { value = 2; })(borrowed), ContainsSubstring("through a pointer"));
+  CHECK(around([] {})(borrowed).item<double>() == 6);
+}
+
+TEST_CASE("an argument that is a leaf is one inside jit too, with its gradient") {
+  const Tensor w = variable(2);
+  const auto stepped =
+      jit([](const Tensor& p) { return p.is_leaf() && p.grad().defined() ? p - p.grad() : p * 1; });
+  CHECK(are_close(stepped(w), w));
+  for (const int passes : {1, 2}) {
+    w.sum().backward();
+    CHECK(are_close(stepped(w), w - passes));
+  }
+}
+
 TEST_CASE("a write through a pointer after a jitted call leaves its gradient alone") {
   const bool is_exposed_first = GENERATE(false, true), branches = GENERATE(false, true);
   const Tensor w = variable(2), x = tensor({1.0, 2.0, 3.0}, kFloat64);

@@ -103,7 +103,10 @@ TEST_CASE("activations, dropouts and reshaping layers can be traced and mapped")
                                  ReflectionPad2d(1),
                                  ReplicationPad2d(2),
                                  CircularPad2d(1)});
-  check(variable({2, 4, 4}), {Dropout1d(), Fold(3, 2)});
+  check(variable({2, 4, 4}), {Dropout1d(), Fold(3, 2), ZeroPad1d(1), ReflectionPad1d(2), ReplicationPad1d(1),
+                              CircularPad1d(2), ConstantPad2d(1, -1)});
+  check(variable({1, 2, 2, 2, 3}),
+        {ZeroPad3d(1), ConstantPad3d(1, 2), ReflectionPad3d(1), ReplicationPad3d(1), CircularPad3d(1)});
 }
 
 TEST_CASE("convolutions, pools and norms can be traced and mapped", "[long]") {
@@ -153,6 +156,10 @@ TEST_CASE("tables and layers of two inputs can be traced and mapped") {
          EmbeddingBag(4, 3, {.mode = "max"}), EmbeddingBag(4, 3, {.mode = "sum", .padding_idx = 2})});
   Bilinear bilinear(3, 3, 2);
   check_call(bilinear, variable({2, 3}), [&](In x) { return bilinear(x, x.sin()); });
+  CosineSimilarity similarity({.dim = 0});
+  check_call(similarity, variable({2, 3}), [&](In x) { return similarity(x, x.cos()); });
+  PairwiseDistance distance({.p = 1.5, .keepdim = true});
+  check_call(distance, variable({2, 3}), [&](In x) { return distance(x, x.cos()); });
 }
 
 TEST_CASE("recurrent layers can be traced and mapped", "[long]") {
@@ -209,8 +216,8 @@ TEST_CASE("losses can be traced and mapped") {
   const Tensor x = variable({4, 3}), y = rand({4, 3}, kFloat64), classes = tensor({0, 2, 1, 2});
   const Tensor weight = rand(3, kFloat64);
   const Reduction reduction = GENERATE(Reduction::None, Reduction::Mean, Reduction::Sum);
-  const auto check_loss = [&](auto loss, In target) {
-    check_call(loss, x, [&](In logits) { return loss(logits.sigmoid(), target); });
+  const auto check_loss = [&](auto loss, const auto&... others) {
+    check_call(loss, x, [&](In logits) { return loss(logits.sigmoid(), others...); });
   };
   check_loss(MSELoss({.reduction = reduction}), y);
   check_loss(L1Loss({.reduction = reduction}), y);
@@ -222,4 +229,24 @@ TEST_CASE("losses can be traced and mapped") {
   check_loss(NLLLoss({.weight = weight, .ignore_index = 1, .reduction = reduction}), classes);
   check_loss(CrossEntropyLoss({.weight = weight, .reduction = reduction, .label_smoothing = 0.1}), classes);
   check_loss(CrossEntropyLoss({.reduction = reduction}), y);
+  check_loss(PoissonNLLLoss({.log_input = false, .full = true, .reduction = reduction}), y * 4);
+  check_loss(GaussianNLLLoss({.full = true, .reduction = reduction}), y, y + 0.1);
+
+  const Tensor signs = (y - 0.5).sign(),
+               labels = tensor({2, 0, -1, 1, -1, 0, -1, 0, 0, 0, 1, 2}).view({4, 3});
+  check_loss(MarginRankingLoss({.margin = 0.1, .reduction = reduction}), y, signs);
+  check_loss(HingeEmbeddingLoss({.margin = 0.5, .reduction = reduction}), signs);
+  check_loss(SoftMarginLoss({.reduction = reduction}), signs);
+  check_loss(MultiMarginLoss({.p = 2, .weight = weight, .reduction = reduction}), classes);
+  check_loss(MultiLabelMarginLoss({.reduction = reduction}), labels);
+  check_loss(MultiLabelSoftMarginLoss({.weight = weight, .reduction = reduction}), y.round());
+  check_loss(CosineEmbeddingLoss({.margin = 0.2, .reduction = reduction}), y, signs.select(1, 0));
+  check_loss(TripletMarginLoss({.swap = true, .reduction = reduction}), y, y.flip(0));
+  check_loss(TripletMarginWithDistanceLoss({.reduction = reduction}), y, y.flip(0));
+
+  CTCLoss transcription({.reduction = reduction, .zero_infinity = true});
+  check_call(transcription, variable({4, 2, 3}), [&](In logits) {
+    return transcription(logits.log_softmax(2), classes.slice(0, 1).repeat({2, 1}), tensor({4, 3}),
+                         tensor({3, 2}));
+  });
 }
