@@ -125,9 +125,10 @@ const Register kRegistered{"tree_lstm", make};
 
 namespace {
 
-// The modes take turns, so that a change in the machine's speed hits both.
-constexpr int kModes = 3;
-constexpr int kRounds = 5;
+// The modes take short turns and are compared within a round, so that a change in the machine's speed hits
+// all.
+constexpr double kTurnSeconds = 0.01;
+constexpr size_t kLeastRounds = 5;
 constexpr int kWarmUpSteps = 3;
 
 double mean_step_ms(const bench::Step& step, int mode, int least_steps, double seconds) {
@@ -141,11 +142,16 @@ double mean_step_ms(const bench::Step& step, int mode, int least_steps, double s
   return elapsed() * 1e3 / steps;
 }
 
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   ml::set_num_threads(argc > 1 ? std::stoi(argv[1]) : 1);
-  const double seconds = (argc > 2 ? std::stod(argv[2]) : 2.0) / (kModes * kRounds);
+  const std::chrono::duration<double> length(argc > 2 ? std::stod(argv[2]) : 2.0);
   std::printf("%-12s %10s %10s %10s %15s\n", "workload", "eager ms", "jit gain", "pure gain",
               "first step ms");
   for (const auto& [name, make] : bench::workloads()) {
@@ -155,12 +161,14 @@ int main(int argc, char** argv) {
     mean_step_ms(step, 0, kWarmUpSteps, 0);
     const double first = mean_step_ms(step, 1, 1, 0);
     mean_step_ms(step, 2, 1, 0);
-    std::array<std::array<double, kRounds>, kModes> times{};
-    for (int turn = 0; turn < kModes * kRounds; ++turn)
-      times[turn % kModes][turn / kModes] = mean_step_ms(step, turn % kModes, 2, seconds);
-    for (auto& mode : times) std::ranges::sort(mode);
-    const double eager = times[0][kRounds / 2];
-    std::printf("%-12s %10.3f %10.2f %10.2f %15.1f\n", name.c_str(), eager, eager / times[1][kRounds / 2],
-                eager / times[2][kRounds / 2], first);
+    std::vector<double> eager, checked_gains, pure_gains;
+    const auto end = std::chrono::steady_clock::now() + length;
+    while (eager.size() < kLeastRounds || std::chrono::steady_clock::now() < end) {
+      eager.push_back(mean_step_ms(step, 0, 1, kTurnSeconds));
+      checked_gains.push_back(eager.back() / mean_step_ms(step, 1, 1, kTurnSeconds));
+      pure_gains.push_back(eager.back() / mean_step_ms(step, 2, 1, kTurnSeconds));
+    }
+    std::printf("%-12s %10.3f %10.2f %10.2f %15.1f\n", name.c_str(), median(eager), median(checked_gains),
+                median(pure_gains), first);
   }
 }
