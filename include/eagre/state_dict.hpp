@@ -30,10 +30,9 @@ class StateCheck {
  public:
   /// With a `fetch`, the entries need only have the right shapes and dtypes, and it gives the values of a
   /// key.
-  explicit StateCheck(const StateDict& state, std::function<Tensor(const std::string&)> fetch = {})
-      : state_(state), fetch_(std::move(fetch)) {}
+  explicit StateCheck(const StateDict& state, std::function<Tensor(const std::string&)> fetch = {});
 
-  bool has(const std::string& key) const { return state_.contains(key); }
+  bool has(const std::string& key) const;
   /// The entry, if it has these sizes, of which -1 matches any, and holds floats just if `dtype` does.
   /// Otherwise notes the fault and returns an undefined tensor.
   Tensor expect(const std::string& key, IntArrayRef sizes, Dtype dtype);
@@ -49,7 +48,7 @@ class StateCheck {
 
  private:
   bool fits(const std::string& key, IntArrayRef sizes, Dtype dtype);
-  Tensor value_of(const std::string& key) const { return fetch_ ? fetch_(key) : state_.at(key); }
+  Tensor value_of(const std::string& key) const;
 
   const StateDict& state_;
   std::function<Tensor(const std::string&)> fetch_;

@@ -154,6 +154,8 @@ Tensor for_channels(ArrayRef<double> numbers) { return tensor(numbers).unsqueeze
 
 }  // namespace
 
+Compose::Compose(std::initializer_list<ImageTransform> transforms) : Compose(std::vector(transforms)) {}
+
 Compose::Compose(std::vector<ImageTransform> transforms)
     : ImageTransform([transforms = std::move(transforms)](Tensor image) {
         for (const ImageTransform& transform : transforms) image = transform(image);

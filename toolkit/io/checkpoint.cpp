@@ -113,6 +113,8 @@ std::set<std::string> Checkpoint::Part::omitted_keys() const {
   return io::omitted_keys(dynamic_cast<const nn::ModuleBase&>(*object_), *options_);
 }
 
+Checkpoint::Checkpoint(std::initializer_list<Part> parts) : Checkpoint(std::vector(parts)) {}
+
 Checkpoint::Checkpoint(std::vector<Part> parts) : parts_(std::move(parts)) {
   parts_.push_back(Part("random", std::make_shared<SavedRandomState>()));
   std::set<std::string> names;

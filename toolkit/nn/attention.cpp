@@ -126,6 +126,12 @@ Tensor MultiheadAttention::with_extra_keys(const Tensor& heads, const Tensor& le
   return cat(parts, 2);
 }
 
+std::tuple<Tensor, Tensor> MultiheadAttention::operator()(LocatedTensor query, const Tensor& key,
+                                                          const Tensor& value,
+                                                          const AttentionArguments& arguments) const {
+  return Module::operator()(query, key, value, arguments);
+}
+
 std::tuple<Tensor, Tensor> MultiheadAttention::forward(const Tensor& query, const Tensor& key,
                                                        const Tensor& value,
                                                        const AttentionArguments& arguments) const {

@@ -80,6 +80,11 @@ EmbeddingBag::EmbeddingBag(int64_t num_embeddings, int64_t embedding_dim, Embedd
   weight = embedding_table("EmbeddingBag", num_embeddings, embedding_dim, options_.padding_idx);
 }
 
+Tensor EmbeddingBag::operator()(LocatedTensor indices, const Tensor& offsets,
+                                const Tensor& per_sample_weights) const {
+  return Module::operator()(indices, offsets, per_sample_weights);
+}
+
 Tensor EmbeddingBag::forward(const Tensor& indices, const Tensor& offsets,
                              const Tensor& per_sample_weights) const {
   if (options_.max_norm) embedding_renorm_(weight, indices, *options_.max_norm, options_.norm_type);

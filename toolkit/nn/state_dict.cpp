@@ -48,6 +48,13 @@ std::string StateFaults::describe(const std::string& prefix) const {
   return lines;
 }
 
+StateCheck::StateCheck(const StateDict& state, std::function<Tensor(const std::string&)> fetch)
+    : state_(state), fetch_(std::move(fetch)) {}
+
+bool StateCheck::has(const std::string& key) const { return state_.contains(key); }
+
+Tensor StateCheck::value_of(const std::string& key) const { return fetch_ ? fetch_(key) : state_.at(key); }
+
 bool StateCheck::fits(const std::string& key, IntArrayRef sizes, Dtype dtype) {
   expected_.insert(key);
   const auto entry = state_.find(key);

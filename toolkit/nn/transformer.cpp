@@ -77,6 +77,10 @@ TransformerEncoderLayer::TransformerEncoderLayer(int64_t d_model, int64_t nhead,
       norm2(make_norm(d_model, options)),
       options_(checked("TransformerEncoderLayer", std::move(options))) {}
 
+Tensor TransformerEncoderLayer::operator()(LocatedTensor source, const AttentionMasks& masks) const {
+  return Module::operator()(source, masks);
+}
+
 Tensor TransformerEncoderLayer::forward(const Tensor& source, const AttentionMasks& masks) const {
   const Blocks blocks{options_, is_training()};
   return blocks.feed_forward(blocks.attend(source, {}, norm1, self_attn, masks), norm2, linear1, linear2);
@@ -101,6 +105,12 @@ TransformerDecoderLayer::TransformerDecoderLayer(int64_t d_model, int64_t nhead,
       norm3(make_norm(d_model, options)),
       options_(checked("TransformerDecoderLayer", std::move(options))) {}
 
+Tensor TransformerDecoderLayer::operator()(LocatedTensor target, const Tensor& memory,
+                                           const AttentionMasks& target_masks,
+                                           const AttentionMasks& memory_masks) const {
+  return Module::operator()(target, memory, target_masks, memory_masks);
+}
+
 Tensor TransformerDecoderLayer::forward(const Tensor& target, const Tensor& memory,
                                         const AttentionMasks& target_masks,
                                         const AttentionMasks& memory_masks) const {
@@ -122,6 +132,10 @@ TransformerEncoder::TransformerEncoder(const TransformerEncoderLayer& layer, int
                                        std::optional<LayerNorm> last_norm)
     : layers(clones_of(layer, num_layers)), norm(std::move(last_norm)) {}
 
+Tensor TransformerEncoder::operator()(LocatedTensor source, const AttentionMasks& masks) const {
+  return Module::operator()(source, masks);
+}
+
 Tensor TransformerEncoder::forward(const Tensor& source, const AttentionMasks& masks) const {
   Tensor x = source;
   for (const TransformerEncoderLayer& layer : layers) x = layer(x, masks);
@@ -131,6 +145,12 @@ Tensor TransformerEncoder::forward(const Tensor& source, const AttentionMasks& m
 TransformerDecoder::TransformerDecoder(const TransformerDecoderLayer& layer, int64_t num_layers,
                                        std::optional<LayerNorm> last_norm)
     : layers(clones_of(layer, num_layers)), norm(std::move(last_norm)) {}
+
+Tensor TransformerDecoder::operator()(LocatedTensor target, const Tensor& memory,
+                                      const AttentionMasks& target_masks,
+                                      const AttentionMasks& memory_masks) const {
+  return Module::operator()(target, memory, target_masks, memory_masks);
+}
 
 Tensor TransformerDecoder::forward(const Tensor& target, const Tensor& memory,
                                    const AttentionMasks& target_masks,
@@ -149,6 +169,11 @@ Transformer::Transformer(const TransformerOptions& options)
   for (const Member& member : all_members(*this)) {
     if (member.tensor != nullptr && member.tensor->dim() > 1) init::xavier_uniform_(*member.tensor);
   }
+}
+
+Tensor Transformer::operator()(LocatedTensor source, const Tensor& target,
+                               const TransformerMasks& masks) const {
+  return Module::operator()(source, target, masks);
 }
 
 Tensor Transformer::forward(const Tensor& source, const Tensor& target, const TransformerMasks& masks) const {

@@ -108,6 +108,9 @@ std::vector<Setting> SGDOptions::settings() {
           {"maximize", maximize}};
 }
 
+SGD::SGD(const std::vector<Tensor>& parameters, SGDOptions options)
+    : SGD(std::vector{ParamGroup<SGDOptions>{parameters, options}}) {}
+
 SGD::SGD(const std::vector<ParamGroup<SGDOptions>>& groups)
     : BasicOptimizer("SGD", groups, {{"momentum_buffer", false}}) {
   for (const auto& group : groups) check_nesterov(group.options);
@@ -130,6 +133,9 @@ void SGD::update(const SGDOptions& options, ArrayRef<Update> updates) {
 
 std::vector<Setting> AdamOptions::settings() { return adam_settings(*this, {{"amsgrad", amsgrad}}); }
 
+Adam::Adam(const std::vector<Tensor>& parameters, AdamOptions options)
+    : Adam(std::vector{ParamGroup<AdamOptions>{parameters, options}}) {}
+
 Adam::Adam(const std::vector<ParamGroup<AdamOptions>>& groups)
     : BasicOptimizer("Adam", groups, adam_buffers()) {}
 
@@ -138,6 +144,9 @@ void Adam::update(const AdamOptions& options, ArrayRef<Update> updates) {
 }
 
 std::vector<Setting> AdamWOptions::settings() { return adam_settings(*this, {{"amsgrad", amsgrad}}); }
+
+AdamW::AdamW(const std::vector<Tensor>& parameters, AdamWOptions options)
+    : AdamW(std::vector{ParamGroup<AdamWOptions>{parameters, options}}) {}
 
 AdamW::AdamW(const std::vector<ParamGroup<AdamWOptions>>& groups)
     : BasicOptimizer("AdamW", groups, adam_buffers()) {}
@@ -149,6 +158,9 @@ void AdamW::update(const AdamWOptions& options, ArrayRef<Update> updates) {
 std::vector<Setting> RAdamOptions::settings() {
   return adam_settings(*this, {{"decoupled_weight_decay", decoupled_weight_decay}});
 }
+
+RAdam::RAdam(const std::vector<Tensor>& parameters, RAdamOptions options)
+    : RAdam(std::vector{ParamGroup<RAdamOptions>{parameters, options}}) {}
 
 RAdam::RAdam(const std::vector<ParamGroup<RAdamOptions>>& groups)
     : BasicOptimizer("RAdam", groups, {{"exp_avg"}, {"exp_avg_sq"}}) {}
@@ -166,6 +178,9 @@ std::vector<Setting> NAdamOptions::settings() {
   return adam_settings(
       *this, {{"momentum_decay", momentum_decay}, {"decoupled_weight_decay", decoupled_weight_decay}});
 }
+
+NAdam::NAdam(const std::vector<Tensor>& parameters, NAdamOptions options)
+    : NAdam(std::vector{ParamGroup<NAdamOptions>{parameters, options}}) {}
 
 NAdam::NAdam(const std::vector<ParamGroup<NAdamOptions>>& groups)
     : BasicOptimizer("NAdam", groups,
@@ -199,6 +214,9 @@ std::vector<Setting> RMSpropOptions::settings() {
           {"centered", centered},
           {"maximize", maximize}};
 }
+
+RMSprop::RMSprop(const std::vector<Tensor>& parameters, RMSpropOptions options)
+    : RMSprop(std::vector{ParamGroup<RMSpropOptions>{parameters, options}}) {}
 
 RMSprop::RMSprop(const std::vector<ParamGroup<RMSpropOptions>>& groups)
     : BasicOptimizer("RMSprop", groups,
@@ -237,6 +255,9 @@ std::vector<Setting> AdagradOptions::settings() {
           {"maximize", maximize}};
 }
 
+Adagrad::Adagrad(const std::vector<Tensor>& parameters, AdagradOptions options)
+    : Adagrad(std::vector{ParamGroup<AdagradOptions>{parameters, options}}) {}
+
 Adagrad::Adagrad(const std::vector<ParamGroup<AdagradOptions>>& groups)
     : BasicOptimizer("Adagrad", groups, {{"sum"}}) {}
 
@@ -258,6 +279,9 @@ void Adagrad::update(const AdagradOptions& options, ArrayRef<Update> updates) {
 std::vector<Setting> AdadeltaOptions::settings() {
   return {{"lr", lr}, {"rho", rho, 1}, {"eps", eps}, {"weight_decay", weight_decay}, {"maximize", maximize}};
 }
+
+Adadelta::Adadelta(const std::vector<Tensor>& parameters, AdadeltaOptions options)
+    : Adadelta(std::vector{ParamGroup<AdadeltaOptions>{parameters, options}}) {}
 
 Adadelta::Adadelta(const std::vector<ParamGroup<AdadeltaOptions>>& groups)
     : BasicOptimizer("Adadelta", groups, {{"square_avg"}, {"acc_delta"}}) {}

@@ -88,6 +88,9 @@ std::vector<Setting> MuonOptions::settings() {
           {"adjust_lr_fn", adjust_lr_fn, kAdjustments}};
 }
 
+Muon::Muon(const std::vector<Tensor>& parameters, MuonOptions options)
+    : Muon(std::vector{ParamGroup<MuonOptions>{parameters, std::move(options)}}) {}
+
 Muon::Muon(const std::vector<ParamGroup<MuonOptions>>& groups)
     : BasicOptimizer("Muon", groups, {{"momentum_buffer"}}) {
   for (const auto& group : groups) std::ranges::for_each(group.params, require_matrix);
@@ -118,6 +121,9 @@ std::vector<Setting> AdafactorOptions::settings() {
           {"weight_decay", weight_decay},
           {"maximize", maximize}};
 }
+
+Adafactor::Adafactor(const std::vector<Tensor>& parameters, AdafactorOptions options)
+    : Adafactor(std::vector{ParamGroup<AdafactorOptions>{parameters, options}}) {}
 
 Adafactor::Adafactor(const std::vector<ParamGroup<AdafactorOptions>>& groups)
     : BasicOptimizer("Adafactor", groups,

@@ -70,6 +70,12 @@ std::string Setting::fault(double value) const {
   return core::text("expected ", name_, " to be one of ", words);
 }
 
+Optimizer::Optimizer(std::string_view name, std::vector<BufferName> buffers)
+    : name_(name), buffer_names_(std::move(buffers)) {}
+Optimizer::Optimizer(Optimizer&& other) noexcept = default;
+Optimizer& Optimizer::operator=(Optimizer&& other) noexcept = default;
+Optimizer::~Optimizer() = default;
+
 size_t Optimizer::checked(size_t group) const {
   if (group >= groups_.size()) fail(name_, "there is no group ", group, " among ", groups_.size());
   return group;

@@ -25,7 +25,7 @@ class ImageTransform {
 
 /// Each transform in turn: `Compose{Resize(256), CenterCrop(224)}`.
 struct Compose : ImageTransform {
-  Compose(std::initializer_list<ImageTransform> transforms) : Compose(std::vector(transforms)) {}
+  Compose(std::initializer_list<ImageTransform> transforms);
   explicit Compose(std::vector<ImageTransform> transforms);
 };
 

@@ -44,7 +44,7 @@ class Checkpoint {
     std::optional<SaveOptions> options_;
   };
 
-  Checkpoint(std::initializer_list<Part> parts) : Checkpoint(std::vector(parts)) {}
+  Checkpoint(std::initializer_list<Part> parts);
   explicit Checkpoint(std::vector<Part> parts);
 
   void save(const std::string& path) const;

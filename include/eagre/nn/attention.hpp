@@ -34,9 +34,7 @@ class MultiheadAttention final : public Module<MultiheadAttention> {
   MultiheadAttention(int64_t embed_dim, int64_t num_heads, MultiheadAttentionOptions options = {});
 
   std::tuple<Tensor, Tensor> operator()(LocatedTensor query, const Tensor& key, const Tensor& value,
-                                        const AttentionArguments& arguments = {}) const {
-    return Module::operator()(query, key, value, arguments);
-  }
+                                        const AttentionArguments& arguments = {}) const;
   std::tuple<Tensor, Tensor> forward(const Tensor& query, const Tensor& key, const Tensor& value,
                                      const AttentionArguments& arguments = {}) const;
   Members members() override;

@@ -13,8 +13,7 @@ class Lambda final : public Module<Lambda> {
   requires(!std::same_as<Function, Lambda> &&
            std::is_invocable_r_v<Tensor, Function&, const Tensor&>) explicit Lambda(Function function)
       : function_(std::move(function)), captures_([](const Call& held) {
-          const auto* const closure = held.template target<Function>();
-          return std::as_bytes(std::span(closure, closure == nullptr ? 0 : 1));
+          return detail::bytes_at(held.template target<Function>(), sizeof(Function));
         }) {}
 
   Tensor forward(const Tensor& input) const { return function_(input); }

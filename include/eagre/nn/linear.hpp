@@ -71,9 +71,7 @@ class EmbeddingBag final : public Module<EmbeddingBag> {
   EmbeddingBag(int64_t num_embeddings, int64_t embedding_dim, EmbeddingBagOptions options = {});
 
   Tensor operator()(LocatedTensor indices, const Tensor& offsets = {},
-                    const Tensor& per_sample_weights = {}) const {
-    return Module::operator()(indices, offsets, per_sample_weights);
-  }
+                    const Tensor& per_sample_weights = {}) const;
   Tensor forward(const Tensor& indices, const Tensor& offsets = {},
                  const Tensor& per_sample_weights = {}) const;
   Members members() override { return {{"weight", weight}}; }

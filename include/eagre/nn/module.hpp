@@ -49,8 +49,7 @@ class Module : public ModuleBase {
 
  private:
   std::span<const std::byte> own_bytes() const override {
-    const auto* const self = dynamic_cast<const Self*>(this);
-    return std::as_bytes(std::span(self, self == nullptr ? 0 : 1));
+    return detail::bytes_at(dynamic_cast<const Self*>(this), sizeof(Self));
   }
 };
 

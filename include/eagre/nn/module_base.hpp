@@ -31,6 +31,9 @@ struct ModulePlace {
   std::atomic<bool> is_prepared = false;  ///< A call has checked its members, and named its children.
 };
 
+/// The memory of an object, or none if it is null. A `std::span` of each module's type is slow to compile.
+std::span<const std::byte> bytes_at(const void* object, size_t size);
+
 }  // namespace detail
 
 /// Values with their dotted paths, such as "encoder.0.weight", in the order of their declaration.

@@ -32,9 +32,7 @@ class TransformerEncoderLayer final : public Module<TransformerEncoderLayer> {
  public:
   TransformerEncoderLayer(int64_t d_model, int64_t nhead, TransformerLayerOptions options = {});
 
-  Tensor operator()(LocatedTensor source, const AttentionMasks& masks = {}) const {
-    return Module::operator()(source, masks);
-  }
+  Tensor operator()(LocatedTensor source, const AttentionMasks& masks = {}) const;
   Tensor forward(const Tensor& source, const AttentionMasks& masks = {}) const;
   Members members() override;
 
@@ -52,9 +50,7 @@ class TransformerDecoderLayer final : public Module<TransformerDecoderLayer> {
   TransformerDecoderLayer(int64_t d_model, int64_t nhead, TransformerLayerOptions options = {});
 
   Tensor operator()(LocatedTensor target, const Tensor& memory, const AttentionMasks& target_masks = {},
-                    const AttentionMasks& memory_masks = {}) const {
-    return Module::operator()(target, memory, target_masks, memory_masks);
-  }
+                    const AttentionMasks& memory_masks = {}) const;
   Tensor forward(const Tensor& target, const Tensor& memory, const AttentionMasks& target_masks = {},
                  const AttentionMasks& memory_masks = {}) const;
   Members members() override;
@@ -73,9 +69,7 @@ class TransformerEncoder final : public Module<TransformerEncoder> {
   TransformerEncoder(const TransformerEncoderLayer& layer, int64_t num_layers,
                      std::optional<LayerNorm> last_norm = {});
 
-  Tensor operator()(LocatedTensor source, const AttentionMasks& masks = {}) const {
-    return Module::operator()(source, masks);
-  }
+  Tensor operator()(LocatedTensor source, const AttentionMasks& masks = {}) const;
   Tensor forward(const Tensor& source, const AttentionMasks& masks = {}) const;
   Members members() override { return {{"layers", layers}, {"norm", norm}}; }
 
@@ -90,9 +84,7 @@ class TransformerDecoder final : public Module<TransformerDecoder> {
                      std::optional<LayerNorm> last_norm = {});
 
   Tensor operator()(LocatedTensor target, const Tensor& memory, const AttentionMasks& target_masks = {},
-                    const AttentionMasks& memory_masks = {}) const {
-    return Module::operator()(target, memory, target_masks, memory_masks);
-  }
+                    const AttentionMasks& memory_masks = {}) const;
   Tensor forward(const Tensor& target, const Tensor& memory, const AttentionMasks& target_masks = {},
                  const AttentionMasks& memory_masks = {}) const;
   Members members() override { return {{"layers", layers}, {"norm", norm}}; }
@@ -122,9 +114,7 @@ class Transformer final : public Module<Transformer> {
  public:
   explicit Transformer(const TransformerOptions& options = {});
 
-  Tensor operator()(LocatedTensor source, const Tensor& target, const TransformerMasks& masks = {}) const {
-    return Module::operator()(source, target, masks);
-  }
+  Tensor operator()(LocatedTensor source, const Tensor& target, const TransformerMasks& masks = {}) const;
   Tensor forward(const Tensor& source, const Tensor& target, const TransformerMasks& masks = {}) const;
   Members members() override { return {{"encoder", encoder}, {"decoder", decoder}}; }
 

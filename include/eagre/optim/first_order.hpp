@@ -23,8 +23,7 @@ struct SGDOptions {
 /// Stochastic gradient descent, with optional momentum.
 class SGD : public BasicOptimizer<SGDOptions> {
  public:
-  explicit SGD(const std::vector<Tensor>& parameters, SGDOptions options = {})
-      : SGD(std::vector{ParamGroup<SGDOptions>{parameters, options}}) {}
+  explicit SGD(const std::vector<Tensor>& parameters, SGDOptions options = {});
   SGD(const std::vector<Tensor>& parameters, LearningRate auto lr)
       : SGD(parameters, SGDOptions{.lr = static_cast<double>(lr)}) {}
   explicit SGD(const std::vector<ParamGroup<SGDOptions>>& groups);
@@ -48,8 +47,7 @@ struct AdamOptions {
 /// Adam (Kingma and Ba, 2015). Weight decay is added to the gradient.
 class Adam : public BasicOptimizer<AdamOptions> {
  public:
-  explicit Adam(const std::vector<Tensor>& parameters, AdamOptions options = {})
-      : Adam(std::vector{ParamGroup<AdamOptions>{parameters, options}}) {}
+  explicit Adam(const std::vector<Tensor>& parameters, AdamOptions options = {});
   Adam(const std::vector<Tensor>& parameters, LearningRate auto lr)
       : Adam(parameters, AdamOptions{.lr = static_cast<double>(lr)}) {}
   explicit Adam(const std::vector<ParamGroup<AdamOptions>>& groups);
@@ -73,8 +71,7 @@ struct AdamWOptions {
 /// Adam with weight decay that shrinks the parameters directly (Loshchilov and Hutter, 2019).
 class AdamW : public BasicOptimizer<AdamWOptions> {
  public:
-  explicit AdamW(const std::vector<Tensor>& parameters, AdamWOptions options = {})
-      : AdamW(std::vector{ParamGroup<AdamWOptions>{parameters, options}}) {}
+  explicit AdamW(const std::vector<Tensor>& parameters, AdamWOptions options = {});
   AdamW(const std::vector<Tensor>& parameters, LearningRate auto lr)
       : AdamW(parameters, AdamWOptions{.lr = static_cast<double>(lr)}) {}
   explicit AdamW(const std::vector<ParamGroup<AdamWOptions>>& groups);
@@ -99,8 +96,7 @@ struct RAdamOptions {
 /// et al., 2020).
 class RAdam : public BasicOptimizer<RAdamOptions> {
  public:
-  explicit RAdam(const std::vector<Tensor>& parameters, RAdamOptions options = {})
-      : RAdam(std::vector{ParamGroup<RAdamOptions>{parameters, options}}) {}
+  explicit RAdam(const std::vector<Tensor>& parameters, RAdamOptions options = {});
   RAdam(const std::vector<Tensor>& parameters, LearningRate auto lr)
       : RAdam(parameters, RAdamOptions{.lr = static_cast<double>(lr)}) {}
   explicit RAdam(const std::vector<ParamGroup<RAdamOptions>>& groups);
@@ -125,8 +121,7 @@ struct NAdamOptions {
 /// Adam with Nesterov's momentum (Dozat, 2016).
 class NAdam : public BasicOptimizer<NAdamOptions> {
  public:
-  explicit NAdam(const std::vector<Tensor>& parameters, NAdamOptions options = {})
-      : NAdam(std::vector{ParamGroup<NAdamOptions>{parameters, options}}) {}
+  explicit NAdam(const std::vector<Tensor>& parameters, NAdamOptions options = {});
   NAdam(const std::vector<Tensor>& parameters, LearningRate auto lr)
       : NAdam(parameters, NAdamOptions{.lr = static_cast<double>(lr)}) {}
   explicit NAdam(const std::vector<ParamGroup<NAdamOptions>>& groups);
@@ -151,8 +146,7 @@ struct RMSpropOptions {
 /// Divides each gradient by the root of a running mean of its squares.
 class RMSprop : public BasicOptimizer<RMSpropOptions> {
  public:
-  explicit RMSprop(const std::vector<Tensor>& parameters, RMSpropOptions options = {})
-      : RMSprop(std::vector{ParamGroup<RMSpropOptions>{parameters, options}}) {}
+  explicit RMSprop(const std::vector<Tensor>& parameters, RMSpropOptions options = {});
   RMSprop(const std::vector<Tensor>& parameters, LearningRate auto lr)
       : RMSprop(parameters, RMSpropOptions{.lr = static_cast<double>(lr)}) {}
   explicit RMSprop(const std::vector<ParamGroup<RMSpropOptions>>& groups);
@@ -176,8 +170,7 @@ struct AdagradOptions {
 /// Divides each gradient by the root of the sum of its squares so far.
 class Adagrad : public BasicOptimizer<AdagradOptions> {
  public:
-  explicit Adagrad(const std::vector<Tensor>& parameters, AdagradOptions options = {})
-      : Adagrad(std::vector{ParamGroup<AdagradOptions>{parameters, options}}) {}
+  explicit Adagrad(const std::vector<Tensor>& parameters, AdagradOptions options = {});
   Adagrad(const std::vector<Tensor>& parameters, LearningRate auto lr)
       : Adagrad(parameters, AdagradOptions{.lr = static_cast<double>(lr)}) {}
   explicit Adagrad(const std::vector<ParamGroup<AdagradOptions>>& groups);
@@ -200,8 +193,7 @@ struct AdadeltaOptions {
 /// Scales each gradient by the ratio of the sizes of recent steps and of recent gradients (Zeiler, 2012).
 class Adadelta : public BasicOptimizer<AdadeltaOptions> {
  public:
-  explicit Adadelta(const std::vector<Tensor>& parameters, AdadeltaOptions options = {})
-      : Adadelta(std::vector{ParamGroup<AdadeltaOptions>{parameters, options}}) {}
+  explicit Adadelta(const std::vector<Tensor>& parameters, AdadeltaOptions options = {});
   Adadelta(const std::vector<Tensor>& parameters, LearningRate auto lr)
       : Adadelta(parameters, AdadeltaOptions{.lr = static_cast<double>(lr)}) {}
   explicit Adadelta(const std::vector<ParamGroup<AdadeltaOptions>>& groups);

@@ -28,8 +28,7 @@ struct MuonOptions {
 /// matrices, and is meant for hidden layers: give biases, embeddings and the last layer to another optimiser.
 class Muon : public BasicOptimizer<MuonOptions> {
  public:
-  explicit Muon(const std::vector<Tensor>& parameters, MuonOptions options = {})
-      : Muon(std::vector{ParamGroup<MuonOptions>{parameters, std::move(options)}}) {}
+  explicit Muon(const std::vector<Tensor>& parameters, MuonOptions options = {});
   Muon(const std::vector<Tensor>& parameters, LearningRate auto lr)
       : Muon(parameters, MuonOptions{.lr = static_cast<double>(lr)}) {}
   explicit Muon(const std::vector<ParamGroup<MuonOptions>>& groups);
@@ -55,8 +54,7 @@ struct AdafactorOptions {
 /// and Stern, 2018).
 class Adafactor : public BasicOptimizer<AdafactorOptions> {
  public:
-  explicit Adafactor(const std::vector<Tensor>& parameters, AdafactorOptions options = {})
-      : Adafactor(std::vector{ParamGroup<AdafactorOptions>{parameters, options}}) {}
+  explicit Adafactor(const std::vector<Tensor>& parameters, AdafactorOptions options = {});
   Adafactor(const std::vector<Tensor>& parameters, LearningRate auto lr)
       : Adafactor(parameters, AdafactorOptions{.lr = static_cast<double>(lr)}) {}
   explicit Adafactor(const std::vector<ParamGroup<AdafactorOptions>>& groups);

@@ -81,9 +81,9 @@ class Optimizer : public Stateful {
   // A copy would share the buffers but count its own steps.
   Optimizer(const Optimizer&) = delete;
   Optimizer& operator=(const Optimizer&) = delete;
-  Optimizer(Optimizer&&) = default;
-  Optimizer& operator=(Optimizer&&) = default;
-  ~Optimizer() override = default;
+  Optimizer(Optimizer&& other) noexcept;
+  Optimizer& operator=(Optimizer&& other) noexcept;
+  ~Optimizer() override;
 
   /// Updates every parameter that has a gradient.
   void step();
@@ -108,8 +108,7 @@ class Optimizer : public Stateful {
 
  protected:
   /// The names must outlive the optimiser, as literals do.
-  Optimizer(std::string_view name, std::vector<BufferName> buffers)
-      : name_(name), buffer_names_(std::move(buffers)) {}
+  Optimizer(std::string_view name, std::vector<BufferName> buffers);
 
   std::string_view name() const { return name_; }
   size_t checked(size_t group) const;

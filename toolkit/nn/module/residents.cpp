@@ -35,6 +35,10 @@ void move_in(Parameter& parameter) { enter({.parameter = &parameter}); }
 void move_out(const ModuleBase& module) { erase(&module); }
 void move_out(const Parameter& parameter) { erase(&parameter); }
 
+std::span<const std::byte> detail::bytes_at(const void* object, size_t size) {
+  return {static_cast<const std::byte*>(object), object == nullptr ? 0 : size};
+}
+
 bool lies_within(const ModuleBase& owner, const void* address) {
   const std::span<const std::byte> bytes = ModuleAccess::own_bytes(owner);
   return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(bytes.data()) < bytes.size();
