@@ -2,30 +2,29 @@
 #include "kernels/fourier/fourier.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <cstring>
 #include <numbers>
-#include <unsupported/Eigen/FFT>
 #include <vector>
 
 #include "core/dispatch.hpp"
 #include "core/memory/allocator.hpp"
 #include "core/tensor_impl.hpp"
 #include "core/threads/parallel.hpp"
-#include "kernels/fourier/pack.hpp"
 
-namespace eagre::kernels {
-namespace {
+#define EAGRE_SIMD_SOURCE "kernels/fourier/fourier.cpp"
+#include "kernels/simd/simd.hpp"
+// These follow `simd.hpp`, which chooses the instruction set.
+#include "kernels/fourier/library.hpp"
+#include "kernels/fourier/signals.hpp"
 
-using core::impl;
+EAGRE_SIMD_BEGIN(eagre::kernels)
 
 // Eigen's time grows with each prime factor of the length. Beyond this one, a convolution is faster.
 constexpr int64_t kLargestRadix = 23;
-// The width of the vectors that every processor has.
-constexpr int kVectorBytes = 16;
+// Wider packs would only crowd the caches.
+constexpr int kVectorBytes = HWY_TARGET <= HWY_AVX2 ? 32 : 16;
 
-bool has_small_factors(int64_t length) {
+inline bool has_small_factors(int64_t length) {
   for (int64_t factor = 2; factor <= kLargestRadix; ++factor) {
     while (length % factor == 0) length /= factor;
   }
@@ -88,110 +87,8 @@ class Plan {
 
   int length_;
   bool is_inverse_;
-  Eigen::default_fft_impl<P> library_;
+  Library<P> library_;
   std::vector<Z> chirp_, filter_, signal_, spectrum_;
-};
-
-// Neighbouring signals that are transformed together, as a few packs with `room` for pairs in each.
-template <class P>
-struct Group {
-  // Those of so many packs fill two cache lines.
-  static constexpr int64_t kMostPacks = 4;
-
-  P* numbers(int64_t pack) const { return reinterpret_cast<P*>(pairs(pack)); }
-  std::complex<P>* pairs(int64_t pack) const { return memory + pack * room; }
-  int64_t packs() const { return core::ceil_div(end - first, P::kCount); }
-
-  std::complex<P>* memory;
-  int64_t room, first, end;
-};
-
-// The signals of a tensor, each a run of real numbers or of pairs.
-template <class P>
-class Signals {
- public:
-  using T = typename P::Element;
-
-  Signals(const Tensor& tensor, int64_t dim)
-      : header_(impl(tensor)),
-        dim_(dim),
-        parts_(tensor.is_complex() ? 2 : 1),
-        length_(header_.sizes[dim]),
-        step_(header_.strides[dim] * parts_) {}
-
-  bool are_runs() const { return step_ == parts_; }
-
-  // If the signals do not fill the last pack, the last of them is repeated.
-  void read(const Group<P>& group) const {
-    walk(
-        group,
-        [](P* packs, const Starts& starts, int64_t offset) {
-          Square square;
-          for (int i = 0; i < P::kCount; ++i) std::memcpy(&square[i].lanes, starts[i] + offset, sizeof(P));
-          transpose_lanes(square);
-          for (int i = 0; i < P::kCount; ++i) packs[i] = square[i];
-        },
-        [](P& to, const Starts& starts, int64_t offset) {
-          P pack(0);
-          for (int lane = 0; lane < P::kCount; ++lane) pack.lanes[lane] = starts[lane][offset];
-          to = pack;
-        });
-  }
-
-  void write(const Group<P>& group, P scale) const {
-    walk(
-        group,
-        [scale](const P* packs, const Starts& starts, int64_t offset) {
-          Square square;
-          for (int i = 0; i < P::kCount; ++i) square[i] = packs[i] * scale;
-          transpose_lanes(square);
-          for (int i = 0; i < P::kCount; ++i) std::memcpy(starts[i] + offset, &square[i].lanes, sizeof(P));
-        },
-        [scale](P from, const Starts& starts, int64_t offset) {
-          const P pack = from * scale;
-          for (int lane = 0; lane < P::kCount; ++lane) starts[lane][offset] = pack.lanes[lane];
-        });
-  }
-
- private:
-  using Starts = std::array<T*, P::kCount>;
-  using Square = std::array<P, P::kCount>;
-
-  Starts starts_from(int64_t first, int64_t end) const {
-    Starts starts{};
-    for (int lane = 0; lane < P::kCount; ++lane) {
-      starts[lane] = header_.data_as<T>();
-      int64_t rest = std::min(first + lane, end - 1);
-      for (int64_t dim = header_.rank() - 1; rest > 0; --dim) {
-        if (dim == dim_) continue;
-        starts[lane] += rest % header_.sizes[dim] * header_.strides[dim] * parts_;
-        rest /= header_.sizes[dim];
-      }
-    }
-    return starts;
-  }
-
-  // Runs move in squares, a vector of each at a time. Other signals move side by side, a number at a time.
-  template <class MoveSquare, class MoveNumber>
-  void walk(const Group<P> group, const MoveSquare& move_square, const MoveNumber& move_number) const {
-    const int64_t packs = group.packs(), parts = parts_, step = step_, count = length_ * parts;
-    const int64_t in_squares = are_runs() ? count / P::kCount * P::kCount : 0;
-    std::array<Starts, Group<P>::kMostPacks> starts{};
-    for (int64_t pack = 0; pack < packs; ++pack) {
-      const Starts own = starts[pack] = starts_from(group.first + pack * P::kCount, group.end);
-      for (int64_t i = 0; i < in_squares; i += P::kCount) move_square(group.numbers(pack) + i, own, i);
-    }
-    for (int64_t i = in_squares / parts; i * parts < count; ++i) {
-      for (int64_t pack = 0; pack < packs; ++pack) {
-        P* const numbers = group.numbers(pack) + i * parts;
-        move_number(numbers[0], starts[pack], i * step);
-        if (parts == 2) move_number(numbers[1], starts[pack], i * step + 1);
-      }
-    }
-  }
-
-  const core::TensorImpl& header_;
-  int64_t dim_, parts_, length_, step_;
 };
 
 // Weighs the half spectrum of a real signal, whose unpaired bins are real.
@@ -204,6 +101,13 @@ void settle_bins(std::complex<P>* bins, const Transform& transform) {
 }
 
 template <class P>
+void apply_window(P* signal, const Transform& transform) {
+  if (!transform.window.defined()) return;
+  const auto* const weights = core::data<typename P::Element>(transform.window);
+  for (int64_t i = 0, length = transform.length; i < length; ++i) signal[i] *= weights[i];
+}
+
+template <class P>
 void transform_range(const Tensor& output, const Tensor& input, const Transform& transform, int64_t begin,
                      int64_t end) {
   using Z = std::complex<P>;
@@ -213,41 +117,55 @@ void transform_range(const Tensor& output, const Tensor& input, const Transform&
   const int64_t packs = are_runs ? 1 : std::min(Group<P>::kMostPacks, core::ceil_div(end - begin, P::kCount));
   // Packs that are a power of two apart would compete for a few sets of the cache.
   const int64_t room = transform.length + 2;
-  const core::Scratch<Z> memory(2 * packs * room);
+  const core::Scratch<Z> memory((packs + 1) * room);
   for (int64_t first = begin; first < end; first += packs * P::kCount) {
-    const Group<P> from{memory.data(), room, first, std::min(first + packs * P::kCount, end)};
-    const Group<P> to{memory.data() + packs * room, room, first, from.end};
-    sources.read(from);
+    // Each result takes the place of the pack before its source.
+    const Group<P> from{memory.data() + room, room, first, std::min(first + packs * P::kCount, end)};
+    const Group<P> to{memory.data(), room, first, from.end};
+    sources.move(from, Reading<P>{});
     for (int64_t pack = 0; pack < from.packs(); ++pack) {
       if (!input.is_complex()) {
+        apply_window(from.numbers(pack), transform);
         plan.run(to.pairs(pack), from.numbers(pack));
         settle_bins(to.pairs(pack), transform);
       } else if (!output.is_complex()) {
         settle_bins(from.pairs(pack), transform);
         plan.run(to.numbers(pack), from.pairs(pack));
+        apply_window(to.numbers(pack), transform);
       } else {
         plan.run(to.pairs(pack), from.pairs(pack));
       }
     }
-    results.write(to, transform.scale);
+    results.move(to, Writing<P>{transform.scale});
   }
 }
 
-}  // namespace
+template <class T, int Count = kVectorBytes / sizeof(T)>
+void transform_all(const Tensor& output, const Tensor& input, const Transform& transform, int64_t count) {
+  core::parallel_for(core::ceil_div(count, Count), core::grain_for(2 * Count * transform.length),
+                     [&](int64_t begin, int64_t end) {
+                       transform_range<Pack<T, Count>>(output, input, transform, begin * Count,
+                                                       std::min(end * Count, count));
+                     });
+}
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
+namespace eagre::kernels {
 
 void fourier_transform(const Tensor& output, const Tensor& input, const Transform& transform) {
-  const int64_t count = impl(input).numel / impl(input).sizes[transform.dim];
+  // Packs of longer signals would take hundreds of megabytes for each thread.
+  constexpr int64_t kLongestPacked = 1 << 20;
+  const int64_t count = input.numel() / input.size(transform.dim);
   core::visit_float("fft", real_type_of(input.dtype()), [&]<class T>() {
-    // A long signal that is alone would only take more memory in a pack.
-    if (count == 1) return transform_range<Pack<T, 1>>(output, input, transform, 0, 1);
-    constexpr int kCount = kVectorBytes / sizeof(T);
-    core::parallel_for(core::ceil_div(count, kCount),
-                       std::max<int64_t>(core::grain_for(4 * kCount * transform.length), 2),
-                       [&](int64_t begin, int64_t end) {
-                         transform_range<Pack<T, kCount>>(output, input, transform, begin * kCount,
-                                                          std::min(end * kCount, count));
-                       });
+    const auto run =
+        count == 1 || transform.length > kLongestPacked
+            ? &HWY_NAMESPACE::transform_all<T, 1>
+            : best_version(&HWY_NAMESPACE::transform_all<T>, HWY_CHOOSE_AVX2(transform_all<T>), nullptr);
+    run(output, input, transform, count);
   });
 }
 
 }  // namespace eagre::kernels
+#endif

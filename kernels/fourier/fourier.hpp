@@ -17,6 +17,8 @@ struct Transform {
   double scale;
   /// For a real signal, a further factor on each bin that also stands for its conjugate.
   double paired_scale = 1;
+  /// Optional and dense: a factor for each sample of a real signal, whether that is the input or the output.
+  Tensor window;
 };
 
 /// At least one of the tensors is complex. They have any strides and one precision, and are not empty.

@@ -1,4 +1,6 @@
 // Fourier transforms. One primitive transforms one dimension, and the gradient of each form is another form.
+#include "ops/fourier/fft.hpp"
+
 #include <cmath>
 
 #include "core/dispatch.hpp"
@@ -6,6 +8,8 @@
 #include "kernels/fourier/fourier.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
+#include "ops/layout.hpp"
+#include "ops/reduction/sum.hpp"
 
 namespace eagre {
 namespace ops {
@@ -19,7 +23,8 @@ enum class Form : uint8_t { Complex, ToBins, FromBins };
 
 // Attributes: the dimension, the `Form`, and whether it is the adjoint of another transform. That inverts a
 // complex one. Of a real one it changes the weight of the paired bins, since only `FromBins` counts them
-// twice. Inputs: x, the length of the signal, and the scale.
+// twice. Inputs: x, the length of the signal, the scale, and perhaps a window that multiplies a real signal
+// along the last dimension.
 struct Fourier final : Primitive {
   constexpr Fourier() : Primitive("fft") {}
 
@@ -46,26 +51,36 @@ struct Fourier final : Primitive {
                                 .scale = *core::data<double>(call.inputs[2]),
                                 .paired_scale = !is_adjoint            ? 1
                                                 : form == Form::ToBins ? 2
-                                                                       : 0.5});
+                                                                       : 0.5,
+                                .window = call.inputs[3].defined() ? row_major(call.inputs[3]) : Tensor()});
   }
   void gradient(const Backward& backward) const override {
     const Form form = form_of(backward.attributes);
     const Form adjoint = form == Form::Complex ? form : form == Form::ToBins ? Form::FromBins : Form::ToBins;
-    backward.set(
-        0, apply<Fourier>({backward.attributes[0], static_cast<int64_t>(adjoint), 1 - backward.attributes[2]},
-                          backward.dy(), backward.inputs[1], backward.inputs[2]));
+    const Tensor &x = backward.inputs[0], &length = backward.inputs[1], &scale = backward.inputs[2];
+    const ir::Attributes turned{backward.attributes[0], static_cast<int64_t>(adjoint),
+                                1 - backward.attributes[2]};
+    if (backward.wants(0))
+      backward.set(0, apply<Fourier>(turned, backward.dy(), length, scale, backward.inputs[3]));
+    if (!backward.wants(3)) return;
+    const Tensor terms =
+        form == Form::ToBins
+            ? x * apply<Fourier>(turned, backward.dy(), length, scale, Tensor())
+            : backward.dy() * apply<Fourier>(backward.attributes, x, length, scale, Tensor());
+    backward.set(3, unbroadcast(terms, core::first_dims(terms.dim() - 1), 1));
   }
   bool batch(Batching& batching) const override {
     const ir::Inputs inputs = batching.call.inputs;
-    return batching.repeat(batching.shifted_dims(1), {batching.input(0), inputs[1], inputs[2]});
+    return !batching.is_mapped(3) &&
+           batching.repeat(batching.shifted_dims(1), {batching.input(0), inputs[1], inputs[2], inputs[3]});
   }
 };
 
 // One of the public transforms.
 class Request {
  public:
-  Request(std::string_view op, Form form, bool is_inverse, fft::Norm norm)
-      : op_(op), form_(form), is_inverse_(is_inverse) {
+  Request(std::string_view op, Form form, bool is_inverse, fft::Norm norm, Tensor window = {})
+      : op_(op), form_(form), is_inverse_(is_inverse), window_(std::move(window)) {
     const std::string_view name = norm.value_or("backward");
     if (name != "backward" && name != "forward" && name != "ortho")
       fail(op, R"(norm must be "backward", "forward" or "ortho", got ")", name, "\"");
@@ -139,16 +154,22 @@ class Request {
     const bool inverts =
         form == Form::Complex && (form_ == Form::Complex ? is_inverse_ : form_ == Form::FromBins);
     return apply<Fourier>({dim, static_cast<int64_t>(form), int64_t{inverts}}, x, core::ints(length),
-                          core::constant(std::pow(static_cast<double>(length), power_), kFloat64));
+                          core::constant(std::pow(static_cast<double>(length), power_), kFloat64), window_);
   }
 
   std::string_view op_;
   Form form_;
   bool is_inverse_;
+  Tensor window_;
   double power_;  // Each dimension is scaled by this power of its length.
 };
 
 }  // namespace
+
+Tensor windowed_rfft(const Tensor& frames, const Tensor& window, fft::Norm norm) {
+  return Request("stft", Form::ToBins, false, norm, window).along(frames, {}, -1);
+}
+
 }  // namespace ops
 
 namespace fft {

@@ -4,6 +4,7 @@
 #include "core/failure.hpp"
 #include "eagre/ops.hpp"
 #include "ops/domain.hpp"
+#include "ops/fourier/fft.hpp"
 #include "ops/shape/window.hpp"
 
 namespace eagre {
@@ -45,11 +46,17 @@ Tensor stft(const Tensor& self, int64_t n_fft, std::optional<int64_t> hop_length
   if (signal.size(-1) < n_fft)
     fail("stft", "a signal of ", signal.size(-1), " samples is shorter than n_fft, ", n_fft);
 
-  Tensor frames = unfold(signal, -1, n_fft, framing.hop);
-  if (window.defined() || framing.width < n_fft) frames = frames * framing.window;
-  const bool is_half = onesided.value_or(!frames.is_complex());
-  if (is_half && frames.is_complex()) fail("stft", "a complex signal or window has no onesided spectrum");
-  const Tensor spectra = (is_half ? fft::rfft : fft::fft)(frames, {}, -1, norm_for(normalized)).mT();
+  const Tensor frames = unfold(signal, -1, n_fft, framing.hop);
+  const bool is_complex = frames.is_complex() || framing.window.is_complex();
+  const bool is_half = onesided.value_or(!is_complex);
+  if (is_half && is_complex) fail("stft", "a complex signal or window has no onesided spectrum");
+  const auto transformed = [&](fft::Norm norm) {
+    if (is_half && framing.window.dtype() == frames.dtype())
+      return ops::windowed_rfft(frames, framing.window, norm);
+    const bool has_window = window.defined() || framing.width < n_fft;
+    return (is_half ? fft::rfft : fft::fft)(has_window ? frames * framing.window : frames, {}, -1, norm);
+  };
+  const Tensor spectra = transformed(norm_for(normalized)).mT();
   return return_complex.value_or(true) ? spectra : view_as_real(spectra);
 }
 
