@@ -7,6 +7,61 @@
 #include "core/threads/parallel.hpp"
 #include "kernels/product/gemm.hpp"
 
+#define EAGRE_SIMD_SOURCE "kernels/linalg/block.cpp"
+#include "kernels/simd/simd.hpp"
+
+EAGRE_SIMD_BEGIN(eagre::kernels)
+
+// The blocks in these three are row-major. Here they may be the same.
+void scale_rows(const Block to, const Block from, double factor) {
+  for (int64_t row = 0; row < from.rows; ++row) {
+    double* const results = to.data + row * to.row_stride;
+    const double* const elements = from.data + row * from.row_stride;
+    for (int64_t i = 0; i < from.columns; ++i) results[i] = factor * elements[i];
+  }
+}
+
+// The bits of magnitudes order as the numbers do, with NaN last.
+double largest_magnitude(const Block a) {
+  int64_t bits = 0;
+  for (int64_t row = 0; row < a.rows; ++row) {
+    const double* const elements = a.data + row * a.row_stride;
+    for (int64_t i = 0; i < a.columns; ++i)
+      bits = std::max(bits, std::bit_cast<int64_t>(std::abs(elements[i])));
+  }
+  return std::bit_cast<double>(bits);
+}
+
+void substitute_plainly(const Block sides, const Block a, Triangle triangle) {
+  using V = Vec<double>;
+  constexpr int64_t kVectors = 2, kWidth = kVectors * V::kLanes;
+  const int64_t whole = sides.columns / kWidth * kWidth;
+  for (int64_t step = 0; step < a.rows; ++step) {
+    const int64_t row = triangle.is_upper ? a.rows - 1 - step : step;
+    const int64_t first = triangle.is_upper ? row + 1 : 0, end = first + step;
+    double* const x = &sides(row, 0);
+    const double pivot = a(row, row);
+    for (int64_t i = 0; i < whole; i += kWidth) {
+      V low = V::load(x + i), high = V::load(x + i + V::kLanes);
+      for (int64_t known = first; known < end; ++known) {
+        const double* const terms = sides.data + known * sides.row_stride + i;
+        low = low - a(row, known) * V::load(terms);
+        high = high - a(row, known) * V::load(terms + V::kLanes);
+      }
+      (triangle.has_unit_diagonal ? low : low / pivot).store(x + i);
+      (triangle.has_unit_diagonal ? high : high / pivot).store(x + i + V::kLanes);
+    }
+    for (int64_t i = whole; i < sides.columns; ++i) {
+      double rest = x[i];
+      for (int64_t known = first; known < end; ++known) rest -= a(row, known) * sides(known, i);
+      x[i] = triangle.has_unit_diagonal ? rest : rest / pivot;
+    }
+  }
+}
+
+EAGRE_SIMD_END
+
+#if EAGRE_SIMD_ONCE
 namespace eagre::kernels {
 namespace {
 
@@ -27,46 +82,34 @@ void with_scaled(const Block& block, double scale, const Use& use) {
   const bool is_turned = block.row_stride == 1 && block.rows > 1;
   const Block source = is_turned ? block.transposed() : block;
   const Workspace copy(source.rows, source.columns);
-  for (int64_t row = 0; row < source.rows; ++row) {
-    for (int64_t column = 0; column < source.columns; ++column)
-      copy.data[row * copy.row_stride + column] = scale * source(row, column);
+  if (source.column_stride == 1) {
+    EAGRE_SIMD_BEST(scale_rows)(copy, source, scale);
+  } else {
+    for (int64_t row = 0; row < source.rows; ++row) {
+      for (int64_t column = 0; column < source.columns; ++column)
+        copy(row, column) = scale * source(row, column);
+    }
   }
   use(is_turned ? copy.transposed() : Block(copy));
 }
 
 void substitute(const Block& sides, const Block& a, Triangle triangle) {
   const int64_t size = a.rows;
-  if (size > kPlainSize) {
-    const int64_t half = half_of(size);
-    // The part that depends on nothing else is solved first.
-    const int64_t first = triangle.is_upper ? half : 0, count = triangle.is_upper ? size - half : half;
-    const int64_t other = triangle.is_upper ? 0 : half, rest = size - count;
-    substitute(sides.rows_from(first, count), a.part(first, first, count, count), triangle);
-    add_product(sides.rows_from(other, rest), -1, a.part(other, first, rest, count),
-                sides.rows_from(first, count));
-    return substitute(sides.rows_from(other, rest), a.part(other, other, rest, rest), triangle);
-  }
-  for (int64_t step = 0; step < size; ++step) {
-    const int64_t row = triangle.is_upper ? size - 1 - step : step;
-    double* const x = &sides(row, 0);
-    for (int64_t known = triangle.is_upper ? row + 1 : 0, end = known + step; known < end; ++known)
-      subtract_multiple(x, a(row, known), &sides(known, 0), sides.columns);
-    if (triangle.has_unit_diagonal) continue;
-    const double pivot = a(row, row);
-    for (int64_t i = 0; i < sides.columns; ++i) x[i] /= pivot;
-  }
+  if (size <= kPlainSize) return EAGRE_SIMD_BEST(substitute_plainly)(sides, a, triangle);
+  const int64_t half = half_of(size);
+  // The part that depends on nothing else is solved first.
+  const int64_t first = triangle.is_upper ? half : 0, count = triangle.is_upper ? size - half : half;
+  const int64_t other = triangle.is_upper ? 0 : half, rest = size - count;
+  substitute(sides.rows_from(first, count), a.part(first, first, count, count), triangle);
+  add_product(sides.rows_from(other, rest), -1, a.part(other, first, rest, count),
+              sides.rows_from(first, count));
+  substitute(sides.rows_from(other, rest), a.part(other, other, rest, rest), triangle);
 }
 
 }  // namespace
 
 std::optional<double> normalise(const Block& a) {
-  // The bits of magnitudes order as the numbers do, with NaN last.
-  uint64_t bits = 0;
-  for (int64_t row = 0; row < a.rows; ++row) {
-    for (int64_t column = 0; column < a.columns; ++column)
-      bits = std::max(bits, std::bit_cast<uint64_t>(std::abs(a(row, column))));
-  }
-  const auto largest = std::bit_cast<double>(bits);
+  const double largest = EAGRE_SIMD_BEST(largest_magnitude)(a);
   if (!std::isfinite(largest)) return std::nullopt;
   // Within these limits, the power and its reciprocal are normal numbers.
   const double unit = std::ldexp(1.0, std::ilogb(std::clamp(largest, 0x1p-1000, 0x1p1000)));
@@ -75,9 +118,7 @@ std::optional<double> normalise(const Block& a) {
 }
 
 void rescale(const Block& a, double factor) {
-  for (int64_t row = 0; row < a.rows && factor != 1; ++row) {
-    for (int64_t column = 0; column < a.columns; ++column) a.data[row * a.row_stride + column] *= factor;
-  }
+  if (factor != 1) EAGRE_SIMD_BEST(scale_rows)(a, a, factor);
 }
 
 void add_product(const Block& result, double scale, const Block& a, const Block& b) {
@@ -103,3 +144,4 @@ void divide_by_triangle(const Block& sides, const Block& a, Triangle triangle) {
 }
 
 }  // namespace eagre::kernels
+#endif

@@ -100,4 +100,9 @@ inline constexpr int64_t kPlainSize = 8;
 /// Where a recursion cuts `size`, which is more than `kPlainSize`.
 constexpr int64_t half_of(int64_t size) { return (size / 2 + kPlainSize - 1) / kPlainSize * kPlainSize; }
 
+/// Orders the `count` rows of a triangle so that any range of tasks holds a fair share of it.
+constexpr int64_t from_both_ends(int64_t task, int64_t count) {
+  return task % 2 == 0 ? task / 2 : count - 1 - task / 2;
+}
+
 }  // namespace eagre::kernels

@@ -187,10 +187,9 @@ void cholesky(const Tensor& lower, const Tensor& a) {
   const MatrixBatch input(a);
   input.for_each([&](int64_t i) {
     const Workspace upper(input.rows(), input.rows());
-    input.read(i, upper.transposed());
+    input.read(i, upper.transposed(), Elements::LowerTriangle);
     if (!take_root(upper)) fail("linalg_cholesky", input.name(i), " is not positive definite");
-    for (int64_t row = 1; row < upper.rows; ++row) std::fill_n(&upper(row, 0), row, 0);
-    MatrixBatch(lower).write(i, upper.transposed());
+    MatrixBatch(lower).write(i, upper.transposed(), Elements::LowerTriangle);
   });
 }
 

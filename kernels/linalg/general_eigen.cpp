@@ -91,33 +91,30 @@ void substitute_back(const ComplexRows& x, int64_t place, const Block& t, Z valu
 // The eigenvalues of a Schur form and, if `x` has columns, its eigenvectors. It leaves out the second vector
 // of a conjugate pair.
 void solve_schur_form(const ComplexRows& values, const ComplexRows& x, const Block& t) {
-  for (int64_t first = 0, end = 0; first < t.rows; first = end) {
+  const auto solve = [&](int64_t place) {
+    const int64_t first = place > 0 && t(place, place - 1) != 0 ? place - 1 : place;
     const int64_t last = t(first + 1, first) != 0 ? first + 1 : first;
     const std::array<Z, 2> offsets = first == last ? std::array<Z, 2>{} : offsets_of_values(t, first);
-    end = last + 1;
-    for (int64_t place = first; place < end; ++place) {
-      const Z value = t(last, last) + offsets[place - first];
-      values.set(0, place, value);
-      if (x.real.columns == 0 || value.imag() < 0) continue;
-      // These solve one row of the square exactly, and involve no cancellation.
-      std::array<Z, 2> start{offsets[0], t(last, first)};
-      if (place > first && offsets[0] != 0.0) start = {t(first, last), -offsets[0]};
-      const double size = size_of(start[0]) + size_of(start[1]);
-      x.set(place, first, first == last ? 1 : start[0] / size);
-      if (first < last) x.set(place, last, start[1] / size);
-      substitute_back(x, place, t, value, first, end);
-    }
-  }
+    const Z value = t(last, last) + offsets[place - first];
+    values.set(0, place, value);
+    if (x.real.columns == 0 || value.imag() < 0) return;
+    // These solve one row of the square exactly, and involve no cancellation.
+    std::array<Z, 2> start{offsets[0], t(last, first)};
+    if (place > first && offsets[0] != 0.0) start = {t(first, last), -offsets[0]};
+    const double size = size_of(start[0]) + size_of(start[1]);
+    x.set(place, first, first == last ? 1 : start[0] / size);
+    if (first < last) x.set(place, last, start[1] / size);
+    substitute_back(x, place, t, value, first, last + 1);
+  };
+  core::parallel_for(t.rows, core::grain_for(t.rows * x.real.columns / 4), [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task) solve(from_both_ends(task, t.rows));
+  });
 }
 
 // As in LAPACK, each vector gets a length of one, and a complex one a largest element that is real.
 void settle_vectors(const ComplexRows& vectors, const ComplexRows& values, const double* scales) {
   const int64_t size = vectors.real.rows;
-  for (int64_t row = 0; row < size; ++row) {
-    if (values.imag(0, row) < 0) {
-      for (int64_t i = 0; i < size; ++i) vectors.set(row, i, conj(vectors.get(row - 1, i)));
-      continue;
-    }
+  const auto settle = [&](int64_t row) {
     double squares = 0;
     int64_t largest = 0;
     for (int64_t i = 0; i < size; ++i) {
@@ -129,7 +126,14 @@ void settle_vectors(const ComplexRows& vectors, const ComplexRows& values, const
     const Z factor = (values.imag(0, row) > 0 ? conj(lead) / abs(lead) : 1) / std::sqrt(squares);
     for (int64_t i = 0; i < size; ++i) vectors.set(row, i, vectors.get(row, i) * factor);
     vectors.imag(row, largest) = 0;
-  }
+    for (int64_t i = 0; values.imag(0, row) > 0 && i < size; ++i)
+      vectors.set(row + 1, i, conj(vectors.get(row, i)));
+  };
+  core::parallel_for(size, core::grain_for(8 * size), [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; ++row) {
+      if (values.imag(0, row) >= 0) settle(row);
+    }
+  });
 }
 
 }  // namespace

@@ -12,6 +12,9 @@
 
 namespace eagre::kernels {
 
+/// What a copy takes from a matrix. A triangle is that of a square, and the rest is copied as zeros.
+enum class Elements : uint8_t { All, LowerTriangle };
+
 /// The matrices in the last two dimensions of a tensor, or the vectors in its last one as single columns.
 class MatrixBatch {
  public:
@@ -38,9 +41,7 @@ class MatrixBatch {
     return batch_rank_ == 0 ? "the matrix" : core::text("matrix ", index, " of the batch");
   }
 
-  void read(int64_t index, const Block& to) const {
-    for_each_element(index, to, [](const auto& element, double& place) { place = element; });
-  }
+  void read(int64_t index, const Block& to, Elements which = Elements::All) const;
 
   /// `normalise` for a copy of one matrix, which `op` needs to be finite.
   double normalise_finite(std::string_view op, int64_t index, const Block& copy) const {
@@ -50,9 +51,7 @@ class MatrixBatch {
   }
 
   /// Writes the top left corner of `from`.
-  void write(int64_t index, const Block& from) const {
-    for_each_element(index, from, []<class T>(T& element, double place) { element = static_cast<T>(place); });
-  }
+  void write(int64_t index, const Block& from, Elements which = Elements::All) const;
   void write(int64_t index, double number) const { write(index, {&number, 1, 1, 1, 1}); }
 
   /// Shares the matrices among threads, as `body(begin, end)`.
@@ -76,37 +75,6 @@ class MatrixBatch {
   }
   int64_t stride(int64_t axis) const {
     return batch_rank_ + axis < header_.rank() ? header_.strides[batch_rank_ + axis] : 0;
-  }
-
-  template <class Visit>
-  void for_each_element(int64_t index, Block block, const Visit& visit) const {
-    // Where the two run in different directions, a band of this many rows uses whole cache lines of both.
-    constexpr int64_t kBand = 16;
-    int64_t outer = stride(0), inner = stride(1);
-    block = block.part(0, 0, rows(), columns());
-    // The inner loop follows the tensor, whose lines may be a power of two apart and so evict each other.
-    if (block.columns == 1 || (block.rows > 1 && outer < inner)) {
-      block = block.transposed();
-      std::swap(outer, inner);
-    }
-    const int64_t width = inner == 1 && block.column_stride == 1 ? block.columns : kBand;
-    core::visit_float("linalg", header_.dtype, [&]<class T>() {
-      T* const first = header_.data_as<T>() + offset(index);
-      core::parallel_for(block.rows, std::max(kBand, core::grain_for(block.columns)),
-                         [&](int64_t begin, int64_t end) {
-                           for (int64_t band = begin; band < end; band += kBand) {
-                             for (int64_t column = 0; column < block.columns; column += width) {
-                               const int64_t count = std::min(width, block.columns - column);
-                               for (int64_t row = band; row < std::min(band + kBand, end); ++row) {
-                                 T* const elements = first + row * outer + column * inner;
-                                 double* const places = &block(row, column);
-                                 for (int64_t i = 0; i < count; ++i)
-                                   visit(elements[i * inner], places[i * block.column_stride]);
-                               }
-                             }
-                           }
-                         });
-    });
   }
 
   const core::TensorImpl& header_;

@@ -15,7 +15,8 @@ TEST_CASE("factors multiply back to their matrix at sizes that recursions and bl
     return allclose(actual, expected, 0, 1e-9);
   };
   CHECK(is_close(matmul(a, linalg_solve(a, b)), b));
-  const Tensor lower = linalg_cholesky(gram.tril());
+  const Tensor lower = linalg_cholesky(gram.tril() + full_like(gram, NAN).triu(1));
+  CHECK(equal(lower, linalg_cholesky(gram.tril().t().contiguous().t())));
   CHECK(is_close(matmul(lower, lower.t()), gram));
   CHECK(is_close(matmul(gram, cholesky_solve(b, lower)), b));
   for (const Tensor& matrix : {b, b.t()}) {
@@ -127,6 +128,24 @@ TEST_CASE("general matrices have eigenvectors, also where values repeat or shift
     CHECK(allclose(vectors.norm(2, 0), ones(n, kFloat64), 0, 1e-13));
     CHECK(abs((values.sum() - a.trace()) / scale).item<double>() < 1e-12);
     CHECK(equal(values, linalg_eigvals(a)));
+  }
+}
+
+TEST_CASE("threads share the eigenvectors of a large matrix", "[long]") {
+  // The zeros split the iteration at a row that starts no band.
+  const Tensor a = randn({150, 150}, kFloat64);
+  a.narrow(0, 21, 129).narrow(1, 0, 21).zero_();
+  const ThreadCount threads(2);
+  const auto [values, vectors] = linalg_eig(a);
+  CHECK(allclose(matmul(a.to(kComplex128), vectors), vectors * values, 0, 1e-11));
+  CHECK(equal(values, linalg_eigvals(a)));
+}
+
+TEST_CASE("the first thread runs ahead in a QR factorisation", "[long]") {
+  const ThreadCount threads(3);
+  for (const Tensor& a : {randn({340, 330}, kFloat64), randn({70, 340}, kFloat64)}) {
+    const auto [q, r] = linalg_qr(a);
+    CHECK((is_orthogonal(q) && equal(r, r.triu()) && allclose(matmul(q, r), a, 0, 1e-12)));
   }
 }
 
