@@ -17,7 +17,8 @@ namespace {
 
 __extension__ using WideEntry = unsigned __int128;
 
-// Up to this length, counting the smaller entries of each beats a sort, whose branches are mispredicted.
+// Up to this length, counting the smaller entries of each beats a sort, whose branches are mispredicted. It
+// does so for twice as long if they fill vectors, or take twice the passes to sort.
 constexpr int64_t kLongestCounted = 40;
 // A heap of the best entries turns most others away with one comparison, while it is this much shorter.
 constexpr int64_t kHeapRatio = 32;
@@ -43,9 +44,10 @@ auto key_of(T value) {
 }
 
 template <class T, class Entry>
-void fill_entries(std::span<Entry> entries, const T* lane, int64_t stride, bool descending) {
+void fill_entries(std::span<Entry> entries, const T* lane, int64_t stride, uint64_t least_key,
+                  bool descending) {
   for (int64_t i = 0; i < std::ssize(entries); ++i) {
-    const auto key = key_of(lane[i * stride]);
+    const uint64_t key = key_of(lane[i * stride]) - least_key;
     entries[i] = static_cast<Entry>(descending ? ~key : key) << kKeyShift<Entry> | static_cast<Entry>(i);
   }
 }
@@ -53,7 +55,7 @@ void fill_entries(std::span<Entry> entries, const T* lane, int64_t stride, bool 
 template <class Entry>
 void sort_by_counting(std::span<const Entry> from, std::span<Entry> to) {
   for (const Entry entry : from) {
-    size_t smaller = 0;
+    uint32_t smaller = 0;
     for (const Entry other : from) smaller += other < entry ? 1 : 0;
     to[smaller] = entry;
   }
@@ -103,7 +105,7 @@ bool sort_by_byte(std::span<const Entry> from, std::span<Entry> to, size_t byte,
 template <class Entry>
 std::span<Entry> sort_all(std::span<Entry> entries, std::span<Entry> spare, int parts) {
   static_assert(std::endian::native == std::endian::little);
-  if (std::ssize(entries) <= kLongestCounted * static_cast<int64_t>(sizeof(Entry) / 8)) {
+  if (std::ssize(entries) <= kLongestCounted * (sizeof(Entry) == 8 ? 1 : 2)) {
     sort_by_counting<Entry>(entries, spare);
     return spare;
   }
@@ -131,7 +133,7 @@ std::span<Entry> rank_entries(std::span<Entry> entries, std::span<Entry> spare, 
 }
 
 template <class Entry>
-void sort_lanes(const Tensor& positions, const Tensor& input, Lanes lanes, Ranks ranks) {
+void sort_lanes(const Tensor& positions, const Tensor& input, Lanes lanes, Ranks ranks, uint64_t least_key) {
   const Lanes result{lanes.outer, ranks.count, lanes.inner};
   const auto length = static_cast<size_t>(lanes.length);
   // A lone lane is shared among the threads instead.
@@ -145,8 +147,9 @@ void sort_lanes(const Tensor& positions, const Tensor& input, Lanes lanes, Ranks
         const std::span<Entry> entries(core::data<Entry>(memory), length);
         for (int64_t lane = begin; lane < end; ++lane) {
           core::visit_number("sort", input.dtype(), [&]<class T>() {
-            if constexpr (2 * sizeof(T) <= sizeof(Entry))
-              fill_entries(entries, core::data<T>(input) + lanes.start(lane), lanes.inner, ranks.descending);
+            if constexpr (std::is_integral_v<T> || 2 * sizeof(T) <= sizeof(Entry))
+              fill_entries(entries, core::data<T>(input) + lanes.start(lane), lanes.inner, least_key,
+                           ranks.descending);
           });
           const auto sorted = rank_entries(entries, {entries.data() + length, length}, ranks, parts);
           int64_t* to = core::data<int64_t>(positions) + result.start(lane);
@@ -157,13 +160,64 @@ void sort_lanes(const Tensor& positions, const Tensor& input, Lanes lanes, Ranks
       });
 }
 
+// The keys of a tensor lie from `least` to `least + span`.
+struct KeyRange {
+  uint64_t least, span;
+};
+
+// Integers seldom use their whole range. A pass to find out is cheap beside a full sort.
+KeyRange key_range(const Tensor& input, bool is_full_sort) {
+  return core::visit_number("sort", input.dtype(), [&]<class T>() -> KeyRange {
+    if constexpr (std::is_integral_v<T>) {
+      if (is_full_sort) {
+        const T* const values = core::data<T>(input);
+        T least = values[0], most = values[0];
+        for (const T value : std::span(values, core::impl(input).numel)) {
+          least = std::min(least, value);
+          most = std::max(most, value);
+        }
+        return {key_of(least), key_of(most) - key_of(least)};
+      }
+    }
+    return {0, sizeof(T) == 8 ? UINT64_MAX : UINT32_MAX};
+  });
+}
+
+template <class T>
+int64_t end_of_longest_run(const T* lane, const int64_t* order, Lanes lanes) {
+  int64_t best = order[0];
+  for (int64_t i = 1, run = 1, longest = 1; i < lanes.length; ++i) {
+    const int64_t position = order[i * lanes.inner], previous = order[(i - 1) * lanes.inner];
+    run = lane[position * lanes.inner] == lane[previous * lanes.inner] ? run + 1 : 1;
+    best = run > longest ? position : best;
+    longest = std::max(longest, run);
+  }
+  return best;
+}
+
 }  // namespace
 
 void sort_positions(const Tensor& positions, const Tensor& input, Lanes lanes, Ranks ranks) {
   if (positions.numel() == 0) return;
-  if (input.element_size() <= 4 && lanes.length <= UINT32_MAX)
-    return sort_lanes<uint64_t>(positions, input, lanes, ranks);
-  sort_lanes<WideEntry>(positions, input, lanes, ranks);
+  const KeyRange keys = key_range(input, ranks.count == lanes.length);
+  const uint64_t largest = std::max<uint64_t>(keys.span, lanes.length);
+  const auto sort = largest <= UINT16_MAX   ? sort_lanes<uint32_t>
+                    : largest <= UINT32_MAX ? sort_lanes<uint64_t>
+                                            : sort_lanes<WideEntry>;
+  sort(positions, input, lanes, ranks, keys.least);
+}
+
+void mode_positions(const Tensor& positions, const Tensor& input, Lanes lanes) {
+  const Tensor order = core::new_tensor(input.sizes(), kInt64);
+  sort_positions(order, input, lanes, {0, lanes.length, false});
+  core::visit_number("mode", input.dtype(), [&]<class T>() {
+    core::parallel_for(lanes.count(), core::grain_for(lanes.length), [&](int64_t begin, int64_t end) {
+      for (int64_t lane = begin; lane < end; ++lane) {
+        core::data<int64_t>(positions)[lane] = end_of_longest_run(
+            core::data<T>(input) + lanes.start(lane), core::data<int64_t>(order) + lanes.start(lane), lanes);
+      }
+    });
+  });
 }
 
 }  // namespace eagre::kernels

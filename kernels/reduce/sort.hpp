@@ -15,4 +15,8 @@ struct Ranks {
 /// the row-major, int64 `positions`.
 void sort_positions(const Tensor& positions, const Tensor& input, Lanes lanes, Ranks ranks);
 
+/// Likewise writes one position for each lane: the last of the smallest among its most frequent values. A NaN
+/// equals nothing. The lanes are not empty.
+void mode_positions(const Tensor& positions, const Tensor& input, Lanes lanes);
+
 }  // namespace eagre::kernels

@@ -4,9 +4,12 @@
 
 #include "core/dispatch.hpp"
 #include "core/failure.hpp"
+#include "core/tensor_impl.hpp"
 #include "eagre/ops.hpp"
+#include "kernels/loop/gather_scatter.hpp"
 #include "ops/domain.hpp"
 #include "ops/indexing/update.hpp"
+#include "ops/traced.hpp"
 
 namespace eagre {
 namespace {
@@ -24,19 +27,46 @@ Tensor slices_as_rows(std::string_view op, const Tensor& self, int64_t dim) {
   return self.dim() == 1 ? unsqueeze(moved, 1) : flatten(moved, 1);
 }
 
-// The runs of equal rows of a matrix.
+// Writes where each run of equal rows starts, and returns how many there are. `starts` has room for all rows.
+template <class T>
+int64_t find_starts(int64_t* starts, const T* values, int64_t rows, int64_t width) {
+  int64_t count = 0;
+  if (rows > 0) starts[count++] = 0;
+  for (int64_t row = 1; row < rows; ++row) {
+    const T* const next = values + row * width;
+    starts[count] = row;
+    count += (width == 1 ? next[0] == next[-1] : std::equal(next - width, next, next)) ? 0 : 1;
+  }
+  return count;
+}
+
+// The runs of equal slices along the first dimension.
 struct Runs {
-  explicit Runs(const Tensor& rows) {
-    const Tensor differs = slice(rows, 0, 1) != slice(rows, 0, 0, -1);
-    is_start = constant_pad_nd(rows.size(1) == 1 ? squeeze(differs, 1) : any(differs, 1),
-                               {rows.size(0) > 0 ? 1 : 0, 0}, true);
-    starts = squeeze(nonzero(is_start), 1);
+  Runs(std::string_view op, const Tensor& slices) : size(slices.size(0)) {
+    const Tensor values = contiguous(slices.is_complex()          ? view_as_real(slices)
+                                     : slices.element_size() == 2 ? to(slices, kFloat32)
+                                                                  : slices);
+    if (ops::is_traced(values))
+      fail(op, "the shape of the result depends on values, which a trace does not know");
+    const Tensor room = core::new_tensor(size, kInt64);
+    const int64_t count = core::visit_number(op, values.dtype(), [&]<class T>() {
+      return find_starts(core::data<int64_t>(room), core::data<T>(values), size,
+                         values.numel() / std::max<int64_t>(size, 1));
+    });
+    starts = core::alias(room, count, 1);
   }
 
-  Tensor of_each_row() const { return cumsum(is_start, 0) - 1; }
-  Tensor lengths() const { return diff(constant_pad_nd(starts, {0, 1}, is_start.numel())); }
+  // `index_select` of a vector, without a second look at the positions.
+  Tensor first_elements(const Tensor& vector) const {
+    Tensor firsts = core::new_tensor(starts.sizes(), vector.dtype());
+    kernels::gather(firsts, vector, {starts.sizes(), {0}, starts, {1}, vector.stride(0)});
+    return firsts;
+  }
+  Tensor of_each_row() const { return cumsum(index_fill(zeros(size, kBool), 0, starts, true), 0) - 1; }
+  Tensor lengths() const { return diff(constant_pad_nd(starts, {0, 1}, size)); }
 
-  Tensor is_start, starts;
+  int64_t size;
+  Tensor starts;
 };
 
 // The positions of the contiguous rows in a stable lexicographic order, with NaN after every number.
@@ -74,7 +104,7 @@ std::tuple<Tensor, Tensor, Tensor> unique_dim(const Tensor& self, int64_t dim, b
                                               bool /*return_inverse*/, bool /*return_counts*/) {
   const Tensor rows = contiguous(slices_as_rows("unique_dim", self, dim));
   const Tensor order = row_order(rows);
-  const Runs runs(index_select(rows, 0, order));
+  const Runs runs("unique_dim", index_select(rows, 0, order));
   const Tensor sorted_inverse = runs.of_each_row();
   return {index_select(self.detach(), dim, index_select(order, 0, runs.starts)),
           scatter(sorted_inverse, 0, order, sorted_inverse), runs.lengths()};
@@ -82,9 +112,10 @@ std::tuple<Tensor, Tensor, Tensor> unique_dim(const Tensor& self, int64_t dim, b
 
 std::tuple<Tensor, Tensor, Tensor> unique_consecutive(const Tensor& self, bool return_inverse,
                                                       bool return_counts, std::optional<int64_t> dim) {
+  constexpr std::string_view kOp = "unique_consecutive";
   const Tensor source = dim ? self.detach() : flatten(self.detach());
-  const Runs runs(slices_as_rows("unique_consecutive", source, dim.value_or(0)));
-  const Tensor values = index_select(source, dim.value_or(0), runs.starts);
+  const Runs runs(kOp, dim ? slices_as_rows(kOp, source, *dim) : source);
+  const Tensor values = dim ? index_select(source, *dim, runs.starts) : runs.first_elements(source);
   if (source.dim() > 1 || dim == -1) return {values, runs.of_each_row(), runs.lengths()};
   return {values, return_inverse ? reshape(runs.of_each_row(), self.sizes()) : empty(0, kInt64),
           return_counts ? runs.lengths() : empty(0, kInt64)};

@@ -1,4 +1,4 @@
-// Quantiles and the mode, from the positions that a sort gives.
+// Quantiles, from the positions that a sort gives.
 #include "core/dispatch.hpp"
 #include "core/failure.hpp"
 #include "core/shape.hpp"
@@ -79,22 +79,6 @@ Tensor nanquantile(const Tensor& self, double q, std::optional<int64_t> dim, boo
   return nanquantile(self, share_for(self, q), dim, keepdim, interpolation);
 }
 
-std::tuple<Tensor, Tensor> mode(const Tensor& self, int64_t dim, bool keepdim) {
-  dim = core::wrap_dim("mode", dim, self.dim());
-  const Tensor lanes = movedim(ops::at_least_1d(self.detach()), dim, -1);
-  const int64_t length = lanes.size(-1);
-  if (length == 0) fail("mode", "dimension ", dim, " of ", self.sizes(), " is empty");
-  const auto [sorted, order] = sort(lanes);
-  const Tensor is_start = constant_pad_nd(slice(sorted, -1, 1) != slice(sorted, -1, 0, -1), {1, 0}, true);
-  // The element that is furthest from the start of its run ends the longest one.
-  const Tensor starts = std::get<1>(cummax(is_start, -1));
-  const Tensor last = gather(order, -1, argmax(arange(length) - starts, -1, true));
-  const Tensor positions = ops::with_rank_of(self, movedim(last, -1, dim));
-  const Tensor values = gather(self, dim, positions);
-  if (keepdim) return {values, positions};
-  return {squeeze(values, dim), squeeze(positions, dim)};
-}
-
 Tensor Tensor::quantile(const Tensor& q, std::optional<int64_t> dim, bool keepdim,
                         std::string_view interpolation) const {
   return eagre::quantile(*this, q, dim, keepdim, interpolation);
@@ -110,9 +94,6 @@ Tensor Tensor::nanquantile(const Tensor& q, std::optional<int64_t> dim, bool kee
 Tensor Tensor::nanquantile(double q, std::optional<int64_t> dim, bool keepdim,
                            std::string_view interpolation) const {
   return eagre::nanquantile(*this, q, dim, keepdim, interpolation);
-}
-std::tuple<Tensor, Tensor> Tensor::mode(int64_t dim, bool keepdim) const {
-  return eagre::mode(*this, dim, keepdim);
 }
 
 }  // namespace eagre

@@ -1,4 +1,4 @@
-// Sorts and order statistics. One primitive finds positions, and `gather` gives the values and their
+// Sorts and order statistics. Primitives find positions, and `gather` gives the values and their
 // gradients.
 #include "kernels/reduce/sort.hpp"
 
@@ -36,6 +36,27 @@ struct Argsort final : Primitive {
   }
 };
 
+// Attributes: the dimension.
+struct Argmode final : Primitive {
+  constexpr Argmode() : Primitive("mode", {.rule = Rule::None}) {}
+
+  void infer(const Call& call, Outputs outputs) const override {
+    core::Shape sizes = core::impl(call.inputs[0]).sizes;
+    if (sizes[call.attributes[0]] == 0)
+      fail(name(), "dimension ", call.attributes[0], " of ", call.inputs[0].sizes(), " is empty");
+    sizes[call.attributes[0]] = 1;
+    outputs[0] = core::placeholder(sizes, kInt64);
+  }
+  void compute(const Call& call, Outputs outputs) const override {
+    const Tensor& x = call.inputs[0];
+    core::allocate(outputs[0]);
+    kernels::mode_positions(outputs[0], row_major(x), kernels::Lanes::along(x.sizes(), call.attributes[0]));
+  }
+  bool batch(Batching& batching) const override {
+    return batching.over_leading_dim(batching.shifted_dims(1));
+  }
+};
+
 // One dimension of a tensor, along which it is ordered.
 class Axis {
  public:
@@ -45,11 +66,12 @@ class Axis {
   int64_t length() const { return self_.dim() == 0 ? 1 : self_.sizes()[dim_]; }
 
   Tensor positions(kernels::Ranks ranks) const {
-    const Tensor keys = self_.element_size() == 2 ? to(self_, kFloat32) : self_;
-    const Tensor found = apply<Argsort>({dim_, ranks.descending ? 1 : 0}, at_least_1d(keys),
-                                        core::ints({ranks.first, ranks.count}));
+    const Tensor found =
+        apply<Argsort>({dim_, ranks.descending ? 1 : 0}, keys(), core::ints({ranks.first, ranks.count}));
     return ranks.count == 0 ? found : with_rank_of(self_, found);
   }
+
+  Tensor mode_positions() const { return with_rank_of(self_, apply<Argmode>(dim_, keys())); }
 
   std::tuple<Tensor, Tensor> with_values(const Tensor& positions, bool keepdim = true) const {
     const Tensor values = gather(self_, dim_, positions);
@@ -58,6 +80,8 @@ class Axis {
   }
 
  private:
+  Tensor keys() const { return at_least_1d(self_.element_size() == 2 ? to(self_, kFloat32) : self_); }
+
   const Tensor& self_;
   int64_t dim_;
 };
@@ -111,6 +135,11 @@ Tensor median(const Tensor& self) {
   return amax(where(logical_or(self == middle, isnan(self)), self, -HUGE_VAL));
 }
 
+std::tuple<Tensor, Tensor> mode(const Tensor& self, int64_t dim, bool keepdim) {
+  const ops::Axis axis("mode", self, dim);
+  return axis.with_values(axis.mode_positions(), keepdim);
+}
+
 std::tuple<Tensor, Tensor> Tensor::topk(int64_t k, int64_t dim, bool largest, bool sorted) const {
   return eagre::topk(*this, k, dim, largest, sorted);
 }
@@ -120,6 +149,9 @@ std::tuple<Tensor, Tensor> Tensor::kthvalue(int64_t k, int64_t dim, bool keepdim
 Tensor Tensor::median() const { return eagre::median(*this); }
 std::tuple<Tensor, Tensor> Tensor::median(int64_t dim, bool keepdim) const {
   return eagre::median(*this, dim, keepdim);
+}
+std::tuple<Tensor, Tensor> Tensor::mode(int64_t dim, bool keepdim) const {
+  return eagre::mode(*this, dim, keepdim);
 }
 std::tuple<Tensor, Tensor> Tensor::sort(int64_t dim, bool descending) const {
   return eagre::sort(*this, dim, descending);

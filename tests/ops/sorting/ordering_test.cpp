@@ -29,6 +29,30 @@ TEST_CASE("sorts are stable at every length, dtype and thread count", "[long]") 
   }
 }
 
+TEST_CASE("integers sort alike however far apart they lie") {
+  for (const int64_t length : {9, 200}) {
+    const Tensor bits = arange(length) % 3 == 1;
+    for (const int64_t least : {int64_t{-7}, INT64_MIN}) {
+      for (const int64_t span :
+           {int64_t{0xFFFF}, int64_t{0x10000}, int64_t{0xFFFFFFFF}, int64_t{0x100000000}, INT64_MAX}) {
+        CAPTURE(length, least, span);
+        const Tensor x = bits.to(kInt64) * span + least, floats = bits.to(kFloat32);
+        CHECK((equal(argsort(x), argsort(floats)) && equal(argsort(x, 0, true), argsort(floats, 0, true))));
+      }
+    }
+  }
+}
+
+TEST_CASE("NaN equals nothing in a mode or in a run") {
+  const Tensor x = tensor({NAN, NAN, NAN, 0.0, -0.0, 1.0});
+  CHECK(numbers(std::get<1>(mode(x))) == Numbers{4});
+  const auto [values, inverse, counts] = unique_consecutive(x, true, true);
+  CHECK(numbers(inverse) == Numbers{0, 1, 2, 3, 3, 4});
+  CHECK(numbers(counts) == Numbers{1, 1, 1, 2, 1});
+  CHECK(numbers(values.slice(0, 3)) == Numbers{0, 1});
+  CHECK(std::get<2>(unique_consecutive(zeros(0), true, true)).numel() == 0);
+}
+
 TEST_CASE("NaN sorts last, and the two zeros are equal") {
   const Tensor x = tensor({NAN, 0.0, -HUGE_VAL, -0.0, HUGE_VAL, -NAN});
   CHECK(numbers(argsort(x)) == Numbers{2, 1, 3, 4, 0, 5});
