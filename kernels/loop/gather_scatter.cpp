@@ -42,6 +42,7 @@ void gather_elements(void* whole, void* values, const int64_t* index, Steps step
   if (steps.index == 0 && steps.values == 1)
     return gather_run(to, from + *index * steps.scale, steps.whole, count);
   if (steps.whole == 0 && steps.values == 1 && steps.index == 1 && steps.scale == 1) {
+#pragma GCC unroll 8
     for (int64_t i = 0; i < count; ++i) to[i] = from[index[i]];
     return;
   }

@@ -24,16 +24,20 @@ constexpr int64_t kElementsPerUnitOfWork = 2;
 class Tree {
  public:
   Tree(Fold fold, Dtype dtype)
-      : fold_(fold), dtype_(dtype), width_(static_cast<int64_t>(element_size(dtype))) {}
+      : fold_(fold),
+        dtype_(dtype),
+        width_(static_cast<int64_t>(element_size(dtype))),
+        loops_(fold_loops(fold, dtype)) {}
 
   void run(std::byte* output, const std::byte* input, int64_t outer, int64_t length, int64_t inner) const {
     constexpr int64_t kSideBySide = 2 * kNarrowestColumnSum;
-    if (inner > 1 && inner < kNarrowestColumnSum && length > kSideBySide && length % kSideBySide == 0) {
+    if (!takes_runs(inner) && inner < kNarrowestColumnSum && length > kSideBySide &&
+        length % kSideBySide == 0) {
       const core::Scratch<std::byte> partial(outer * kSideBySide * inner * width_);
       run(partial.data(), input, outer, length / kSideBySide, kSideBySide * inner);
       return upper_levels().run(output, partial.data(), outer, kSideBySide, inner);
     }
-    const int64_t piece = inner == 1 ? kRunLength : kSumBlockRows;
+    const int64_t piece = takes_runs(inner) ? kRunLength / inner : kSumBlockRows;
     if (length <= piece) return run_level(output, input, outer, length, inner, piece);
     const int64_t pieces = core::ceil_div(length, piece);
     const core::Scratch<std::byte> partial(outer * pieces * inner * width_);
@@ -42,18 +46,22 @@ class Tree {
   }
 
  private:
+  bool takes_runs(int64_t inner) const {
+    return inner == 1 || (inner == 2 && loops_.runs_of_pairs != nullptr);
+  }
   Tree upper_levels() const { return {fold_ == Fold::SumOfSquares ? Fold::Sum : fold_, dtype_}; }
 
   // [outer, length, inner] to [outer, pieces, inner].
   void run_level(std::byte* output, const std::byte* input, int64_t outer, int64_t length, int64_t inner,
                  int64_t piece) const {
-    const FoldLoops loops = fold_loops(fold_, dtype_);
+    const auto runs = inner == 1 ? loops_.runs : loops_.runs_of_pairs;
     const int64_t pieces = core::ceil_div(length, piece);
     const int64_t bands = core::ceil_div(inner, kBandColumns);
     const int64_t work = std::min(length, piece) * std::min(inner, kBandColumns) / kElementsPerUnitOfWork;
     core::parallel_for(outer * pieces * bands, core::grain_for(work), [&](int64_t begin, int64_t end) {
-      if (inner == 1 && pieces == 1)
-        return loops.runs(output + begin * width_, input + begin * length * width_, end - begin, length);
+      if (takes_runs(inner) && pieces == 1)
+        return runs(output + begin * inner * width_, input + begin * length * inner * width_, end - begin,
+                    length);
       for (int64_t task = begin; task < end; ++task) {
         const int64_t column = task % bands * kBandColumns;
         const int64_t start = task / bands % pieces * piece;
@@ -61,10 +69,10 @@ class Tree {
             input + ((task / bands / pieces * length + start) * inner + column) * width_;
         std::byte* results = output + (task / bands * inner + column) * width_;
         const int64_t count = std::min(piece, length - start);
-        if (inner == 1) {
-          loops.runs(results, values, 1, count);
+        if (takes_runs(inner)) {
+          runs(results, values, 1, count);
         } else {
-          loops.columns(results, values, count, inner, std::min(kBandColumns, inner - column));
+          loops_.columns(results, values, count, inner, std::min(kBandColumns, inner - column));
         }
       }
     });
@@ -73,6 +81,7 @@ class Tree {
   Fold fold_;
   Dtype dtype_;
   int64_t width_;
+  FoldLoops loops_;
 };
 
 }  // namespace

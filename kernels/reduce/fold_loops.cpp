@@ -89,7 +89,9 @@ struct FloatLoops {
   using V = Vec<T>;
 
   // Four results in flight hide the latency of each step.
-  static void runs(void* results, const void* source, int64_t count, int64_t length) {
+  template <int64_t Width>
+  static void runs(void* results, const void* source, int64_t count, int64_t items) {
+    const int64_t length = items * Width;
     const V neutral = V::splat(Op::kNeutral);
     const Mask<T> tail = first_lanes<T>(length % V::kLanes);
     for (int64_t run = 0; run < count; ++run) {
@@ -102,7 +104,13 @@ struct FloatLoops {
       V result = i == 0 ? neutral : Op::join(Op::join(parts[0], parts[1]), Op::join(parts[2], parts[3]));
       for (; i + V::kLanes <= length; i += V::kLanes) result = Op::take(result, V::load(values + i));
       if (i < length) result = Op::take(result, choose(tail, V::load(values + i, length - i), neutral));
-      static_cast<T*>(results)[run] = Op::lanes(result);
+      T* const place = static_cast<T*>(results) + run * Width;
+      if constexpr (Width == 1) {
+        *place = Op::lanes(result);
+      } else {
+        place[0] = Op::lanes(V{hn::OddEven(neutral.raw, result.raw)});
+        place[1] = Op::lanes(V{hn::OddEven(result.raw, neutral.raw)});
+      }
     }
   }
 
@@ -157,8 +165,15 @@ struct IntegerLoops {
 
 template <class Op, class T>
 FoldLoops loops_of() {
-  using Loops = std::conditional_t<std::is_floating_point_v<T>, FloatLoops<Op, T>, IntegerLoops<Op, T>>;
-  return {&Loops::runs, &Loops::columns};
+  if constexpr (std::is_floating_point_v<T>) {
+    using Loops = FloatLoops<Op, T>;
+    FoldLoops loops{&Loops::template runs<1>, &Loops::columns};
+    if constexpr (std::is_same_v<Op, Adding> && Vec<T>::kLanes > 1)
+      loops.runs_of_pairs = &Loops::template runs<2>;
+    return loops;
+  } else {
+    return {&IntegerLoops<Op, T>::runs, &IntegerLoops<Op, T>::columns};
+  }
 }
 
 FoldLoops choose_loops(Fold fold, Dtype dtype) {

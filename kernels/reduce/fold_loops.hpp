@@ -10,6 +10,8 @@ struct FoldLoops {
   void (*runs)(void* results, const void* values, int64_t count, int64_t length);
   /// Folds each column from the first row to the last. Rows are `stride` elements apart.
   void (*columns)(void* results, const void* values, int64_t rows, int64_t stride, int64_t columns);
+  /// As `runs`, on pairs such as complex numbers, with a pair for each result. Only sums of floats have it.
+  void (*runs_of_pairs)(void* results, const void* values, int64_t count, int64_t length) = nullptr;
 };
 
 FoldLoops fold_loops(Fold fold, Dtype dtype);

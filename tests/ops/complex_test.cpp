@@ -124,6 +124,37 @@ TEST_CASE("transforms of every short length match the matrix of the definition")
   }
 }
 
+TEST_CASE("a signal has the same transform wherever it lies in a batch") {
+  for (const Dtype dtype : {kFloat32, kFloat64}) {
+    const Tensor x = randn({12, 3, 37}, dtype), z = complex(x, x.flip(0));
+    for (const int64_t dim : {0, 1, 2}) {
+      CAPTURE(dtype, dim);
+      // A lone signal takes no part in a pack.
+      const auto agrees = [dim](const Tensor& batch, const auto& transform) {
+        std::vector<Tensor> alone;
+        for (const Tensor& signal : batch.movedim(dim, -1).flatten(0, 1).unbind())
+          alone.push_back(transform(signal, 0));
+        return equal(transform(batch, dim).movedim(dim, -1).flatten(0, 1), stack(alone));
+      };
+      CHECK(agrees(z, [](const Tensor& s, int64_t along) { return fft::ifft(s, {}, along); }));
+      CHECK(agrees(x, [](const Tensor& s, int64_t along) { return fft::rfft(s, {}, along); }));
+      CHECK(agrees(z.slice(2, 0, 37, 2),
+                   [](const Tensor& s, int64_t along) { return fft::irfft(s, {}, along); }));
+    }
+  }
+}
+
+TEST_CASE("complex sums and products agree with those of the parts at every shape") {
+  for (const int64_t length : {1, 7, 2500}) {
+    CAPTURE(length);
+    const Tensor a = randn({2, 3, length}, kComplex128), b = randn({length, 5}, kComplex128);
+    CHECK(allclose(a.sum(2), complex(real(a).sum(2), imag(a).sum(2)), 0, 1e-11));
+    const Tensor expected = (a.unsqueeze(-1) * b).sum(2);
+    CHECK(allclose(matmul(a, b), expected, 0, 1e-11));
+    CHECK(allclose(matmul(a, b.expand({2, length, 5})), expected, 0, 1e-11));
+  }
+}
+
 TEST_CASE("transforms refuse what has no answer") {
   CHECK_THROWS_WITH(fft::fft(ones(4), 0), ContainsSubstring("length"));
   CHECK_THROWS_WITH(fft::fft(ones(4), {}, 0, "unit"), ContainsSubstring("norm"));
