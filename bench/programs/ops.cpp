@@ -156,6 +156,7 @@ const std::vector<Op> kOps{
      [](const Inputs& in) {
        return ml::poisson_nll_loss(in.x, in.positive, true, false, 1e-8, ml::Reduction::Mean);
      }},
+    {"gaussian_nll", [](const Inputs& in) { return gaussian_nll_loss(in.x, in.y, in.positive); }},
     {"margin_ranking", [](const Inputs& in) { return ml::margin_ranking_loss(in.x, in.y, in.signs); }},
     {"hinge_loss", [](const Inputs& in) { return ml::hinge_embedding_loss(in.x, in.signs); }},
     {"soft_margin", [](const Inputs& in) { return ml::soft_margin_loss(in.x, in.signs); }},
