@@ -43,19 +43,20 @@ class Plan {
   }
 
   void run(Z* output, const Z* input) {
-    if (!chirp_.empty()) return convolve([&](int i) { return input[i]; }, [&](int i, Z z) { output[i] = z; });
+    if (!chirp_.empty())
+      return convolve([&](int i) { return input[i]; }, [&](int i, const Z& z) { output[i] = z; });
     is_inverse_ ? library_.inv(output, input, length_) : library_.fwd(output, input, length_);
   }
 
   void run(Z* bins, const P* signal) {
     if (chirp_.empty()) return library_.fwd(bins, signal, length_);
-    convolve([&](int i) { return Z(signal[i], 0); }, [&](int i, Z z) { bins[i] = z; });
+    convolve([&](int i) { return Z(signal[i], 0); }, [&](int i, const Z& z) { bins[i] = z; });
   }
 
   void run(P* signal, const Z* bins) {
     if (chirp_.empty()) return library_.inv(signal, bins, length_);
     convolve([&](int i) { return 2 * i > length_ ? conj(bins[length_ - i]) : bins[i]; },
-             [&](int i, Z z) { signal[i] = z.real(); });
+             [&](int i, const Z& z) { signal[i] = z.real(); });
   }
 
  private:

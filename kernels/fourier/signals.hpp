@@ -93,8 +93,7 @@ class Signals {
 
   /// If the signals do not fill the last pack, the last of them is repeated.
   template <class Way>
-  HWY_NOINLINE HWY_FLATTEN void move(const Group<P> group, const Way& given) const {
-    const Way way = given;  // No store can reach a copy.
+  HWY_NOINLINE HWY_FLATTEN void move(const Group<P> group, const Way& way) const {
     const int64_t packs = group.packs(), parts = parts_, step = step_, length = length_;
     const int64_t in_squares = are_runs() ? length * parts / P::kCount * P::kCount : 0;
     std::array<Starts<P>, Group<P>::kMostPacks> starts{};

@@ -44,56 +44,75 @@ namespace {
 using HWY_NAMESPACE::kTile;
 
 template <class To, class From>
-void convert(const Matrix<To>& to, const Matrix<const From>& from, int64_t rows, int64_t columns,
-             Elements which, void (*convert_tile)(Matrix<To>, Matrix<const From>, int64_t, int64_t)) {
-  const bool is_lower = which == Elements::LowerTriangle;
-  const bool is_turned = to.column_stride != 1;
-  if (std::min(rows, columns) < kPlainSize || (is_turned && to.row_stride != 1)) {
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t column = 0; column < columns; ++column)
-        to(row, column) = is_lower && column > row ? 0 : static_cast<To>(from(row, column));
-    }
-    return;
+struct Conversion {
+  // The columns of a row that are copied. The others become zeros.
+  int64_t first(int64_t row) const { return is_triangle && is_turned ? row : 0; }
+  int64_t end(int64_t row) const { return is_triangle && !is_turned ? row + 1 : columns; }
+
+  void run() const {
+    if (std::min(rows, columns) < kPlainSize) return run_plainly();
+    if (to.column_stride == 1) return run_in_bands();
+    if (to.row_stride != 1) return run_plainly();
+    Conversion{to.transposed(), from.transposed(), columns, rows, tile, is_triangle, true}.run_in_bands();
   }
 
-  // From here on, the rows are the runs of `to`.
-  const Matrix<To> runs = is_turned ? to.transposed() : to;
-  const Matrix<const From> source = is_turned ? from.transposed() : from;
-  const int64_t count = is_turned ? columns : rows, length = is_turned ? rows : columns;
-  const int64_t bands = core::ceil_div(count, kTile), width = source.column_stride == 1 ? length : kTile;
-  core::parallel_for(bands, core::grain_for(kTile * length), [&](int64_t begin, int64_t end) {
-    for (int64_t task = begin; task < end; ++task) {
-      const int64_t top = kTile * (is_lower ? from_both_ends(task, bands) : task);
-      const int64_t height = std::min(kTile, count - top);
-      const int64_t first = is_lower && is_turned ? top : 0;
-      const int64_t last = is_lower && !is_turned ? std::min(top + height, length) : length;
-      for (int64_t start = first; start < last; start += width) {
-        convert_tile(runs.from(top, start), source.from(top, start), height, std::min(width, last - start));
-      }
-      for (int64_t run = top; is_lower && run < top + height; ++run) {
-        To* const diagonal = &runs(run, run);
-        is_turned ? std::fill(diagonal - run, diagonal, 0)
-                  : std::fill(diagonal + 1, diagonal - run + length, 0);
-      }
+  void run_plainly() const {
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t column = 0; column < columns; ++column)
+        to(row, column) = column < end(row) ? static_cast<To>(from(row, column)) : 0;
     }
-  });
-}
+  }
+
+  void run_in_bands() const {
+    const int64_t bands = core::ceil_div(rows, kTile);
+    core::parallel_for(bands, core::grain_for(kTile * columns), [&](int64_t begin, int64_t stop) {
+      for (int64_t task = begin; task < stop; ++task)
+        run_band(kTile * (is_triangle ? from_both_ends(task, bands) : task));
+    });
+  }
+
+  void run_band(int64_t top) const {
+    const int64_t height = std::min(kTile, rows - top), last = end(top + height - 1);
+    const int64_t width = from.column_stride == 1 ? columns : kTile;
+    for (int64_t start = first(top); start < last; start += width)
+      tile(to.from(top, start), from.from(top, start), height, std::min(width, last - start));
+    for (int64_t row = top; is_triangle && row < top + height; ++row) {
+      To* const elements = &to(row, 0);
+      std::fill(elements, elements + first(row), 0);
+      std::fill(elements + end(row), elements + columns, 0);
+    }
+  }
+
+  Matrix<To> to;
+  Matrix<const From> from;
+  int64_t rows, columns;
+  void (*tile)(Matrix<To>, Matrix<const From>, int64_t, int64_t);
+  bool is_triangle, is_turned = false;
+};
 
 }  // namespace
 
 void MatrixBatch::read(int64_t index, const Block& to, Elements which) const {
   core::visit_float("linalg", header_.dtype, [&]<class T>() {
-    convert<double, T>({to.data, to.row_stride, to.column_stride},
-                       {header_.data_as<T>() + offset(index), stride(0), stride(1)}, rows(), columns(), which,
-                       EAGRE_SIMD_BEST(read_tile<T>));
+    const Conversion<double, T> conversion{{to.data, to.row_stride, to.column_stride},
+                                           {header_.data_as<T>() + offset(index), stride(0), stride(1)},
+                                           rows(),
+                                           columns(),
+                                           EAGRE_SIMD_BEST(read_tile<T>),
+                                           which == Elements::LowerTriangle};
+    conversion.run();
   });
 }
 
 void MatrixBatch::write(int64_t index, const Block& from, Elements which) const {
   core::visit_float("linalg", header_.dtype, [&]<class T>() {
-    convert<T, double>({header_.data_as<T>() + offset(index), stride(0), stride(1)},
-                       {from.data, from.row_stride, from.column_stride}, rows(), columns(), which,
-                       EAGRE_SIMD_BEST(write_tile<T>));
+    const Conversion<T, double> conversion{{header_.data_as<T>() + offset(index), stride(0), stride(1)},
+                                           {from.data, from.row_stride, from.column_stride},
+                                           rows(),
+                                           columns(),
+                                           EAGRE_SIMD_BEST(write_tile<T>),
+                                           which == Elements::LowerTriangle};
+    conversion.run();
   });
 }
 
