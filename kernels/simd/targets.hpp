@@ -6,6 +6,8 @@
 #define HWY_DISABLED_TARGETS (0x1FFFLL & ~(HWY_AVX3 | HWY_AVX2))
 #else
 #define HWY_COMPILE_ONLY_STATIC
+// `Vec` needs a size that the compiler knows, so NEON serves even where -mcpu allows SVE.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #endif
 
 #include <cstdint>
