@@ -30,7 +30,7 @@ bool multiplies_by_own_matrix(const Continuation& next) {
 }
 
 bool has_continuation(const CellGraph& graph) {
-  const CellGraph* child = graph.first_child.load(std::memory_order_relaxed);
+  const CellGraph* child = graph.first_child.load(std::memory_order_acquire);
   while (child != nullptr && child->is_exit()) child = child->sibling;
   return child != nullptr;
 }
