@@ -62,6 +62,15 @@ void Kernel::run(std::initializer_list<Argument> arguments) const try {
   fail("oneDNN", error.what());
 }
 
+bool Kernel::is_reference() const {
+  const std::string_view name = implementation();
+#if !defined(__x86_64__)
+  // Here oneDNN's own matrix product is a reference loop too, whatever the kernels that call it are named.
+  if (name.starts_with("gemm:ref") || name.starts_with("gemm:jit")) return true;
+#endif
+  return name.starts_with("ref");
+}
+
 void Kernel::tell_profiler() const { core::Span::ran_with({"onednn:", implementation()}); }
 
 }  // namespace eagre::kernels::onednn

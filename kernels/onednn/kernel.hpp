@@ -54,7 +54,7 @@ class Kernel {
   dnnl::memory::desc layout(int slot) const;
   /// The name of the implementation, and whether that is one of oneDNN's slow reference loops.
   std::string_view implementation() const { return description_.impl_info_str(); }
-  bool is_reference() const { return implementation().starts_with("ref"); }
+  bool is_reference() const;
   /// Names it as the implementation of the running op.
   void tell_profiler() const;
 

@@ -106,9 +106,11 @@ TEST_CASE("a profile names the implementation of each product and convolution") 
   conv2d(ones({1, 1, 3, 3}, kFloat64), ones({1, 1, 3, 3}, kFloat64));
   CHECK(row_named(profiler.by_op(), "linear").implementations == std::vector<std::string>{"eagre:tiles"});
   const std::vector<std::string> used = row_named(profiler.by_op(), "convolution").implementations;
+#ifdef __x86_64__  // Elsewhere oneDNN may have no kernel for the first.
   REQUIRE(used.size() == 2);
   CHECK(used[0].starts_with("onednn:"));
-  CHECK(used[1] == "eagre:direct");
+#endif
+  CHECK(used.back() == "eagre:direct");
   CHECK_THAT(profiler.table(), ContainsSubstring("linear [eagre:tiles]"));
   const testing::TemporaryFolder folder;
   profiler.write_trace(folder / "trace.json");

@@ -174,6 +174,8 @@ TEST_CASE("the methods agree over many blocks, at any thread count", "[convoluti
   }
 }
 
+// On other CPUs, a oneDNN that is built without a further library may have only reference loops.
+#ifdef __x86_64__
 TEST_CASE("oneDNN has a kernel better than its reference loops for the common layers", "[convolution]") {
   manual_seed(4);
   const ConvolutionAxis cube = axis(6, 3, 1, 1);
@@ -194,6 +196,7 @@ TEST_CASE("oneDNN has a kernel better than its reference loops for the common la
     }
   }
 }
+#endif
 
 TEST_CASE("oneDNN is either right or declines, whatever the shape", "[convolution][long]") {
   manual_seed(5);

@@ -119,6 +119,8 @@ TEMPLATE_TEST_CASE("products that span blocks are exact on any number of threads
   }
 }
 
+// On other CPUs, a oneDNN that is built without a further library may have only reference loops.
+#ifdef __x86_64__
 TEST_CASE("oneDNN computes products in every order, and never with its reference kernel", "[gemm]") {
   const testing::ThreadCount threads(GENERATE(1, 3));
   check_all_orders<float>({130, 70, 90}, [](const Gemm<float>& product) {
@@ -139,6 +141,7 @@ TEST_CASE("batches of any size share a few of oneDNN's kernels", "[gemm][long]")
   }
   CHECK(onednn::cached_bytes() == 2 * 4 * one_kernel);
 }
+#endif
 
 TEST_CASE("strides that only oneDNN's reference kernel takes are kept from it", "[gemm]") {
   for (const Order order : {Order::Gapped, Order::Repeated}) {
