@@ -49,12 +49,16 @@ foreach(path IN LISTS folders)
 endforeach()
 
 # The kernels again at each lower level of vector instructions. A level that the CPU lacks runs as its best.
-foreach(level baseline avx2)
-  add_test(NAME kernels-${level} COMMAND test-kernels ${EAGRE_TEST_FILTER})
-  add_test(NAME ops-${level} COMMAND test-ops ${EAGRE_TEST_FILTER})
-  set_tests_properties(kernels-${level} ops-${level} PROPERTIES ENVIRONMENT EAGRE_SIMD=${level})
-endforeach()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  foreach(level baseline avx2)
+    add_test(NAME kernels-${level} COMMAND test-kernels ${EAGRE_TEST_FILTER})
+    add_test(NAME ops-${level} COMMAND test-ops ${EAGRE_TEST_FILTER})
+    set_tests_properties(kernels-${level} ops-${level} PROPERTIES ENVIRONMENT EAGRE_SIMD=${level})
+  endforeach()
+endif()
 
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+target_compile_definitions(test-host PRIVATE EAGRE_EMULATOR="${emulator}")
 target_compile_definitions(test-nn PRIVATE
   EAGRE_COMPILER="${CMAKE_CXX_COMPILER}" EAGRE_HEADERS="${PROJECT_SOURCE_DIR}/include")
 # The objects, since the library would bring a second copy of Eagre with it.

@@ -1,12 +1,8 @@
 // Test cases about a whole process: how it starts, what it holds and how it ends.
 #pragma once
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 
 #include "eagre/eagre.hpp"
@@ -14,23 +10,21 @@
 
 namespace testing {
 
+/// The shell command that runs one test case of this program, under the emulator if it is cross-built.
+inline std::string command_for_case(const std::string& name) {
+  return EAGRE_EMULATOR " \"" + std::filesystem::read_symlink("/proc/self/exe").string() + "\" \"" + name +
+         '"';
+}
+
 /// Runs the test case `name` again in a process of its own, and calls `body` there.
-inline void in_fresh_process(std::string name, void (*body)()) {
+inline void in_fresh_process(const std::string& name, void (*body)()) {
   constexpr const char* kMarker = "EAGRE_TEST_IS_CHILD";
   if (std::getenv(kMarker) != nullptr) {
     unsetenv("EAGRE_NUM_THREADS");
     return body();
   }
-  std::string program = "/proc/self/exe";
-  const std::array<char*, 3> arguments{program.data(), name.data(), nullptr};
-  pid_t child = 0;
-  setenv(kMarker, "1", 1);
-  const int error = posix_spawn(&child, program.c_str(), nullptr, nullptr, arguments.data(), environ);
-  unsetenv(kMarker);
-  REQUIRE(error == 0);
-  int status = -1;
-  waitpid(child, &status, 0);
-  CHECK(status == 0);
+  const std::string command = std::string(kMarker) + "=1 " + command_for_case(name);
+  CHECK(std::system(command.c_str()) == 0);  // NOLINT(bugprone-command-processor)
 }
 
 /// A training step that is large enough to be shared among threads. Returns whether its gradients are right.

@@ -1,17 +1,13 @@
-#include <unistd.h>
-
 #include <array>
 #include <cstdio>
 #include <string>
 
-#include "eagre/eagre.hpp"
-#include "support/catch.hpp"
+#include "host/fresh_process.hpp"
 
 namespace {
 
 std::string seed_of_another_process() {
-  const std::string command =
-      "/proc/" + std::to_string(getpid()) + "/exe 'print the first seed' | grep '^seed '";
+  const std::string command = testing::command_for_case("print the first seed") + " | grep '^seed '";
   FILE* const other = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
   REQUIRE(other != nullptr);
   std::array<char, 64> line{};

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <iterator>
 #include <limits>
+#include <string_view>
 
 #include "host/fresh_process.hpp"
 
@@ -18,7 +19,8 @@ namespace {
 
 int64_t running_threads() {
   using Entries = std::filesystem::directory_iterator;
-  return std::distance(Entries("/proc/self/task"), Entries());
+  constexpr int64_t kEmulatorThreads = std::string_view(EAGRE_EMULATOR).empty() ? 0 : 1;
+  return std::distance(Entries("/proc/self/task"), Entries()) - kEmulatorThreads;
 }
 
 // Flushing to zero and treating inputs as zero each lose this number.

@@ -89,15 +89,19 @@ TEST_CASE("workers have the floating-point settings that their caller has now") 
   }
 }
 
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__aarch64__)
 TEST_CASE("flushing to zero ends on the workers when it ends on their caller") {
   const ThreadCount threads(2);
-  const unsigned settings = _mm_getcsr();
-  _mm_setcsr(settings | _MM_FLUSH_ZERO_ON);
+  const FloatSettings settings = FloatSettings::of_this_thread();
+#ifdef __x86_64__
+  _mm_setcsr(_mm_getcsr() | _MM_FLUSH_ZERO_ON);
+#else
+  asm volatile("msr fpcr, %0" : : "r"(uint64_t{1} << 24U));  // The FZ bit.
+#endif
   const eagre::Tensor tiny = eagre::full({1 << 18}, 1e-30);
   const auto flushed = [&] { return (tiny * 1e-10 == 0).sum().item<int64_t>(); };
   const int64_t while_on = flushed();
-  _mm_setcsr(settings);
+  settings.install();
   CHECK(while_on == tiny.numel());
   CHECK(flushed() == 0);
 }
