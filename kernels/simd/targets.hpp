@@ -8,6 +8,11 @@
 #define HWY_COMPILE_ONLY_STATIC
 // `Vec` needs a size that the compiler knows, so NEON serves even where -mcpu allows SVE.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+// Otherwise Highway gives its functions a target of their own under g++, which then refuses to inline them
+// into the implicit constructor of a tile. Highway 1.0 has no switch for that.
+#include <hwy/detect_targets.h>
+#undef HWY_HAVE_RUNTIME_DISPATCH
+#define HWY_HAVE_RUNTIME_DISPATCH 0
 #endif
 
 #include <cstdint>
