@@ -70,7 +70,7 @@ struct Translator : nn::Module<Translator> {
 TEST_CASE("a sequence-to-sequence model learns to reverse, and ignores padding") {
   manual_seed(0);
   Translator model;
-  data::DataLoader loader(Reversals{9600}, {.batch_size = 32, .shuffle = true, .num_workers = 1}, pad_both);
+  data::DataLoader loader(Reversals{14400}, {.batch_size = 32, .shuffle = true, .num_workers = 1}, pad_both);
   optim::AdamW optimizer(model.parameters(), {.lr = 2e-2});
   optim::WarmupCosineLR schedule(optimizer, 10, loader.size());
   const nn::CrossEntropyLoss criterion({.ignore_index = kPad});
