@@ -51,11 +51,16 @@ foreach(path IN LISTS folders)
 endforeach()
 
 # The kernels again at each lower level of vector instructions. A level that the CPU lacks runs as its best.
-foreach(level baseline avx2)
-  add_test(NAME kernels-${level} COMMAND test-kernels ${EAGRE_TEST_FILTER})
-  add_test(NAME ops-${level} COMMAND test-ops ${EAGRE_TEST_FILTER})
-  set_tests_properties(kernels-${level} ops-${level} PROPERTIES ENVIRONMENT EAGRE_SIMD=${level})
-endforeach()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  foreach(level baseline avx2)
+    add_test(NAME kernels-${level} COMMAND test-kernels ${EAGRE_TEST_FILTER})
+    add_test(NAME ops-${level} COMMAND test-ops ${EAGRE_TEST_FILTER})
+    set_tests_properties(kernels-${level} ops-${level} PROPERTIES ENVIRONMENT EAGRE_SIMD=${level})
+  endforeach()
+endif()
+
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+target_compile_definitions(test-host PRIVATE EAGRE_EMULATOR="${emulator}")
 
 # Without AVX-512, AVX2 is the best level, at which they have run already.
 if(TEST ops-avx2 AND EXISTS /proc/cpuinfo)
