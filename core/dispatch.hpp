@@ -23,6 +23,18 @@ decltype(auto) visit_float(std::string_view op, Dtype dtype, const Body& body) {
   return body.template operator()<double>();
 }
 
+/// The same and bfloat16, for kernels that widen it in registers.
+template <class Body>
+decltype(auto) visit_float_or_bfloat16(std::string_view op, Dtype dtype, const Body& body) {
+  return dtype == kBFloat16 ? body.template operator()<BFloat16>() : visit_float(op, dtype, body);
+}
+
+/// bfloat16 and float16, one of which `dtype` is.
+template <class Body>
+decltype(auto) visit_half(Dtype dtype, const Body& body) {
+  return dtype == kBFloat16 ? body.template operator()<BFloat16>() : body.template operator()<Float16>();
+}
+
 /// The types that can be computed with. bool is visited as uint8.
 template <class Body>
 decltype(auto) visit_number(std::string_view op, Dtype dtype, const Body& body) {

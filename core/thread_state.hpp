@@ -4,6 +4,10 @@
 #include <type_traits>
 #include <utility>
 
+namespace eagre {
+enum class Dtype : uint8_t;
+}
+
 namespace eagre::ir {
 class Interpreter;
 }
@@ -24,6 +28,7 @@ struct ThreadState {
   bool detect_anomaly = false;             ///< Backward stops at the first NaN.
   bool sizes_hidden = false;               ///< A gradient rule is being traced for all sizes at once.
   bool in_parallel = false;                ///< Inside the body of a parallel loop.
+  Dtype autocast{};                        ///< What products lower their operands to, if it is a half.
   Scope* scope = nullptr;                  ///< The innermost running cell.
   ir::Interpreter* interpreter = nullptr;  ///< Receives ops in place of the kernels.
   ir::Interpreter* trace = nullptr;        ///< The one that makes a graph, perhaps outside `interpreter`.

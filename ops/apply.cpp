@@ -62,7 +62,9 @@ void compute(const Call& call, Outputs outputs) {
 }  // namespace
 
 void apply(const Call& call, Outputs outputs) {
-  const core::ThreadState& state = core::thread_state();
+  core::ThreadState& state = core::thread_state();
+  // The operands have their dtypes, whatever ops a kernel or a batching rule goes on to call.
+  const core::Override no_autocast(state.autocast, {});
   if (state.watcher != nullptr || state.interpreter != nullptr) [[unlikely]]
     return state.watcher != nullptr ? apply_watched(call, outputs) : interpret(call, outputs);
 
@@ -74,6 +76,7 @@ void apply(const Call& call, Outputs outputs) {
 }
 
 void evaluate(const Call& call, Outputs outputs) {
+  const core::Override no_autocast(core::thread_state().autocast, {});
   call.primitive.infer(call, outputs);
   const core::Span span = call_span(call, outputs);
   run_kernel(call, outputs);

@@ -225,6 +225,7 @@ void observe_compilations(CompilationObserver observer) { compilation_observer =
 
 std::vector<Tensor> run_backward(const BackwardRequest& request) {
   const AutoGradMode recording(request.options.create_graph);
+  const core::Override no_autocast(core::thread_state().autocast, {});
   const core::Span span([](core::Activity& activity) {
     activity.kind = core::Activity::Kind::Context;
     activity.cell = nullptr;

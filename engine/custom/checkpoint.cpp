@@ -148,7 +148,7 @@ class Checkpoint final : public Recomputation {
   }
 
   void run_again(core::Scope* scope, const Tensor& about_to_change) {
-    const core::Override state(core::thread_state(), {.scope = scope});
+    const core::Override state(core::thread_state(), {.autocast = autocast_, .scope = scope});
     WriteLog log;
     try {
       recompute(log, about_to_change);
@@ -190,6 +190,7 @@ class Checkpoint final : public Recomputation {
 
   std::mutex mutex_;
   std::function<void()> body_;
+  Dtype autocast_ = core::thread_state().autocast;
   std::vector<RandomState> draws_;
   std::vector<std::vector<Dropped>> dropped_;
 };

@@ -25,9 +25,7 @@ int64_t flops_for(int64_t rows, const Tensor& left, const Tensor& right) {
 
 Tensor add_gradients(Tensor a, Tensor b) {
   if (!a.defined() || !b.defined()) return a.defined() ? std::move(a) : std::move(b);
-  const Dtype dtype = a.dtype();
-  if (dtype >= kFloat32) return std::move(a) + std::move(b);
-  return to(to(a, kFloat32) + to(b, kFloat32), dtype);
+  return std::move(a) + std::move(b);
 }
 
 Tensor as_private(Tensor gradient) {
@@ -40,7 +38,8 @@ Tensor as_private(Tensor gradient) {
 
 void RowStack::add(Tensor left, Tensor right) {
   const int64_t rows = rows_of(left);
-  if (rows >= kEfficientRows) flush();
+  // A weight may be used both inside and outside autocast.
+  if (rows >= kEfficientRows || (!left_.empty() && left_[0].rows.dtype() != left.dtype())) flush();
   const auto push = [](std::vector<Factor>& factors, Tensor& factor) {
     const int64_t version = factor.version();
     factors.push_back({std::move(factor), version});

@@ -14,7 +14,7 @@ using ir::Builder, ir::Node, ir::NodeKind, ir::NodePass;
 
 bool is_plain_sum(const Node& sum) {
   return !sum.input(0)->may_be_absent && !sum.input(1)->may_be_absent && sum.example.defined() &&
-         (sum.example.dtype() == kFloat32 || sum.example.dtype() == kFloat64);
+         sum.example.is_floating_point();
 }
 
 Node* sum_to_addition(Node& sum, Builder& builder) {
@@ -29,6 +29,8 @@ Node* sum_to_accumulation(Node& sum, Builder& builder) {
   const Node& term = *sum.input(1);
   if (!is_plain_sum(sum) || term.kind != NodeKind::Apply || !term.primitive->traits().accumulates)
     return nullptr;
+  // Adding in place would round a 16-bit sum after each of the term's parts.
+  if (sum.example.dtype() < kFloat32) return nullptr;
   if (term.users().size() > 1 || term.label.origin != sum.label.origin) return nullptr;
   ir::Operation accumulation = term;
   accumulation.kind = NodeKind::Accumulate;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eagre/accessor.hpp"
+#include "eagre/autocast.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/cell.hpp"
 #include "eagre/control_flow.hpp"

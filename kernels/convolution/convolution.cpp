@@ -3,10 +3,13 @@
 #include <cstdlib>
 
 #include "core/failure.hpp"
+#include "core/half.hpp"
 #include "core/span.hpp"
 #include "core/tensor_impl.hpp"
 #include "kernels/convolution/correlation.hpp"
 #include "kernels/loop/copy.hpp"
+#include "kernels/onednn/kernel.hpp"
+#include "kernels/product/conversion.hpp"
 #include "kernels/simd/targets.hpp"
 
 namespace eagre::kernels {
@@ -88,11 +91,35 @@ bool is_direct_ahead(ConvolutionPass pass, const ConvolutionShape& shape) {
   return simd_level() == SimdLevel::Avx2 && is_direct_ahead_on_avx2(pass, shape);
 }
 
-bool goes_to_onednn(const Convolution& convolution) {
+bool is_onednn_ahead(const Convolution& convolution) {
   const ConvolutionShape& shape = convolution.shape;
-  return convolution.x.dtype() == kFloat32 &&
-         shape.flops() >= (is_depthwise(shape) ? kOnednnDepthwiseFlops : kOnednnFlops) &&
+  return shape.flops() >= (is_depthwise(shape) ? kOnednnDepthwiseFlops : kOnednnFlops) &&
          !is_direct_ahead(convolution.pass, shape);
+}
+
+// For the methods that read only float32. The weight and the bias are that already.
+void convolve_wide_copies(Convolution convolution) {
+  const Tensor result = convolution.result();
+  for (Tensor* images : {&convolution.x, &convolution.y})
+    *images = images == &convolution.result() ? memory_like(*images, kFloat32) : wide_copy(*images);
+  convolve(convolution);
+  if (convolution.pass != ConvolutionPass::WeightGradient) convert(result, convolution.result());
+}
+
+void convolve_halves(const Convolution& convolution) {
+  const ConvolutionShape& shape = convolution.shape;
+  // The channels of a picture fill few of the pairs that a bfloat16 instruction multiplies.
+  const bool prefers_onednn = is_onednn_ahead(convolution) && shape.groups * shape.in_channels > kFewChannels;
+  if (prefers_onednn && convolution.x.dtype() == kBFloat16 && onednn::has_bfloat16_arithmetic() &&
+      convolve_with_onednn(convolution))
+    return;
+  const bool writes_weight = convolution.pass == ConvolutionPass::WeightGradient;
+  Convolution wide = convolution;
+  if (!writes_weight) wide.weight = wide_copy(convolution.weight);
+  wide.bias = wide_copy(convolution.bias);
+  const bool writes_few = !writes_weight && convolution.result().size(1) <= kFewChannels;
+  if (prefers_onednn || writes_few || is_winograd_asked_for()) return convolve_wide_copies(std::move(wide));
+  convolve_directly(wide);
 }
 
 }  // namespace
@@ -102,8 +129,10 @@ void convolve(const Convolution& convolution) {
     clear(convolution.result());
     return convolution.add_bias();
   }
+  if (core::is_half(convolution.x.dtype())) return convolve_halves(convolution);
   if (is_winograd_asked_for() && convolve_by_winograd(convolution)) return;
-  if (!goes_to_onednn(convolution) || !convolve_with_onednn(convolution)) convolve_directly(convolution);
+  const bool goes_to_onednn = convolution.x.dtype() == kFloat32 && is_onednn_ahead(convolution);
+  if (!goes_to_onednn || !convolve_with_onednn(convolution)) convolve_directly(convolution);
 }
 
 void convolve_directly(const Convolution& convolution) {

@@ -45,7 +45,7 @@ struct ConvolutionShape {
 enum class ConvolutionPass : uint8_t { Forward, InputGradient, WeightGradient };
 
 /// `x` and `y` are channels-last. `weight` and the optional `bias`, which is added to `y` or to `x`, are
-/// row-major.
+/// row-major. All have one dtype, except that the weight gradient of 16-bit floats is float32.
 struct Convolution {
   ConvolutionPass pass;
   ConvolutionShape shape;
@@ -66,11 +66,12 @@ struct Convolution {
 void convolve(const Convolution& convolution);
 
 /// Matrix products that read their patches in place, and need no set-up. It serves every shape that is not
-/// empty, in float32 and float64.
+/// empty, in float32 and float64. With a float32 weight and bias, `x` and `y` may be 16-bit floats, unless
+/// the pass writes four channels or fewer.
 void convolve_directly(const Convolution& convolution);
 
-/// For float32 operands that are not empty. Returns false, having done nothing, if oneDNN has only its slow
-/// reference loops for the shape.
+/// For float32 or bfloat16 operands that are not empty. Returns false, having done nothing, if oneDNN has
+/// only its slow reference loops for the shape.
 bool convolve_with_onednn(const Convolution& convolution);
 
 }  // namespace eagre::kernels

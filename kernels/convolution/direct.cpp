@@ -9,6 +9,7 @@
 #include "kernels/convolution/panels.hpp"
 #include "kernels/loop/copy.hpp"
 #include "kernels/loop/optional_data.hpp"
+#include "kernels/simd/half_runs.hpp"
 
 namespace eagre::kernels {
 namespace {
@@ -86,6 +87,16 @@ class Patches {
   Images source_;
 };
 
+// Rounds the sums of some pixels, `channels` of each, to a 16-bit `result`. Neighbours make one run.
+void round_pixels(const Tensor& result, int64_t origin, const int64_t* offsets, const float* sums,
+                  int64_t pixels, int64_t channels) {
+  for (int64_t first = 0, end = 0; first < pixels; first = end) {
+    for (end = first + 1; end < pixels && offsets[end] == offsets[end - 1] + channels;) ++end;
+    round_to(result.dtype(), data<uint16_t>(result) + origin + offsets[first], sums + first * channels,
+             (end - first) * channels);
+  }
+}
+
 // Writes `patches @ filter + bias` to some pixels and panels of the result.
 template <class T>
 void write_pixels(const Correlation& correlation, const Patches<T>& patches, const T* filter, Range pixels,
@@ -99,8 +110,15 @@ void write_pixels(const Correlation& correlation, const Patches<T>& patches, con
       even_block(pixels.count(), correlation.is_depthwise ? kDepthwisePixels : kBlockRows, kPanelTileRows);
   const core::Scratch<int64_t> sources(block);
   const core::Scratch<int64_t> targets(block);
+  // The pixels of a 16-bit result are added up apart, a block at a time.
+  const bool rounds = core::is_half(result.memory.dtype());
+  const int64_t first = patches.columns_of(panels.begin).first_channel;
+  const auto last = patches.columns_of(panels.end - 1);
+  const int64_t channels = last.first_channel + last.count - first;
+  const core::Scratch<T> sums(rounds ? block * channels : 1);
+  const std::vector<int64_t> rows = even_offsets(rounds ? block : 0, channels);
   PanelProduct<T> product{.row_offsets = sources.data(),
-                          .result_offsets = targets.data(),
+                          .result_offsets = rounds ? rows.data() : targets.data(),
                           .is_depthwise = correlation.is_depthwise};
   for (int64_t pixel = pixels.begin; pixel < pixels.end; pixel += block) {
     product.rows = std::min(block, pixels.end - pixel);
@@ -115,10 +133,15 @@ void write_pixels(const Correlation& correlation, const Patches<T>& patches, con
         product.columns = columns;
         product.left = left;
         product.panel = filter + (panel * depth + tap) * width;
-        product.result = data<T>(result.memory) + result.origin + channel;
+        product.result = rounds ? &sums[channel - first] : data<T>(result.memory) + result.origin + channel;
         product.bias = bias == nullptr ? nullptr : bias + channel;
         multiply_panel(product);
       }
+    }
+    if constexpr (std::is_same_v<T, float>) {
+      if (rounds)
+        round_pixels(result.memory, result.origin + first, targets.data(), sums.data(), product.rows,
+                     channels);
     }
   }
 }
@@ -181,6 +204,9 @@ void sum_over_pixels(T* sums, const Correlation& correlation, const Patches<T>& 
       even_block(pixels.count(), correlation.is_depthwise ? kDepthwisePixels : kBlockPixels);
   const core::Scratch<int64_t> sources(block);
   const core::Scratch<T> packed(panels.count() * block * width);
+  const Tensor& gradient = correlation.result.memory;
+  const bool widens = core::is_half(gradient.dtype());
+  const core::Scratch<T> wide(widens ? block * dy_step : 1);
   PanelProduct<T> product{.depth_offsets = sources.data(),
                           .result_offsets = targets.data(),
                           .is_depthwise = correlation.is_depthwise};
@@ -188,7 +214,12 @@ void sum_over_pixels(T* sums, const Correlation& correlation, const Patches<T>& 
     product.depth = std::min(block, pixels.end - pixel);
     product.accumulates = pixel > pixels.begin;
     patches.pixels.list(sources.data(), pixel, product.depth);
-    const T* dy = data<T>(correlation.result.memory) + pixel * dy_step;
+    const T* dy = widens ? wide.data() : data<T>(gradient) + pixel * dy_step;
+    if constexpr (std::is_same_v<T, float>) {
+      if (widens)
+        widen(wide.data(), data<uint16_t>(gradient) + pixel * dy_step, gradient.dtype(),
+              product.depth * dy_step);
+    }
     for (int64_t row = 0; row < rows; row += row_block) {
       product.rows = std::min(row_block, rows - row);
       product.row_offsets = patches.taps.data() + row;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/half.hpp"
 #include "core/tensor_impl.hpp"
 #include "core/threads/parallel.hpp"
+#include "kernels/simd/half_runs.hpp"
 
 namespace eagre::kernels {
 
@@ -47,37 +49,41 @@ Images padded(const Images& images, const std::array<int64_t, 3>& before, const 
     front[dim] = std::max<int64_t>(before[dim - 1], 0);
     outer[dim] += front[dim] + std::max<int64_t>(after[dim - 1], 0);
   }
-  if (outer == inner && slack == 0) return images;
+  const Dtype dtype = images.memory.dtype();
+  if (outer == inner && slack == 0 && !core::is_half(dtype)) return images;
 
   const int64_t channels = images.pixels.steps[3];
   const int64_t pixels = core::checked_product("convolution", outer);
   const int64_t spare_pixels = core::ceil_div(slack, channels);
-  const Tensor memory = core::new_tensor({pixels + spare_pixels, channels}, images.memory.dtype());
+  const Tensor memory = core::new_tensor({pixels + spare_pixels, channels}, core::wide_dtype(dtype));
   const size_t pixel_bytes = channels * element_size(memory.dtype());
   std::memset(core::impl(memory).data + pixels * pixel_bytes, 0, spare_pixels * pixel_bytes);
-  core::parallel_for(
-      outer[0] * outer[1], core::grain_for(outer[2] * outer[3] * channels), [&](int64_t begin, int64_t end) {
-        // `filled` and `target` count pixels. Everything between two rows is cleared at once.
-        std::byte* const start = core::impl(memory).data;
-        int64_t filled = begin * outer[2] * outer[3];
-        const auto clear_to = [&](int64_t target) {
-          std::memset(start + filled * pixel_bytes, 0, (target - filled) * pixel_bytes);
-        };
-        for (int64_t plane = begin; plane < end; ++plane) {
-          const int64_t depth = plane % outer[1] - front[1];
-          if (depth < 0 || depth >= inner[1]) continue;
-          const int64_t first_row = (plane / outer[1] * inner[1] + depth) * inner[2];
-          for (int64_t row = 0; row < inner[2]; ++row) {
-            const int64_t target = (plane * outer[2] + front[2] + row) * outer[3] + front[3];
-            clear_to(target);
-            std::memcpy(start + target * pixel_bytes,
-                        core::impl(images.memory).data + (first_row + row) * inner[3] * pixel_bytes,
-                        inner[3] * pixel_bytes);
-            filled = target + inner[3];
-          }
-        }
-        clear_to(end * outer[2] * outer[3]);
-      });
+  const auto copy_row = [&, length = inner[3] * channels](void* target, int64_t row) {
+    const std::byte* source = core::impl(images.memory).data + row * length * element_size(dtype);
+    if (core::is_half(dtype)) return widen(static_cast<float*>(target), source, dtype, length);
+    std::memcpy(target, source, inner[3] * pixel_bytes);
+  };
+  core::parallel_for(outer[0] * outer[1], core::grain_for(outer[2] * outer[3] * channels),
+                     [&](int64_t begin, int64_t end) {
+                       // `filled` and `target` count pixels. Everything between two rows is cleared at once.
+                       std::byte* const start = core::impl(memory).data;
+                       int64_t filled = begin * outer[2] * outer[3];
+                       const auto clear_to = [&](int64_t target) {
+                         std::memset(start + filled * pixel_bytes, 0, (target - filled) * pixel_bytes);
+                       };
+                       for (int64_t plane = begin; plane < end; ++plane) {
+                         const int64_t depth = plane % outer[1] - front[1];
+                         if (depth < 0 || depth >= inner[1]) continue;
+                         const int64_t first_row = (plane / outer[1] * inner[1] + depth) * inner[2];
+                         for (int64_t row = 0; row < inner[2]; ++row) {
+                           const int64_t target = (plane * outer[2] + front[2] + row) * outer[3] + front[3];
+                           clear_to(target);
+                           copy_row(start + target * pixel_bytes, first_row + row);
+                           filled = target + inner[3];
+                         }
+                       }
+                       clear_to(end * outer[2] * outer[3]);
+                     });
   const std::array<int64_t, 4> steps = dense_pixels(outer, channels).steps;
   return {memory, {inner, steps}, front[1] * steps[1] + front[2] * steps[2] + front[3] * steps[3]};
 }

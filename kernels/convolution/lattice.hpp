@@ -36,7 +36,7 @@ struct Images {
 };
 
 /// Dense `images`, copied if need be so that zeros can be read at this many positions before and after each
-/// spatial dimension, and at `slack` elements after everything.
+/// spatial dimension, and at `slack` elements after everything. 16-bit floats become float32.
 Images padded(const Images& images, const std::array<int64_t, 3>& before, const std::array<int64_t, 3>& after,
               int64_t slack);
 

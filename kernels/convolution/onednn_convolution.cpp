@@ -28,8 +28,9 @@ struct Kernels {
   int64_t weight_bytes;
 };
 
-dnnl::memory::desc channels_last_layout(const Dims& sizes) {
-  return onednn::strided(sizes, core::strides_in_order(sizes, core::channels_last_order(std::ssize(sizes))));
+dnnl::memory::desc channels_last_layout(const Dims& sizes, Dtype dtype) {
+  return onednn::strided(sizes, core::strides_in_order(sizes, core::channels_last_order(std::ssize(sizes))),
+                         dtype);
 }
 
 // The shape in oneDNN's terms. Images stand in for sequences, as they have more fast kernels.
@@ -54,33 +55,40 @@ struct Description {
     }
   }
 
-  Kernel kernel(ConvolutionPass pass, bool has_bias) const {
+  Kernel kernel(ConvolutionPass pass, Dtype dtype, bool has_bias) const {
     constexpr auto kDirect = dnnl::algorithm::convolution_direct;
-    const auto source = channels_last_layout(x);
-    const auto filter = onednn::any_layout(weight);
-    const auto destination = channels_last_layout(y);
+    const auto source = channels_last_layout(x, dtype);
+    const auto filter = onednn::any_layout(weight, dtype);
+    const auto destination = channels_last_layout(y, dtype);
     const auto forward = onednn::describe<dnnl::convolution_forward>(
         onednn::attributes(), dnnl::prop_kind::forward_training, kDirect, source, filter,
-        has_bias ? onednn::strided(y[1], 1) : dnnl::memory::desc(), destination, strides, gaps, front, back);
+        has_bias ? onednn::strided(y[1], 1, dtype) : dnnl::memory::desc(), destination, strides, gaps, front,
+        back);
     if (pass == ConvolutionPass::Forward) return Kernel(forward);
     if (pass == ConvolutionPass::InputGradient) {
       return Kernel(onednn::describe_backward<dnnl::convolution_backward_data>(
           forward, kDirect, source, filter, destination, strides, gaps, front, back));
     }
     return Kernel(onednn::describe_backward<dnnl::convolution_backward_weights>(
-        forward, kDirect, source, filter, destination, strides, gaps, front, back));
+        forward, kDirect, source, onednn::any_layout(weight, kFloat32), destination, strides, gaps, front,
+        back));
   }
 
   Dims x, weight, y;
   Dims strides, gaps, front, back;
 };
 
-std::optional<Kernels> make_kernels(const ConvolutionShape& shape, ConvolutionPass pass, bool has_bias) try {
-  const Description description(shape);
-  const Kernel kernel = description.kernel(pass, has_bias);
+bool adds_bias(const Convolution& convolution) {
+  return convolution.pass == ConvolutionPass::Forward && convolution.bias.defined();
+}
+
+std::optional<Kernels> make_kernels(const Convolution& convolution) try {
+  const Description description(convolution.shape);
+  const Kernel kernel = description.kernel(convolution.pass, convolution.x.dtype(), adds_bias(convolution));
   if (kernel.is_reference()) return std::nullopt;
-  const bool writes_weight = pass == ConvolutionPass::WeightGradient;
-  const auto plain = onednn::strided(description.weight, core::contiguous_strides(description.weight));
+  const bool writes_weight = convolution.pass == ConvolutionPass::WeightGradient;
+  const auto plain = onednn::strided(description.weight, core::contiguous_strides(description.weight),
+                                     convolution.weight.dtype());
   const auto preferred = kernel.layout(writes_weight ? DNNL_ARG_DIFF_WEIGHTS : DNNL_ARG_WEIGHTS);
   return Kernels{kernel,
                  writes_weight ? Kernel::reorder(preferred, plain) : Kernel::reorder(plain, preferred),
@@ -90,14 +98,10 @@ std::optional<Kernels> make_kernels(const ConvolutionShape& shape, ConvolutionPa
   return std::nullopt;
 }
 
-bool adds_bias(const Convolution& convolution) {
-  return convolution.pass == ConvolutionPass::Forward && convolution.bias.defined();
-}
-
 core::SmallVector<int64_t, 28> key_of(const Convolution& convolution) {
   const auto& [batch, groups, in_channels, out_channels, axes] = convolution.shape;
   core::SmallVector<int64_t, 28> key{static_cast<int64_t>(convolution.pass), int64_t{adds_bias(convolution)}};
-  key.append({batch, groups, in_channels, out_channels});
+  key.append({static_cast<int64_t>(convolution.x.dtype()), batch, groups, in_channels, out_channels});
   for (const ConvolutionAxis& axis : axes)
     key.append({axis.input, axis.output, axis.kernel, axis.stride, axis.padding, axis.dilation});
   return key;
@@ -108,16 +112,14 @@ core::SmallVector<int64_t, 28> key_of(const Convolution& convolution) {
 bool convolve_with_onednn(const Convolution& convolution) {
   if (std::max(convolution.x.numel(), convolution.y.numel()) > kLargestOperand) return false;
   auto key = key_of(convolution);
-  const auto found = onednn::cached(key, kKernelBytes, [&] {
-    return make_kernels(convolution.shape, convolution.pass, adds_bias(convolution));
-  });
+  const auto found = onednn::cached(key, kKernelBytes, [&] { return make_kernels(convolution); });
   if (!found->has_value()) return false;
   const Kernels& kernels = **found;
   const Kernel& kernel = kernels.convolution;
   kernel.tell_profiler();
-  const float* x = core::data<float>(convolution.x);
-  const float* weight = core::data<float>(convolution.weight);
-  const float* y = core::data<float>(convolution.y);
+  const void* x = core::data<void>(convolution.x);
+  const void* weight = core::data<void>(convolution.weight);
+  const void* y = core::data<void>(convolution.y);
   if (convolution.pass == ConvolutionPass::WeightGradient) {
     const core::Scratch<std::byte> blocked(kernels.weight_bytes);
     kernel.run({{DNNL_ARG_SRC, x}, {DNNL_ARG_DIFF_WEIGHTS, blocked.data()}, {DNNL_ARG_DIFF_DST, y}});
@@ -133,7 +135,7 @@ bool convolve_with_onednn(const Convolution& convolution) {
     kernel.run({{DNNL_ARG_SRC, x},
                 {DNNL_ARG_WEIGHTS, blocked->data()},
                 {DNNL_ARG_DST, y},
-                {DNNL_ARG_BIAS, data_or_null<float>(convolution.bias)}});
+                {DNNL_ARG_BIAS, data_or_null<void>(convolution.bias)}});
   } else {
     kernel.run({{DNNL_ARG_DIFF_SRC, x}, {DNNL_ARG_WEIGHTS, blocked->data()}, {DNNL_ARG_DIFF_DST, y}});
     convolution.add_bias();

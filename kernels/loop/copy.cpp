@@ -5,6 +5,7 @@
 #include "core/complex.hpp"
 #include "core/threads/parallel.hpp"
 #include "kernels/loop/strided_loop.hpp"
+#include "kernels/simd/half_runs.hpp"
 
 namespace eagre::kernels {
 namespace {
@@ -98,6 +99,28 @@ void copy_strided(T* to, const T* from, const StridedLoop& loop) {
   });
 }
 
+template <class T>
+void add_run(T* to, int64_t to_stride, const T* from, int64_t from_stride, int64_t count) {
+  using Wide = core::Wide<T>;
+  if (to_stride != 1 || from_stride != 1) {
+    for (int64_t i = 0; i < count; ++i) {
+      T& sum = to[i * to_stride];
+      sum = static_cast<T>(static_cast<Wide>(sum) + static_cast<Wide>(from[i * from_stride]));
+    }
+  } else if constexpr (core::Half<T>) {
+    const auto add_floats = [](void* sums, const void* const* terms, int64_t length) {
+      for (int64_t i = 0; i < length; ++i)
+        static_cast<float*>(sums)[i] =
+            static_cast<const float*>(terms[0])[i] + static_cast<const float*>(terms[1])[i];
+    };
+    const void* const terms[] = {to, from};
+    run_widened({add_floats, 2, 0, false}, std::is_same_v<T, core::BFloat16> ? kBFloat16 : kFloat16, to,
+                terms, count);
+  } else {
+    for (int64_t i = 0; i < count; ++i) to[i] += from[i];
+  }
+}
+
 }  // namespace
 
 void copy(const Tensor& destination, const Tensor& source) {
@@ -123,19 +146,16 @@ void add_into(const Tensor& destination, const Tensor& source) {
   const int64_t to_stride = loop.strides(0)[0];
   const int64_t from_stride = loop.strides(1)[0];
   const bool is_serial = target.numel < 2 * kCopyGrain || overlaps_itself(target.sizes, target.strides);
-  core::visit_inexact("gradient sum", target.dtype, [&]<class T>() {
+  const auto add = [&]<class T>() {
     core::parallel_for(target.numel, is_serial ? target.numel : kCopyGrain, [&](int64_t begin, int64_t end) {
       loop.for_each_run<2>(begin, end, [&](const auto& offsets, int64_t count) {
-        T* to = target.data_as<T>() + offsets[0];
-        const T* from = core::data<T>(source) + offsets[1];
-        if (to_stride == 1 && from_stride == 1) {
-          for (int64_t i = 0; i < count; ++i) to[i] += from[i];
-        } else {
-          for (int64_t i = 0; i < count; ++i) to[i * to_stride] += from[i * from_stride];
-        }
+        add_run(target.data_as<T>() + offsets[0], to_stride, core::data<T>(source) + offsets[1], from_stride,
+                count);
       });
     });
-  });
+  };
+  core::is_half(target.dtype) ? core::visit_half(target.dtype, add)
+                              : core::visit_inexact("gradient sum", target.dtype, add);
 }
 
 void clear(const Tensor& tensor) {

@@ -8,7 +8,7 @@ namespace eagre::kernels {
 /// Writes `source`, broadcast, to `destination`. They do not overlap.
 void copy(const Tensor& destination, const Tensor& source);
 
-/// Adds `source` to `destination`, which is float32, float64 or complex and may overlap itself.
+/// Adds `source` to `destination`, which is floating-point or complex and may overlap itself.
 void add_into(const Tensor& destination, const Tensor& source);
 
 /// Clears all the storage of a tensor that has just been allocated.

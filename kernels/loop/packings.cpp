@@ -34,6 +34,9 @@ Registry& registry() {
   return *instance;
 }
 
+// A copy may have packings itself, so it is destroyed only once the locks have been released.
+using Dropped = std::vector<Ref<Storage>>;
+
 // Those of one storage, which owns them.
 class Packings final : public core::Derived {
  public:
@@ -44,9 +47,10 @@ class Packings final : public core::Derived {
   Packings(const Packings&) = delete;
   Packings& operator=(const Packings&) = delete;
   ~Packings() override {
+    Dropped dropped;
     const std::scoped_lock lock(registry().mutex);
     registry().all.erase(this);
-    drop_all();
+    drop_all(dropped);
   }
 
   static Packings& of(Storage& storage) {
@@ -57,19 +61,21 @@ class Packings final : public core::Derived {
                                                                        : static_cast<Packings&>(*known);
   }
 
-  Ref<Storage> find(const PackingRequest& request) {
+  Ref<Storage> find(const PackingRequest& request, bool is_lasting) {
+    Dropped dropped;
     const std::scoped_lock lock(mutex_);
     if (is_closed_) return {};
     if (const uint32_t version = request.weight->version(); std::exchange(version_, version) != version)
-      drop_all();
-    const auto entry = std::ranges::find_if(
+      drop_all(dropped);
+    auto entry = std::ranges::find_if(
         entries_, [&](const Entry& known) { return IntArrayRef(known.key) == request.key; });
     if (entry == entries_.end()) {
-      if (entries_.size() == kMostPackingsOfOneStorage) drop_all();
+      if (entries_.size() == kMostPackingsOfOneStorage) drop_all(dropped);
       entries_.emplace_back().key.append(request.key);
-      return {};
+      if (!is_lasting) return {};
+      entry = entries_.end() - 1;
     }
-    if (!entry->copy && registry().bytes + request.bytes <= kMostPackedBytes) {
+    if (!entry->copy && (is_lasting || registry().bytes + request.bytes <= kMostPackedBytes)) {
       entry->copy = packed_copy(request);
       registry().bytes += request.bytes;
     }
@@ -77,14 +83,15 @@ class Packings final : public core::Derived {
   }
 
   void close() {
+    Dropped dropped;
     const std::scoped_lock lock(mutex_);
     is_closed_ = true;
-    drop_all();
+    drop_all(dropped);
   }
 
-  void clear() {
+  void clear(Dropped& dropped) {
     const std::scoped_lock lock(mutex_);
-    drop_all();
+    drop_all(dropped);
   }
 
  private:
@@ -93,9 +100,11 @@ class Packings final : public core::Derived {
     Ref<Storage> copy;  // Null after the first request.
   };
 
-  void drop_all() {
-    for (const Entry& entry : entries_) {
-      if (entry.copy) registry().bytes -= static_cast<int64_t>(entry.copy->bytes());
+  void drop_all(Dropped& dropped) {
+    for (Entry& entry : entries_) {
+      if (!entry.copy) continue;
+      registry().bytes -= static_cast<int64_t>(entry.copy->bytes());
+      dropped.push_back(std::move(entry.copy));
     }
     entries_.clear();
   }
@@ -106,15 +115,22 @@ class Packings final : public core::Derived {
   std::vector<Entry> entries_;
 };
 
+Ref<Storage> find_packing(const PackingRequest& request, bool is_lasting) {
+  if (request.weight == nullptr || request.weight->is_exposed) return {};
+  return Packings::of(*request.weight).find(request, is_lasting);
+}
+
 }  // namespace
 
-Ref<Storage> kept_packing(const PackingRequest& request) {
-  if (request.weight == nullptr || request.weight->is_exposed) return {};
-  return Packings::of(*request.weight).find(request);
-}
+Ref<Storage> kept_packing(const PackingRequest& request) { return find_packing(request, false); }
 
 Ref<Storage> packing(const PackingRequest& request) {
   Ref<Storage> kept = kept_packing(request);
+  return kept ? kept : packed_copy(request);
+}
+
+Ref<Storage> lasting_packing(const PackingRequest& request) {
+  Ref<Storage> kept = find_packing(request, true);
   return kept ? kept : packed_copy(request);
 }
 
@@ -123,8 +139,9 @@ void never_pack(Storage& storage) { Packings::of(storage).close(); }
 int64_t packed_bytes() { return registry().bytes; }
 
 void clear_packings() {
+  Dropped dropped;
   const std::scoped_lock lock(registry().mutex);
-  for (Packings* packings : registry().all) packings->clear();
+  for (Packings* packings : registry().all) packings->clear(dropped);
 }
 
 }  // namespace eagre::kernels

@@ -25,6 +25,10 @@ core::Ref<core::Storage> kept_packing(const PackingRequest& request);
 /// As `kept_packing`, for a kernel that cannot do without: otherwise the copy is made for this call.
 core::Ref<core::Storage> packing(const PackingRequest& request);
 
+/// As `packing`, for a copy that is smaller than the weight and sure to be wanted again. It is kept from the
+/// first request on, and beyond `kMostPackedBytes`.
+core::Ref<core::Storage> lasting_packing(const PackingRequest& request);
+
 /// For memory whose address is out, although it is not exposed.
 void never_pack(core::Storage& storage);
 

@@ -7,6 +7,7 @@
 #include "core/tensor_impl.hpp"
 #include "core/threads/parallel.hpp"
 #include "kernels/loop/copy.hpp"
+#include "kernels/simd/half_runs.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/loop/parameter_update.cpp"
 #include "kernels/simd/simd.hpp"
@@ -179,6 +180,27 @@ void* prepare_buffer(std::string_view op, Tensor& buffer, const TensorImpl& mode
   return core::data<std::byte>(buffer);
 }
 
+// Steps in float32, a tile at a time, and rounds the parameter and its buffers once.
+void update_halves(const UpdateArrays& arrays, int64_t begin, int64_t end,
+                   core::FunctionRef<void(const UpdateArrays&)> update) {
+  float parameter[kWideTile], gradient[kWideTile], buffers[kMostUpdateBuffers][kWideTile];
+  UpdateArrays wide{parameter, gradient, {}, 0, kFloat32};
+  core::SmallVector<std::pair<uint16_t*, float*>, 1 + kMostUpdateBuffers> written;
+  written.push_back({static_cast<uint16_t*>(arrays.parameter), parameter});
+  for (size_t i = 0; i < kMostUpdateBuffers; ++i) {
+    if (arrays.buffers[i] == nullptr) continue;
+    wide.buffers[i] = buffers[i];
+    written.push_back({static_cast<uint16_t*>(arrays.buffers[i]), buffers[i]});
+  }
+  for (; begin < end; begin += kWideTile) {
+    wide.count = std::min(kWideTile, end - begin);
+    widen(gradient, static_cast<const uint16_t*>(arrays.gradient) + begin, arrays.dtype, wide.count);
+    for (const auto& [halves, tile] : written) widen(tile, halves + begin, arrays.dtype, wide.count);
+    update(wide);
+    for (const auto& [halves, tile] : written) round_to(arrays.dtype, halves + begin, tile, wide.count);
+  }
+}
+
 }  // namespace
 
 template <class Rule>
@@ -188,7 +210,7 @@ void ParameterUpdates<Rule>::add(const Rule& rule, const Tensor& parameter, cons
   // The parts of a complex number are parameters of their own.
   const Dtype dtype = real_type_of(target->dtype);
   const int64_t count = target->numel * (is_complex(target->dtype) ? 2 : 1);
-  if (dtype != kFloat32 && dtype != kFloat64) core::fail_dtype(op_, dtype);
+  if (!is_floating_point(dtype)) core::fail_dtype(op_, dtype);
   if (!target->contiguous && !core::is_dense(target->sizes, target->strides)) {
     stand_ins_.emplace_back(parameter,
                             copy_like(parameter, *target, core::contiguous_strides(target->sizes)));
@@ -223,9 +245,16 @@ void ParameterUpdates<Rule>::run_range(int64_t begin, int64_t end) const {
   const auto update = EAGRE_SIMD_BEST(update_part<Rule>);
   const auto is_before = [begin](const Job& job) { return job.start + job.arrays.count <= begin; };
   for (auto job = std::partition_point(jobs_.begin(), jobs_.end(), is_before);
-       job != jobs_.end() && job->start < end; ++job)
-    update(job->rule, job->arrays, std::max<int64_t>(begin - job->start, 0),
-           std::min(end - job->start, job->arrays.count));
+       job != jobs_.end() && job->start < end; ++job) {
+    const int64_t first = std::max<int64_t>(begin - job->start, 0);
+    const int64_t last = std::min(end - job->start, job->arrays.count);
+    if (core::is_half(job->arrays.dtype)) {
+      update_halves(job->arrays, first, last,
+                    [&](const UpdateArrays& wide) { update(job->rule, wide, 0, wide.count); });
+    } else {
+      update(job->rule, job->arrays, first, last);
+    }
+  }
 }
 
 template <class Rule>

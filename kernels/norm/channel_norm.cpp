@@ -25,10 +25,10 @@ std::vector<T> channel_means(const Norm& norm) {
 
 // Sets the statistics from sums about `centres`. Those that lay too far from their mean are moved there, and
 // the result says whether none did.
-template <class T>
+template <class S, class T = core::Wide<S>>
 bool measure_about(std::vector<T>& centres, const Norm& norm, const ChannelLayout& layout) {
   const int64_t width = norm.shape.width;
-  const std::vector<NormSums> sums = channel_sums<T>(layout, data<T>(norm.x), centres.data(), nullptr);
+  const std::vector<NormSums> sums = channel_sums<S>(layout, data<S>(norm.x), centres.data(), nullptr);
   const double inverse_count = 1 / static_cast<double>(norm.shape.population());
   bool is_accurate = true;
   for (int64_t group = 0; group < norm.shape.sets * norm.shape.groups; ++group) {
@@ -44,12 +44,12 @@ bool measure_about(std::vector<T>& centres, const Norm& norm, const ChannelLayou
   return is_accurate;
 }
 
-template <class T>
+template <class S, class T = core::Wide<S>>
 void normalize_channels(const Tensor& y, const Norm& norm, const T* bias) {
   const NormShape& shape = norm.shape;
   const ChannelLayout layout(norm.x, shape.sets);
   std::vector<T> centres(shape.sets * shape.channels());
-  if (!measure_about(centres, norm, layout)) measure_about(centres, norm, layout);
+  if (!measure_about<S>(centres, norm, layout)) measure_about<S>(centres, norm, layout);
 
   centres = channel_means<T>(norm);
   std::vector<T> scales(centres.size());
@@ -63,18 +63,18 @@ void normalize_channels(const Tensor& y, const Norm& norm, const T* bias) {
       shifts[group * shape.width + i] = static_cast<T>(value_or(bias, first_channel + i, 0));
     }
   }
-  map_channels<T>(data<T>(y), layout, {data<T>(norm.x), centres.data(), scales.data(), shifts.data()});
+  map_channels<S>(data<S>(y), layout, {data<S>(norm.x), centres.data(), scales.data(), shifts.data()});
 }
 
 // With g = dy * weight and n the normalised input, dx = (g - mean(g) - n * mean(g * n)) / deviation.
-template <class T>
+template <class S, class T = core::Wide<S>>
 void differentiate_channels(const NormGradients& gradients, const Norm& norm) {
   const NormShape& shape = norm.shape;
   const ChannelLayout layout(norm.x, shape.sets);
   const T* weight = data_or_null<T>(norm.weight);
   const std::vector<T> means = channel_means<T>(norm);
   const std::vector<NormSums> sums =
-      channel_sums(layout, data<T>(norm.x), means.data(), data<T>(gradients.dy));
+      channel_sums(layout, data<S>(norm.x), means.data(), data<S>(gradients.dy));
 
   std::vector<T> dy_scales(means.size());
   std::vector<T> slopes(means.size());
@@ -100,21 +100,22 @@ void differentiate_channels(const NormGradients& gradients, const Norm& norm) {
     data<T>(gradients.weight)[channel] = static_cast<T>(parameter_sums[channel].weighted);
     data<T>(gradients.bias)[channel] = static_cast<T>(parameter_sums[channel].plain);
   }
-  map_channels<T>(
-      data<T>(gradients.dx), layout,
-      {data<T>(norm.x), means.data(), slopes.data(), shifts.data(), data<T>(gradients.dy), dy_scales.data()});
+  map_channels<S>(
+      data<S>(gradients.dx), layout,
+      {data<S>(norm.x), means.data(), slopes.data(), shifts.data(), data<S>(gradients.dy), dy_scales.data()});
 }
 
 }  // namespace
 
 void channel_norm(const Tensor& y, const Norm& norm, const Tensor& bias) {
-  core::visit_float("batch_norm", y.dtype(),
-                    [&]<class T>() { normalize_channels(y, norm, data_or_null<T>(bias)); });
+  core::visit_float_or_bfloat16("batch_norm", y.dtype(), [&]<class S>() {
+    normalize_channels<S>(y, norm, data_or_null<core::Wide<S>>(bias));
+  });
 }
 
 void channel_norm_gradient(const NormGradients& gradients, const Norm& norm) {
-  core::visit_float("batch_norm", norm.x.dtype(),
-                    [&]<class T>() { differentiate_channels<T>(gradients, norm); });
+  core::visit_float_or_bfloat16("batch_norm", norm.x.dtype(),
+                                [&]<class S>() { differentiate_channels<S>(gradients, norm); });
 }
 
 }  // namespace eagre::kernels

@@ -19,23 +19,23 @@ constexpr int64_t kRowsTogether = 8;
 // columns, as much of the rows to come is asked for, in order and at least this many elements ahead.
 constexpr int64_t kFetchedAhead = 512;
 
-template <class T>
-HWY_INLINE void fetch_ahead(const T* rows, int64_t stride, int64_t column) {
-  const T* share = rows + std::max(kRowsTogether * stride, kFetchedAhead) + kRowsTogether * column;
-  for (int64_t i = 0; i < kRowsTogether * Vec<T>::kLanes; i += core::kAlignment / sizeof(T))
+template <class S>
+HWY_INLINE void fetch_ahead(const S* rows, int64_t stride, int64_t column) {
+  const S* share = rows + std::max(kRowsTogether * stride, kFetchedAhead) + kRowsTogether * column;
+  for (int64_t i = 0; i < kRowsTogether * Vec<core::Wide<S>>::kLanes; i += core::kAlignment / sizeof(S))
     __builtin_prefetch(share + i);
 }
 
-template <class T>
-HWY_FLATTEN NormSums sum_channel_run(const T* x, T centre, const T* dy, int64_t count) {
+template <class S, class T = core::Wide<S>>
+HWY_FLATTEN NormSums sum_channel_run(const S* x, T centre, const S* dy, int64_t count) {
   if (dy == nullptr) return deviation_sums(x, count, centre);
   return norm_sums<T>(count, [=](LaneSums<T>& sums, auto lanes)
                                  EAGRE_SIMD_LAMBDA { sums.add(lanes.load(dy), lanes.load(x) - centre); });
 }
 
 // Sums `columns` channels down `rows` rows that lie `stride` apart, into two runs that also do.
-template <class T>
-HWY_FLATTEN void sum_channel_columns(T* sums, const T* x, const T* centre, const T* dy, int64_t rows,
+template <class S, class T = core::Wide<S>>
+HWY_FLATTEN void sum_channel_columns(T* sums, const S* x, const T* centre, const S* dy, int64_t rows,
                                      int64_t stride, int64_t columns) {
   std::fill_n(sums, columns, T{0});
   std::fill_n(sums + stride, columns, T{0});
@@ -59,8 +59,8 @@ HWY_FLATTEN void sum_channel_columns(T* sums, const T* x, const T* centre, const
 }
 
 // Maps the runs from `begin` to `end`, each of which holds one channel of one row.
-template <class T>
-HWY_FLATTEN void map_runs(T* result, const ChannelLayout& layout, ChannelMap<T> map, int64_t begin,
+template <class S, class T = core::Wide<S>>
+HWY_FLATTEN void map_runs(S* result, const ChannelLayout& layout, ChannelMap<S> map, int64_t begin,
                           int64_t end) {
   for (int64_t run = begin; run < end; ++run) {
     const int64_t channel = run / (layout.rows * layout.channels) * layout.channels + run % layout.channels;
@@ -76,8 +76,8 @@ HWY_FLATTEN void map_runs(T* result, const ChannelLayout& layout, ChannelMap<T> 
 }
 
 // Maps the channels-last rows from `begin` to `end`, counted through all sets.
-template <class T>
-HWY_FLATTEN void map_rows(T* result, const ChannelLayout& layout, ChannelMap<T> map, int64_t begin,
+template <class S, class T = core::Wide<S>>
+HWY_FLATTEN void map_rows(S* result, const ChannelLayout& layout, ChannelMap<S> map, int64_t begin,
                           int64_t end) {
   const int64_t stride = layout.channels;
   for (int64_t set = begin / layout.rows; begin < end;) {
@@ -116,9 +116,9 @@ const T* advanced(const T* optional, int64_t offset) {
   return optional == nullptr ? nullptr : optional + offset;
 }
 
-template <class T>
-void sum_row_major(NormSums* totals, const ChannelLayout& layout, const T* x, const T* centre, const T* dy) {
-  const auto kernel = EAGRE_SIMD_BEST(sum_channel_run<T>);
+template <class S, class T = core::Wide<S>>
+void sum_row_major(NormSums* totals, const ChannelLayout& layout, const S* x, const T* centre, const S* dy) {
+  const auto kernel = EAGRE_SIMD_BEST(sum_channel_run<S>);
   const int64_t grain = core::grain_for(layout.rows * layout.inner);
   core::parallel_for(layout.sets * layout.channels, grain, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
@@ -129,10 +129,10 @@ void sum_row_major(NormSums* totals, const ChannelLayout& layout, const T* x, co
   });
 }
 
-template <class T>
-void sum_channels_last(NormSums* totals, const ChannelLayout& layout, const T* x, const T* centre,
-                       const T* dy) {
-  const auto kernel = EAGRE_SIMD_BEST(sum_channel_columns<T>);
+template <class S, class T = core::Wide<S>>
+void sum_channels_last(NormSums* totals, const ChannelLayout& layout, const S* x, const T* centre,
+                       const S* dy) {
+  const auto kernel = EAGRE_SIMD_BEST(sum_channel_columns<S>);
   const int64_t channels = layout.channels;
   const int64_t blocks = core::ceil_div(layout.rows, kBlockRows);
   const int64_t bands = core::ceil_div(channels, kBandChannels);
@@ -165,17 +165,18 @@ ChannelLayout::ChannelLayout(const Tensor& x, int64_t set_count)
       inner(core::impl(x).contiguous ? core::product(IntArrayRef(core::impl(x).sizes).slice(2)) : 1),
       rows(core::impl(x).numel / (sets * channels * inner)) {}
 
-template <class T>
-std::vector<NormSums> channel_sums(const ChannelLayout& layout, const T* x, const T* centre, const T* dy) {
+template <class S>
+std::vector<NormSums> channel_sums(const ChannelLayout& layout, const S* x, const core::Wide<S>* centre,
+                                   const S* dy) {
   std::vector<NormSums> totals(layout.sets * layout.channels);
-  (layout.inner == 1 ? sum_channels_last<T> : sum_row_major<T>)(totals.data(), layout, x, centre, dy);
+  (layout.inner == 1 ? sum_channels_last<S> : sum_row_major<S>)(totals.data(), layout, x, centre, dy);
   return totals;
 }
 
-template <class T>
-void map_channels(T* result, const ChannelLayout& layout, const ChannelMap<T>& map) {
+template <class S>
+void map_channels(S* result, const ChannelLayout& layout, const ChannelMap<S>& map) {
   const bool by_rows = layout.inner == 1;
-  const auto kernel = by_rows ? EAGRE_SIMD_BEST(map_rows<T>) : EAGRE_SIMD_BEST(map_runs<T>);
+  const auto kernel = by_rows ? EAGRE_SIMD_BEST(map_rows<S>) : EAGRE_SIMD_BEST(map_runs<S>);
   core::parallel_for(layout.sets * layout.rows * (by_rows ? 1 : layout.channels),
                      core::grain_for(by_rows ? layout.channels : layout.inner),
                      [&](int64_t begin, int64_t end) { kernel(result, layout, map, begin, end); });
@@ -184,6 +185,9 @@ void map_channels(T* result, const ChannelLayout& layout, const ChannelMap<T>& m
 template std::vector<NormSums> channel_sums(const ChannelLayout&, const float*, const float*, const float*);
 template std::vector<NormSums> channel_sums(const ChannelLayout&, const double*, const double*,
                                             const double*);
+template std::vector<NormSums> channel_sums(const ChannelLayout&, const core::BFloat16*, const float*,
+                                            const core::BFloat16*);
+template void map_channels(core::BFloat16*, const ChannelLayout&, const ChannelMap<core::BFloat16>&);
 template void map_channels(float*, const ChannelLayout&, const ChannelMap<float>&);
 template void map_channels(double*, const ChannelLayout&, const ChannelMap<double>&);
 

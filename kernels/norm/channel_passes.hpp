@@ -1,8 +1,9 @@
-// The two passes over memory that normalising channels takes, for float and double.
+// The two passes over memory that normalising channels takes, for float, double and bfloat16.
 #pragma once
 
 #include <vector>
 
+#include "core/half.hpp"
 #include "kernels/norm/norm.hpp"
 
 namespace eagre::kernels {
@@ -20,22 +21,25 @@ struct ChannelLayout {
 
 /// The sums for each set and channel. The terms are `dy`, or where that is null the deviations themselves.
 /// The order of additions depends on the sizes alone.
-template <class T>
-std::vector<NormSums> channel_sums(const ChannelLayout& layout, const T* x, const T* centre, const T* dy);
+template <class S>
+std::vector<NormSums> channel_sums(const ChannelLayout& layout, const S* x, const core::Wide<S>* centre,
+                                   const S* dy);
 
 /// `(x - centre) * scale + shift`, plus `dy * dy_scale` if given, with coefficients for each set and channel.
-template <class T>
+template <class S>
 struct ChannelMap {
-  const T* x;
+  using T = core::Wide<S>;
+
+  const S* x;
   const T* centre;
   const T* scale;
   const T* shift;
-  const T* dy = nullptr;
+  const S* dy = nullptr;
   const T* dy_scale = nullptr;
 };
 
 /// `result` may be the very memory of `dy`.
-template <class T>
-void map_channels(T* result, const ChannelLayout& layout, const ChannelMap<T>& map);
+template <class S>
+void map_channels(S* result, const ChannelLayout& layout, const ChannelMap<S>& map);
 
 }  // namespace eagre::kernels

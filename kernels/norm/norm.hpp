@@ -23,6 +23,7 @@ struct NormShape {
 };
 
 /// What both passes use. The weight is optional, and all but `x` are row-major. Nothing is empty.
+/// `x`, the result and their gradients may be bfloat16, and all else is then float32.
 struct Norm {
   NormShape shape;
   /// Without it the mean is taken to be zero, which makes the variance a mean square.

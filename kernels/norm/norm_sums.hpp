@@ -47,8 +47,8 @@ HWY_INLINE NormSums norm_sums(int64_t count, const Add& add) {
 }
 
 /// Sums the deviations of a run from `centre`, and their squares.
-template <class T>
-HWY_INLINE NormSums deviation_sums(const T* x, int64_t count, T centre) {
+template <class S, class T>
+HWY_INLINE NormSums deviation_sums(const S* x, int64_t count, T centre) {
   return norm_sums<T>(count, [&](LaneSums<T>& sums, auto lanes) EAGRE_SIMD_LAMBDA {
     const Vec<T> deviation = lanes.clear_rest(lanes.load(x) - centre);
     sums.add(deviation, deviation);

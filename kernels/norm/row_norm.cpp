@@ -15,8 +15,8 @@
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
-template <class T>
-HWY_INLINE void measure_row(const Norm& norm, const T* x, double inverse_width, T& mean, T& variance) {
+template <class S, class T>
+HWY_INLINE void measure_row(const Norm& norm, const S* x, double inverse_width, T& mean, T& variance) {
   NormSums sums = deviation_sums(x, norm.shape.width, T{0});
   if (!norm.subtracts_mean) sums.plain = 0;
   Moments moments(sums, inverse_width, 0);
@@ -28,13 +28,13 @@ HWY_INLINE void measure_row(const Norm& norm, const T* x, double inverse_width, 
   variance = static_cast<T>(moments.variance);
 }
 
-template <class T>
-HWY_FLATTEN void normalize_rows(T* result, const Norm& norm, const T* bias, int64_t begin, int64_t end) {
+template <class S, class T = core::Wide<S>>
+HWY_FLATTEN void normalize_rows(S* result, const Norm& norm, const T* bias, int64_t begin, int64_t end) {
   // Measuring several rows before writing any lets their chains of additions and square roots overlap.
   constexpr int64_t kRowsTogether = 4;
   const int64_t width = norm.shape.width;
   const double inverse_width = 1 / static_cast<double>(width);
-  const T* input = core::data<T>(norm.x);
+  const S* input = core::data<S>(norm.x);
   const T* weight = data_or_null<T>(norm.weight);
   T* means = core::data<T>(norm.mean);
   T* variances = core::data<T>(norm.variance);
@@ -58,7 +58,7 @@ HWY_FLATTEN void normalize_rows(T* result, const Norm& norm, const T* bias, int6
 }
 
 // Also sets `weight_sums` and `bias_sums` to these rows' share of the parameters' gradients.
-template <class T>
+template <class S, class T = core::Wide<S>>
 HWY_FLATTEN void differentiate_rows(const NormGradients& gradients, const Norm& norm, T* weight_sums,
                                     T* bias_sums, int64_t begin, int64_t end) {
   const int64_t width = norm.shape.width;
@@ -67,9 +67,9 @@ HWY_FLATTEN void differentiate_rows(const NormGradients& gradients, const Norm& 
   std::fill_n(weight_sums, width, T{0});
   std::fill_n(bias_sums, width, T{0});
   for (int64_t row = begin; row < end; ++row) {
-    const T* x = core::data<T>(norm.x) + row * width;
-    const T* dy = core::data<T>(gradients.dy) + row * width;
-    T* dx = core::data<T>(gradients.dx) + row * width;
+    const S* x = core::data<S>(norm.x) + row * width;
+    const S* dy = core::data<S>(gradients.dy) + row * width;
+    S* dx = core::data<S>(gradients.dx) + row * width;
     const T mean = core::data<T>(norm.mean)[row];
     const auto scale = static_cast<T>(norm.inverse_deviation(core::data<T>(norm.variance)[row]));
     const auto weighted = [=](auto lanes) EAGRE_SIMD_LAMBDA {
@@ -95,11 +95,12 @@ EAGRE_SIMD_END
 namespace eagre::kernels {
 
 void row_norm(const Tensor& y, const Norm& norm, const Tensor& bias) {
-  core::visit_float("layer_norm", y.dtype(), [&]<class T>() {
-    core::parallel_for(
-        norm.shape.sets, core::grain_for(2 * norm.shape.width), [&](int64_t begin, int64_t end) {
-          EAGRE_SIMD_BEST(normalize_rows<T>)(core::data<T>(y), norm, data_or_null<T>(bias), begin, end);
-        });
+  core::visit_float_or_bfloat16("layer_norm", y.dtype(), [&]<class S>() {
+    core::parallel_for(norm.shape.sets, core::grain_for(2 * norm.shape.width),
+                       [&](int64_t begin, int64_t end) {
+                         EAGRE_SIMD_BEST(normalize_rows<S>)
+                         (core::data<S>(y), norm, data_or_null<core::Wide<S>>(bias), begin, end);
+                       });
   });
 }
 
@@ -109,10 +110,11 @@ void row_norm_gradient(const NormGradients& gradients, const Norm& norm) {
   const int64_t fair_share = std::max(core::ceil_div(rows, get_num_threads()), core::grain_for(3 * width));
   const int64_t block = std::min(kSumBlockRows, fair_share);
   const int64_t blocks = core::ceil_div(rows, block);
-  const Tensor weight_sums = core::new_tensor({blocks, width}, norm.x.dtype());
-  const Tensor bias_sums = core::new_tensor({blocks, width}, norm.x.dtype());
-  core::visit_float("layer_norm", norm.x.dtype(), [&]<class T>() {
-    const auto kernel = EAGRE_SIMD_BEST(differentiate_rows<T>);
+  const Tensor weight_sums = core::new_tensor({blocks, width}, norm.mean.dtype());
+  const Tensor bias_sums = core::new_tensor({blocks, width}, norm.mean.dtype());
+  core::visit_float_or_bfloat16("layer_norm", norm.x.dtype(), [&]<class S>() {
+    using T = core::Wide<S>;
+    const auto kernel = EAGRE_SIMD_BEST(differentiate_rows<S>);
     core::parallel_for(blocks, core::grain_for(3 * block * width), [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         kernel(gradients, norm, core::data<T>(weight_sums) + i * width, core::data<T>(bias_sums) + i * width,

@@ -8,6 +8,13 @@
 #include "core/span.hpp"
 
 namespace eagre::kernels::onednn {
+namespace {
+
+dnnl::memory::data_type type_of(Dtype dtype) {
+  return dtype == kBFloat16 ? dnnl::memory::data_type::bf16 : dnnl::memory::data_type::f32;
+}
+
+}  // namespace
 
 dnnl::primitive_attr attributes() {
   dnnl::primitive_attr options;
@@ -19,12 +26,19 @@ dnnl::primitive_attr attributes() {
   return options;
 }
 
-dnnl::memory::desc strided(IntArrayRef sizes, IntArrayRef strides) {
-  return {sizes.vec(), dnnl::memory::data_type::f32, strides.vec()};
+// Each instruction set has the bits of those that it includes.
+bool has_bfloat16_arithmetic() {
+  constexpr auto kNeeded = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
+  static const bool has_it = (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & kNeeded) == kNeeded;
+  return has_it;
 }
 
-dnnl::memory::desc any_layout(IntArrayRef sizes) {
-  return {sizes.vec(), dnnl::memory::data_type::f32, dnnl::memory::format_tag::any};
+dnnl::memory::desc strided(IntArrayRef sizes, IntArrayRef strides, Dtype dtype) {
+  return {sizes.vec(), type_of(dtype), strides.vec()};
+}
+
+dnnl::memory::desc any_layout(IntArrayRef sizes, Dtype dtype) {
+  return {sizes.vec(), type_of(dtype), dnnl::memory::format_tag::any};
 }
 
 Kernel::Kernel(const dnnl::primitive_desc_base& description)

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "eagre/tensor/dtype.hpp"
 #include "kernels/onednn/cache.hpp"
 #include "kernels/onednn/threads.hpp"
 
@@ -12,9 +13,13 @@ namespace eagre::kernels::onednn {
 /// What every primitive is made with: a scratchpad of ours, full precision, and results that repeat.
 dnnl::primitive_attr attributes();
 
-/// float32 memory with these strides, or in the layout that a primitive prefers.
-dnnl::memory::desc strided(IntArrayRef sizes, IntArrayRef strides);
-dnnl::memory::desc any_layout(IntArrayRef sizes);
+/// Whether oneDNN may use instructions that multiply bfloat16. It emulates them on any CPU with AVX-512, but
+/// more slowly than it computes in float32.
+bool has_bfloat16_arithmetic();
+
+/// float32 or bfloat16 memory with these strides, or in the layout that a primitive prefers.
+dnnl::memory::desc strided(IntArrayRef sizes, IntArrayRef strides, Dtype dtype = kFloat32);
+dnnl::memory::desc any_layout(IntArrayRef sizes, Dtype dtype = kFloat32);
 
 /// Describes a forward primitive, from the arguments that stand between the engine and the attributes in
 /// oneDNN 3.

@@ -1,6 +1,7 @@
 #include "kernels/pool/pool.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/dispatch.hpp"
 #include "core/tensor_impl.hpp"
@@ -42,8 +43,9 @@ HWY_INLINE Vec<T> load_places(const Place* winners, Lanes lanes) {
   }
 }
 
-template <class T, class Place>
-HWY_FLATTEN void take_maxima(T* y, Place* winners, const T* x, const PoolPart& part) {
+template <class S, class Place>
+HWY_FLATTEN void take_maxima(S* y, Place* winners, const S* x, const PoolPart& part) {
+  using T = core::Wide<S>;
   using V = Vec<T>;
   for (PoolWalk walk(part); walk.next();) {
     const auto body = [window = x + walk.input(), taps = walk.taps(), maxima = y + walk.output(),
@@ -65,8 +67,9 @@ HWY_FLATTEN void take_maxima(T* y, Place* winners, const T* x, const PoolPart& p
   }
 }
 
-template <class T, class Place>
-HWY_FLATTEN void add_to_winners(T* dx, const T* dy, const Place* winners, const PoolPart& part) {
+template <class S, class Place>
+HWY_FLATTEN void add_to_winners(S* dx, const S* dy, const Place* winners, const PoolPart& part) {
+  using T = core::Wide<S>;
   using V = Vec<T>;
   for (PoolWalk walk(part); walk.next();) {
     const auto body = [window = dx + walk.input(), taps = walk.taps(), gradients = dy + walk.output(),
@@ -151,6 +154,11 @@ void split_rows(const Tensor& y, const PoolGeometry& geometry, PartKernel kernel
                      });
 }
 
+template <class T>
+void clear_run(T* run, int64_t count) {
+  std::memset(static_cast<void*>(run), 0, static_cast<size_t>(count) * sizeof(T));
+}
+
 // For kernels that add to the input's gradient, where windows overlap. Each sample is cleared just before its
 // turn, so that it is still in cache.
 template <class T>
@@ -170,8 +178,8 @@ void split_samples(const Tensor& dx, const PoolGeometry& geometry, PartKernel ke
           const int64_t first = task % bands * band;
           const int64_t count = std::min(band, channels - first);
           T* start = data<T>(dx) + sample * pixels * channels + first;
-          if (bands == 1) std::fill_n(start, pixels * channels, T{0});
-          for (int64_t i = 0; bands > 1 && i < pixels; ++i) std::fill_n(start + i * channels, count, T{0});
+          if (bands == 1) clear_run(start, pixels * channels);
+          for (int64_t i = 0; bands > 1 && i < pixels; ++i) clear_run(start + i * channels, count);
           kernel({geometry, channels, sample * rows, (sample + 1) * rows, first, first + count});
         }
       });
@@ -180,7 +188,7 @@ void split_samples(const Tensor& dx, const PoolGeometry& geometry, PartKernel ke
 }  // namespace
 
 void max_pool(const Tensor& y, const Tensor& winners, const Tensor& x, const PoolGeometry& geometry) {
-  core::visit_float("max_pool", impl(x).dtype, [&]<class T>() {
+  core::visit_float_or_bfloat16("max_pool", impl(x).dtype, [&]<class T>() {
     const auto kernel = EAGRE_SIMD_BEST(max_pool_part<T>);
     split_rows(y, geometry, [&](const PoolPart& part) { kernel(data<T>(y), winners, data<T>(x), part); });
   });
@@ -188,7 +196,7 @@ void max_pool(const Tensor& y, const Tensor& winners, const Tensor& x, const Poo
 
 void max_pool_gradient(const Tensor& dx, const Tensor& dy, const Tensor& winners,
                        const PoolGeometry& geometry) {
-  core::visit_float("max_pool", impl(dy).dtype, [&]<class T>() {
+  core::visit_float_or_bfloat16("max_pool", impl(dy).dtype, [&]<class T>() {
     const auto kernel = EAGRE_SIMD_BEST(max_pool_gradient_part<T>);
     split_samples<T>(dx, geometry,
                      [&](const PoolPart& part) { kernel(data<T>(dx), data<T>(dy), winners, part); });

@@ -12,20 +12,22 @@ constexpr int64_t query_block(int64_t queries) { return queries <= 256 ? 32 : 64
 
 template <class T>
 struct AttentionHead {
+  using Wide = core::Wide<T>;
+
   int64_t queries;
   int64_t keys;
   int64_t key_width;
   int64_t value_width;
-  T scale;
+  Wide scale;
   bool is_causal;
   Matrix<const T> query;
   Matrix<const T> key;
   Matrix<const T> value;
-  Matrix<const T> mask;  ///< Optional: [queries, keys], added to the scores.
-  Matrix<T> output;      ///< Has a column stride of one.
+  Matrix<const Wide> mask;  ///< Optional: [queries, keys], added to the scores.
+  Matrix<T> output;         ///< Has a column stride of one.
   /// [2, queries], with a column stride of one: what was subtracted from each query's scores, and what their
   /// exponentials were multiplied by.
-  Matrix<T> statistics;
+  Matrix<Wide> statistics;
 };
 
 /// All but `output` have a column stride of one.
@@ -46,5 +48,11 @@ void attend(const AttentionHead<T>& head, int parts);
 /// Reads the output and the statistics, and fills the gradients of the query, the key and the value.
 template <class T>
 void attend_backward(const AttentionHead<T>& head, const AttentionGradients<T>& gradients, int parts);
+
+/// The same two for 16-bit floats. A head is widened while it is worked on, and so stays in the cache.
+template <core::Half T>
+void attend_widened(const AttentionHead<T>& head, int parts);
+template <core::Half T>
+void attend_widened_backward(const AttentionHead<T>& head, const AttentionGradients<T>& gradients, int parts);
 
 }  // namespace eagre::kernels

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/function_ref.hpp"
+#include "core/half.hpp"
 
 namespace eagre::core {
 class Storage;
@@ -29,8 +30,9 @@ struct Matrix {
 };
 
 /// `result = addend + left @ right`, with `left` of [rows, depth] and `right` of [depth, columns].
-/// Any size may be zero.
-template <class T>
+/// Any size may be zero. The factors may be halves, whose terms are added in float32, and `Result` then
+/// float.
+template <class T, class Result = T>
 struct Gemm {
   int64_t rows = 0;
   int64_t columns = 0;
@@ -38,10 +40,10 @@ struct Gemm {
   Matrix<const T> left;
   Matrix<const T> right;
   /// Has a column stride of one, and overlaps neither factor.
-  Matrix<T> result;
+  Matrix<Result> result;
   /// Optional, with a column stride of one: `{bias}` for one row that is added to all, or `result` itself to
-  /// accumulate.
-  Matrix<const T> addend;
+  /// accumulate. A half result takes only the first.
+  Matrix<const Result> addend;
 
   /// The product for a block of the result.
   Gemm block(int64_t row, int64_t column, int64_t row_count, int64_t column_count) const {
@@ -66,20 +68,22 @@ struct Gemm {
   }
 };
 
-// `T` is float, double, or one of the unsigned types of 8, 32 and 64 bits, in which integers wrap around.
+// `T` is float, double, a half, or one of the unsigned types of 8, 32 and 64 bits, in which integers wrap
+// around.
 
 /// Computes one product, with the kernel that suits it and on as many threads as it repays. If `right` is a
 /// `weight` that may come again, naming its storage lets it be packed once.
-template <class T>
-void gemm(const Gemm<T>& product, core::Storage* weight = nullptr);
+template <class T, class Result = T>
+void gemm(const Gemm<T, Result>& product, core::Storage* weight = nullptr);
 
 /// As `gemm`, with Eagre's own tiles, which need no set-up for a new shape.
-template <class T>
-void tiled_gemm(const Gemm<T>& product, core::Storage* weight = nullptr);
+template <class T, class Result = T>
+void tiled_gemm(const Gemm<T, Result>& product, core::Storage* weight = nullptr);
 
 /// As `gemm`, with oneDNN for a round number of the batch's rows, and the tiles for the rest. For strides
 /// that `suits_onednn`, and no size below four. Returns false, having done nothing, as `onednn_gemm` does.
-bool gemm_mostly_with_onednn(const Gemm<float>& product);
+template <class T, class Result>
+bool gemm_mostly_with_onednn(const Gemm<T, Result>& product);
 
 /// Computes one product on the calling thread, for callers that divide the work themselves.
 template <class T>

@@ -1,14 +1,16 @@
-// float32 products through oneDNN, which generates code for the shape and the CPU.
+// float32 and bfloat16 products through oneDNN, which generates code for the shape and the CPU.
 #pragma once
 
 #include "kernels/product/gemm.hpp"
 
 namespace eagre::kernels {
 
-/// Whether oneDNN has fast code for these strides. It is not initialised to answer.
-bool suits_onednn(const Gemm<float>& product);
+/// Whether oneDNN has fast code for these strides and, on this CPU, for this type.
+template <class T, class Result>
+bool suits_onednn(const Gemm<T, Result>& product);
 
-/// Returns false, having done nothing, if oneDNN has only its slow reference loops for this CPU.
-bool onednn_gemm(const Gemm<float>& product);
+/// Returns false, having done nothing, if oneDNN has no kernel for this CPU but its slow reference loops.
+template <class T, class Result>
+bool onednn_gemm(const Gemm<T, Result>& product);
 
 }  // namespace eagre::kernels

@@ -1,7 +1,6 @@
 #include "kernels/product/gemm_vector.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 #include "core/memory/allocator.hpp"
 #include "core/shape.hpp"
@@ -10,55 +9,19 @@
 #define EAGRE_SIMD_SOURCE "kernels/product/gemm_vector.cpp"
 #include "kernels/simd/simd.hpp"
 // The tiles need `Vec`.
-#include "kernels/product/gemm_tiles.hpp"
+#include "kernels/product/gemm_blocks.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
-// A product of up to this many rows has tiles that are four vectors wide.
-constexpr int kFewRows = 3;
-
-// The terms that a tile sums before it is stored: enough to hide the store, and few enough for a panel of
-// `right` to stay in the first-level cache beside the rows that pass by.
-constexpr int64_t kPanelDepth = 256;
-// Blocks of rows are sized as if rows were at least this long, since their results need room in the cache
-// too.
-constexpr int64_t kShortRow = 256;
 // The rows of `right` that are read side by side when each is used only once: as many as a prefetcher
 // follows.
 constexpr int64_t kStreamedRows = 16;
 // Inner products are summed in pieces of this length, so that their error grows slowly.
 constexpr int64_t kInnerDepth = 2048;
-// The packed panels that a thread keeps: enough that packing `left` again for each such block is cheap.
-constexpr int64_t kKeptColumns = 1024;
 // A factor whose rows lie far apart crowds a few cache sets. A copy pays if this many tiles read it.
 constexpr int64_t kUsesThatRepayPacking = 8;
 // The rows of a tile crowd no set if they are at most this far apart.
 constexpr int64_t kNearRows = 512;
-
-template <class T>
-constexpr int64_t kLineElements = core::kAlignment / sizeof(T);
-
-constexpr int64_t round_up(int64_t count, int64_t multiple) {
-  return core::ceil_div(count, multiple) * multiple;
-}
-
-// The size of the fewest equal pieces of `count` that are at most about `limit`.
-constexpr int64_t even_piece(int64_t count, int64_t limit, int64_t multiple) {
-  return count <= limit ? count : round_up(core::ceil_div(count, core::ceil_div(count, limit)), multiple);
-}
-
-// How many rows of this length fill half of the second-level cache.
-template <class T>
-int64_t rows_in_cache(int64_t length) {
-  return std::max<int64_t>(
-      core::level2_cache_bytes() / 2 / (std::max(length, kShortRow) * int64_t{sizeof(T)}), kPanelWidth<T>);
-}
-
-// An odd number of cache lines, so that consecutive rows fall in different sets.
-template <class T>
-int64_t padded_stride(int64_t columns) {
-  return (core::ceil_div(columns, kLineElements<T>) | 1) * kLineElements<T>;
-}
 
 template <class T>
 Gemm<T> transposed(const Gemm<T>& product) {
@@ -91,26 +54,6 @@ struct KeptPanels {
   T* data = nullptr;
   bool are_packed = false;
 };
-
-// Asks for the cache lines of the `next` panel, a few before each tile. Packing it then waits for nothing.
-template <class T>
-void multiply_while_fetching(const Gemm<T>& panel, Matrix<const T> next) {
-  const bool is_row_major = next.column_stride == 1;
-  const int64_t runs = is_row_major ? panel.depth : kPanelWidth<T>;
-  const int64_t run_stride = is_row_major ? next.row_stride : next.column_stride;
-  const int64_t run_length = is_row_major ? kPanelWidth<T> : panel.depth;
-  const int64_t tiles = panel.rows / kTileRows;
-  const int64_t share = core::ceil_div(runs * core::ceil_div(run_length, kLineElements<T>), tiles);
-  int64_t run = 0, start = 0;
-  for (int64_t tile = 0; tile < tiles; ++tile) {
-    for (int64_t line = 0; line < share && start < run_length; ++line) {
-      __builtin_prefetch(next.data + run * run_stride + start, 0, 2);
-      if (++run == runs) std::tie(run, start) = std::pair(0, start + kLineElements<T>);
-    }
-    outer_tiles<T, kTileRows, 2>(panel, tile * kTileRows, (tile + 1) * kTileRows);
-  }
-  cover_with_outer_tiles<T, kTileRows, 2>(panel, tiles * kTileRows);
-}
 
 // One panel of `right` at a time meets all of `left`.
 template <class T>

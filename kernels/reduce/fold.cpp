@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/half.hpp"
 #include "core/memory/allocator.hpp"
 #include "core/tensor_impl.hpp"
 #include "core/threads/parallel.hpp"
@@ -24,7 +25,10 @@ constexpr int64_t kElementsPerUnitOfWork = 2;
 class Tree {
  public:
   Tree(Fold fold, Dtype dtype)
-      : fold_(fold), dtype_(dtype), width_(static_cast<int64_t>(element_size(dtype))) {}
+      : fold_(fold),
+        dtype_(dtype),
+        input_width_(static_cast<int64_t>(element_size(dtype))),
+        width_(static_cast<int64_t>(element_size(core::wide_dtype(dtype)))) {}
 
   void run(std::byte* output, const std::byte* input, int64_t outer, int64_t length, int64_t inner) const {
     constexpr int64_t kSideBySide = 2 * kNarrowestColumnSum;
@@ -42,7 +46,9 @@ class Tree {
   }
 
  private:
-  Tree upper_levels() const { return {fold_ == Fold::SumOfSquares ? Fold::Sum : fold_, dtype_}; }
+  Tree upper_levels() const {
+    return {fold_ == Fold::SumOfSquares ? Fold::Sum : fold_, core::wide_dtype(dtype_)};
+  }
 
   // [outer, length, inner] to [outer, pieces, inner].
   void run_level(std::byte* output, const std::byte* input, int64_t outer, int64_t length, int64_t inner,
@@ -53,12 +59,13 @@ class Tree {
     const int64_t work = std::min(length, piece) * std::min(inner, kBandColumns) / kElementsPerUnitOfWork;
     core::parallel_for(outer * pieces * bands, core::grain_for(work), [&](int64_t begin, int64_t end) {
       if (inner == 1 && pieces == 1)
-        return loops.runs(output + begin * width_, input + begin * length * width_, end - begin, length);
+        return loops.runs(output + begin * width_, input + begin * length * input_width_, end - begin,
+                          length);
       for (int64_t task = begin; task < end; ++task) {
         const int64_t column = task % bands * kBandColumns;
         const int64_t start = task / bands % pieces * piece;
         const std::byte* values =
-            input + ((task / bands / pieces * length + start) * inner + column) * width_;
+            input + ((task / bands / pieces * length + start) * inner + column) * input_width_;
         std::byte* results = output + (task / bands * inner + column) * width_;
         const int64_t count = std::min(piece, length - start);
         if (inner == 1) {
@@ -72,6 +79,7 @@ class Tree {
 
   Fold fold_;
   Dtype dtype_;
+  int64_t input_width_;
   int64_t width_;
 };
 

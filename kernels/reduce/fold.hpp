@@ -9,6 +9,7 @@ namespace eagre::kernels {
 
 /// Sums and products take float32, float64 and int64, and sums of squares only the floats. The extremes take
 /// every dtype that can be computed with, and NaN wins. A product that underflows on the way is zero or NaN.
+/// Plain sums take bfloat16 too, into float32.
 enum class Fold : uint8_t { Sum, SumOfSquares, Product, Largest, Smallest };
 
 void fold_middle(Fold fold, const Tensor& output, const Tensor& input, int64_t outer, int64_t length,

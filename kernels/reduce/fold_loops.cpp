@@ -6,6 +6,7 @@
 
 #define EAGRE_SIMD_SOURCE "kernels/reduce/fold_loops.cpp"
 #include "kernels/simd/simd.hpp"
+#include "kernels/simd/vector_half.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
@@ -84,8 +85,9 @@ struct Choosing {
   }
 };
 
-template <class Op, class T>
+template <class Op, class S>
 struct FloatLoops {
+  using T = core::Wide<S>;
   using V = Vec<T>;
 
   // Four results in flight hide the latency of each step.
@@ -93,32 +95,32 @@ struct FloatLoops {
     const V neutral = V::splat(Op::kNeutral);
     const Mask<T> tail = first_lanes<T>(length % V::kLanes);
     for (int64_t run = 0; run < count; ++run) {
-      const T* values = static_cast<const T*>(source) + run * length;
+      const S* values = static_cast<const S*>(source) + run * length;
       V parts[4] = {neutral, neutral, neutral, neutral};
       int64_t i = 0;
       for (; i + 4 * V::kLanes <= length; i += 4 * V::kLanes) {
-        for (int64_t k = 0; k < 4; ++k) parts[k] = Op::take(parts[k], V::load(values + i + k * V::kLanes));
+        for (int64_t k = 0; k < 4; ++k) parts[k] = Op::take(parts[k], load_wide(values + i + k * V::kLanes));
       }
       V result = i == 0 ? neutral : Op::join(Op::join(parts[0], parts[1]), Op::join(parts[2], parts[3]));
-      for (; i + V::kLanes <= length; i += V::kLanes) result = Op::take(result, V::load(values + i));
-      if (i < length) result = Op::take(result, choose(tail, V::load(values + i, length - i), neutral));
+      for (; i + V::kLanes <= length; i += V::kLanes) result = Op::take(result, load_wide(values + i));
+      if (i < length) result = Op::take(result, choose(tail, load_wide(values + i, length - i), neutral));
       static_cast<T*>(results)[run] = Op::lanes(result);
     }
   }
 
   // Several rows at a time save most loads and stores of the results.
   template <int64_t Rows>
-  static void take_rows(T* results, const T* values, int64_t stride, int64_t columns) {
+  static void take_rows(T* results, const S* values, int64_t stride, int64_t columns) {
     for (int64_t i = 0; i < columns; i += V::kLanes) {
       V result = V::load(results + i);
-      for (int64_t k = 0; k < Rows; ++k) result = Op::take(result, V::load(values + k * stride + i));
+      for (int64_t k = 0; k < Rows; ++k) result = Op::take(result, load_wide(values + k * stride + i));
       result.store(results + i);
     }
   }
 
   static void columns(void* destination, const void* source, int64_t rows, int64_t stride, int64_t columns) {
     T* results = static_cast<T*>(destination);
-    const T* values = static_cast<const T*>(source);
+    const S* values = static_cast<const S*>(source);
     const int64_t rest = columns % V::kLanes;
     const int64_t whole = columns - rest;
     for (int64_t i = 0; i < whole; i += V::kLanes) V::splat(Op::kNeutral).store(results + i);
@@ -127,7 +129,8 @@ struct FloatLoops {
     for (; row < rows; ++row) take_rows<1>(results, values + row * stride, stride, whole);
     if (rest == 0) return;
     V result = V::splat(Op::kNeutral);
-    for (row = 0; row < rows; ++row) result = Op::take(result, V::load(values + row * stride + whole, rest));
+    for (row = 0; row < rows; ++row)
+      result = Op::take(result, load_wide(values + row * stride + whole, rest));
     result.store(results + whole, rest);
   }
 };
@@ -157,7 +160,7 @@ struct IntegerLoops {
 
 template <class Op, class T>
 FoldLoops loops_of() {
-  using Loops = std::conditional_t<std::is_floating_point_v<T>, FloatLoops<Op, T>, IntegerLoops<Op, T>>;
+  using Loops = std::conditional_t<std::is_integral_v<T>, IntegerLoops<Op, T>, FloatLoops<Op, T>>;
   return {&Loops::runs, &Loops::columns};
 }
 
@@ -167,6 +170,7 @@ FoldLoops choose_loops(Fold fold, Dtype dtype) {
       return fold == Fold::Largest ? loops_of<Choosing<true>, T>() : loops_of<Choosing<false>, T>();
     });
   }
+  if (dtype == kBFloat16 && fold == Fold::Sum) return loops_of<Adding, core::BFloat16>();
   // Unsigned, so that overflow wraps around.
   if (dtype == kInt64)
     return fold == Fold::Product ? loops_of<Multiplying, uint64_t>() : loops_of<Adding, uint64_t>();

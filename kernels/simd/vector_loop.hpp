@@ -6,6 +6,8 @@
 #define EAGRE_SIMD_LOOP
 #endif
 
+#include "kernels/simd/vector_half.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace eagre::kernels::HWY_NAMESPACE {
 
@@ -29,6 +31,22 @@ template <auto Function, class T, size_t... Index>
     const bool is_whole = rest >= V::kLanes;
     const V last = Function((is_whole ? V::load(sources[Index] + i) : V::load(sources[Index] + i, rest))...);
     is_whole ? last.store(destination + i) : last.store(destination + i, rest);
+  }
+}
+
+template <auto Function, size_t... Index>
+[[gnu::flatten]] void bfloat16_loop(void* output, const void* const* inputs, int64_t count) {
+  constexpr int64_t kLanes = Vec<float>::kLanes;
+  const core::BFloat16* const sources[] = {static_cast<const core::BFloat16*>(inputs[Index])...};
+  auto* const destination = static_cast<core::BFloat16*>(output);
+  int64_t i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
+    const Pairs operands[] = {Pairs::load(sources[Index] + i)...};
+    Pairs{Function(operands[Index].even...), Function(operands[Index].odd...)}.store(destination + i);
+  }
+  for (; i < count; i += kLanes) {
+    const int64_t rest = count - i < kLanes ? count - i : kLanes;
+    store_rounded(Function(load_wide(sources[Index] + i, rest)...), destination + i, rest);
   }
 }
 
@@ -73,6 +91,15 @@ constexpr size_t arity_of(Result (* /*function*/)(Argument...)) {
 template <auto Function>
 constexpr ir::ElementKernel loop_of() {
   return loop_for<Function>(Function, std::make_index_sequence<arity_of(Function)>());
+}
+
+/// For a function of float vectors, a loop over bfloat16 that widens and rounds in registers.
+template <auto Function>
+constexpr ir::ElementKernel bfloat16_loop_of() {
+  return []<size_t... Index>(std::index_sequence<Index...>)->ir::ElementKernel {
+    return &bfloat16_loop<Function, Index...>;
+  }
+  (std::make_index_sequence<arity_of(Function)>());
 }
 
 }  // namespace eagre::kernels::HWY_NAMESPACE

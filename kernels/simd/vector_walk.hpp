@@ -7,15 +7,23 @@
 #define EAGRE_SIMD_LANES
 #endif
 
+#include "kernels/simd/vector_half.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace eagre::kernels::HWY_NAMESPACE {
 
-/// The elements from `start` that fill a vector.
+/// The elements from `start` that fill a vector. A run holds `T` or, for float, a half.
 template <class T>
 struct AllLanes {
   static constexpr int64_t count = Vec<T>::kLanes;
-  HWY_INLINE Vec<T> load(const T* run) const { return Vec<T>::load(run + start); }
-  HWY_INLINE void store(T* run, Vec<T> value) const { value.store(run + start); }
+  template <class S>
+  HWY_INLINE Vec<T> load(const S* run) const {
+    return load_wide(run + start);
+  }
+  template <class S>
+  HWY_INLINE void store(S* run, Vec<T> value) const {
+    store_rounded(value, run + start);
+  }
   HWY_INLINE Vec<T> clear_rest(Vec<T> value) const { return value; }
   int64_t start;
 };
@@ -23,8 +31,14 @@ struct AllLanes {
 /// The last `count` elements of a run. The other lanes load as zero and are not stored.
 template <class T>
 struct SomeLanes {
-  HWY_INLINE Vec<T> load(const T* run) const { return Vec<T>::load(run + start, count); }
-  HWY_INLINE void store(T* run, Vec<T> value) const { value.store(run + start, count); }
+  template <class S>
+  HWY_INLINE Vec<T> load(const S* run) const {
+    return load_wide(run + start, count);
+  }
+  template <class S>
+  HWY_INLINE void store(S* run, Vec<T> value) const {
+    store_rounded(value, run + start, count);
+  }
   HWY_INLINE Vec<T> clear_rest(Vec<T> value) const { return choose(first_lanes<T>(count), value, 0); }
   int64_t start;
   int64_t count;

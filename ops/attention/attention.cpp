@@ -5,6 +5,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/precision.hpp"
 #include "ops/product/operands.hpp"
 #include "ops/product/product.hpp"
 #include "ops/softmax/softmax.hpp"
@@ -28,8 +29,8 @@ void check_operands(const Tensor& query, const Tensor& key, const Tensor& value)
         query.sizes(), ", ", key.sizes(), " and ", value.sizes());
   }
   ops::check_softmax_dtype(kOp, query.dtype());
-  ops::check_factor_dtypes(kOp, query.dtype(), key.dtype());
-  ops::check_factor_dtypes(kOp, query.dtype(), value.dtype());
+  for (const Tensor* other : {&key, &value})
+    ops::check_factor_dtypes(kOp, ops::lowered_dtype(query.dtype()), ops::lowered_dtype(other->dtype()));
 }
 
 Tensor repeat_heads(const Tensor& shared, const Tensor& query) {
@@ -53,16 +54,17 @@ Tensor additive_mask(const Tensor& mask, const Tensor& query, const Tensor& key)
   scores.back() = key.size(-2);
   if (!core::broadcasts_to(mask.sizes(), scores))
     fail(kOp, "a mask of shape ", mask.sizes(), " does not broadcast to the scores' ", scores);
-  if (mask.dtype() == kBool) return where(mask, core::constant(0, query.dtype()), kMasked);
-  if (mask.dtype() != query.dtype() && mask.dtype() != kFloat32)
+  const Dtype dtype = core::wide_dtype(query.dtype());
+  if (mask.dtype() == kBool) return where(mask, core::constant(0, dtype), kMasked);
+  if (ops::lowered_dtype(mask.dtype()) != query.dtype() && mask.dtype() != kFloat32)
     fail(kOp, "expected a bool or ", query.dtype(), " mask, got ", mask.dtype());
-  return to(mask, query.dtype());
+  return to(mask, dtype);
 }
 
 }  // namespace
 
 Tensor ops::attention_weights(const AttentionInputs& inputs) {
-  Tensor scores = batched_product(inputs.query * inputs.scale, false, inputs.key, true);
+  Tensor scores = batched_product(widened(inputs.query) * inputs.scale, false, widened(inputs.key), true);
   if (inputs.is_causal)
     scores = masked_fill(scores, unsqueeze(arange(scores.size(-2)), 1) < arange(scores.size(-1)), kMasked);
   if (!inputs.mask.defined()) return softmax(scores, -1);
@@ -77,11 +79,11 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   check_operands(query, key, value);
   if (!(dropout_p >= 0 && dropout_p <= 1)) fail(kOp, "expected a dropout_p from 0 to 1, got ", dropout_p);
   ops::AttentionInputs inputs{
-      .query = query,
-      .key = enable_gqa ? repeat_heads(key, query) : key,
-      .value = enable_gqa ? repeat_heads(value, query) : value,
-      .scale =
-          core::constant(scale.value_or(1 / std::sqrt(static_cast<double>(query.size(-1)))), query.dtype()),
+      .query = ops::lowered(query),
+      .key = enable_gqa ? repeat_heads(ops::lowered(key), query) : ops::lowered(key),
+      .value = enable_gqa ? repeat_heads(ops::lowered(value), query) : ops::lowered(value),
+      .scale = core::constant(scale.value_or(1 / std::sqrt(static_cast<double>(query.size(-1)))),
+                              core::wide_dtype(query.dtype())),
       .is_causal = is_causal};
   broadcast_batches(inputs);
   if (attn_mask.defined()) inputs.mask = additive_mask(attn_mask, inputs.query, inputs.key);
@@ -90,7 +92,8 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   const bool is_decoding = query.size(-2) < kFewestFusedQueries && key.size(-2) > kMostFusedKeys;
   if (dropout_p == 0 && !is_empty && !is_decoding && !ops::is_tracked(inputs.mask))
     return ops::fused_attention(inputs);
-  return ops::batched_product(dropout(ops::attention_weights(inputs), dropout_p), false, inputs.value, false);
+  const Tensor weights = dropout(ops::attention_weights(inputs), dropout_p);
+  return to(ops::batched_product(weights, false, ops::widened(inputs.value), false), inputs.value.dtype());
 }
 
 }  // namespace eagre

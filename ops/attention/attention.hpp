@@ -5,7 +5,8 @@
 
 namespace eagre::ops {
 
-/// The batch sizes of the query, the key and the value are equal.
+/// The batch sizes of the query, the key and the value are equal. If those are 16-bit floats, the mask and
+/// the scale are float32.
 struct AttentionInputs {
   Tensor query;
   Tensor key;
@@ -18,7 +19,7 @@ struct AttentionInputs {
 /// Takes memory linear in the lengths. The mask gets no gradient, and no size is zero.
 Tensor fused_attention(const AttentionInputs& inputs);
 
-/// The [..., queries, keys] weights of the values.
+/// The [..., queries, keys] weights of the values, in the dtype of the scale.
 Tensor attention_weights(const AttentionInputs& inputs);
 
 }  // namespace eagre::ops

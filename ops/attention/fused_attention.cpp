@@ -10,6 +10,7 @@
 #include "ops/apply.hpp"
 #include "ops/attention/attention.hpp"
 #include "ops/batching.hpp"
+#include "ops/precision.hpp"
 #include "ops/product/operands.hpp"
 #include "ops/product/product.hpp"
 #include "ops/softmax/softmax.hpp"
@@ -24,10 +25,10 @@ enum Input : uint8_t { kQuery, kKey, kValue, kMask, kScale, kOutput, kStatistics
 int64_t length_of(const Tensor& x) { return impl(x).sizes[impl(x).rank() - 2]; }
 int64_t width_of(const Tensor& x) { return impl(x).sizes.back(); }
 
-Tensor placeholder_for_heads(const Tensor& query, int64_t rows, int64_t columns) {
+Tensor placeholder_for_heads(const Tensor& query, int64_t rows, int64_t columns, Dtype dtype) {
   core::Shape sizes(leading_sizes(query, 2));
   sizes.append({rows, columns});
-  return core::placeholder(sizes, impl(query).dtype, "scaled_dot_product_attention");
+  return core::placeholder(sizes, dtype, "scaled_dot_product_attention");
 }
 
 // In the order of `model`, so that heads that were split from one matrix merge again without a copy.
@@ -51,9 +52,15 @@ Tensor broadcast_mask(const Call& call) {
   return core::alias(mask, sizes, kernels::broadcast_strides(mask, std::ssize(sizes)));
 }
 
+template <class Body>
+void visit_attended(Dtype dtype, const Body& body) {
+  is_half(dtype) ? core::visit_half(dtype, body) : core::visit_float("attention", dtype, body);
+}
+
 // Calls `body(head, position, parts)`. Threads take whole heads while each can have one, and share the rest.
 template <class T, class Body>
 void for_each_head(const Call& call, const Tensor& output, const Tensor& statistics, const Body& body) {
+  using Wide = core::Wide<T>;
   const Tensor& query = call.inputs[kQuery];
   const Tensor& key = call.inputs[kKey];
   const Tensor& value = call.inputs[kValue];
@@ -64,14 +71,14 @@ void for_each_head(const Call& call, const Tensor& output, const Tensor& statist
         .keys = length_of(key),
         .key_width = width_of(key),
         .value_width = width_of(value),
-        .scale = *core::data<T>(call.inputs[kScale]),
+        .scale = *core::data<Wide>(call.inputs[kScale]),
         .is_causal = call.attributes[0] != 0,
         .query = matrix_at<const T>(query, i),
         .key = matrix_at<const T>(key, i),
         .value = matrix_at<const T>(value, i),
-        .mask = mask.defined() ? matrix_at<const T>(mask, i) : kernels::Matrix<const T>(),
+        .mask = mask.defined() ? matrix_at<const Wide>(mask, i) : kernels::Matrix<const Wide>(),
         .output = matrix_at<T>(output, i),
-        .statistics = matrix_at<T>(statistics, i)};
+        .statistics = matrix_at<Wide>(statistics, i)};
   };
   const int64_t heads = core::product(leading_sizes(query, 2));
   const int64_t blocks = core::ceil_div(length_of(query), kernels::query_block(length_of(query)));
@@ -104,14 +111,17 @@ struct AttentionGradient final : Primitive {
 
   void compute(const Call& call, Outputs outputs) const override {
     for (const Input input : {kQuery, kKey, kValue}) allocate_heads_like(outputs[input], call.inputs[input]);
-    core::visit_float(name(), impl(outputs[0]).dtype, [&]<class T>() {
+    visit_attended(impl(outputs[0]).dtype, [&]<class T>() {
       for_each_head<T>(
           call, call.inputs[kOutput], call.inputs[kStatistics], [&](const auto& head, int64_t i, int parts) {
-            kernels::attend_backward<T>(
-                head,
-                {matrix_at<const T>(call.inputs[kOutputGradient], i), matrix_at<T>(outputs[kQuery], i),
-                 matrix_at<T>(outputs[kKey], i), matrix_at<T>(outputs[kValue], i)},
-                parts);
+            const kernels::AttentionGradients<T> gradients{
+                matrix_at<const T>(call.inputs[kOutputGradient], i), matrix_at<T>(outputs[kQuery], i),
+                matrix_at<T>(outputs[kKey], i), matrix_at<T>(outputs[kValue], i)};
+            if constexpr (core::Half<T>) {
+              kernels::attend_widened_backward(head, gradients, parts);
+            } else {
+              kernels::attend_backward(head, gradients, parts);
+            }
           });
     });
   }
@@ -119,9 +129,13 @@ struct AttentionGradient final : Primitive {
   // The results are differentiated as functions of the query, the key, the value and dy alone, so the saved
   // output gets nothing. `d_` names what the kernel computes, and `g_` the gradients of this pass.
   void gradient(const Backward& backward) const override {
-    const TensorList inputs = backward.inputs;
+    std::vector<Tensor> inputs = backward.inputs.vec();
+    for (const Input input : {kQuery, kKey, kValue, kOutputGradient}) inputs[input] = widened(inputs[input]);
+    const auto set = [&](Input input, const Tensor& gradient) {
+      backward.set(input, to(gradient, backward.inputs[input].dtype()));
+    };
     const auto given = [&](Input input) {
-      return backward.output_gradients[input].defined() ? backward.output_gradients[input]
+      return backward.output_gradients[input].defined() ? widened(backward.output_gradients[input])
                                                         : zeros_like(inputs[input]);
     };
     const Tensor& dy = inputs[kOutputGradient];
@@ -146,13 +160,12 @@ struct AttentionGradient final : Primitive {
       return batched_product(a, transpose_a, b, false);
     };
     if (backward.wants(kQuery))
-      backward.set(kQuery, product(g_scores, false, inputs[kKey]) + product(d_scores, false, g_d_key));
+      set(kQuery, product(g_scores, false, inputs[kKey]) + product(d_scores, false, g_d_key));
     if (backward.wants(kKey))
-      backward.set(kKey, product(g_scores, true, inputs[kQuery]) + product(d_scores, true, g_d_query));
-    if (backward.wants(kValue)) backward.set(kValue, product(g_d_weights, true, dy));
+      set(kKey, product(g_scores, true, inputs[kQuery]) + product(d_scores, true, g_d_query));
+    if (backward.wants(kValue)) set(kValue, product(g_d_weights, true, dy));
     if (backward.wants(kOutputGradient))
-      backward.set(kOutputGradient,
-                   product(g_d_weights, false, inputs[kValue]) + product(weights, false, g_d_value));
+      set(kOutputGradient, product(g_d_weights, false, inputs[kValue]) + product(weights, false, g_d_value));
   }
 
   int64_t flops(const Call& call) const override {
@@ -168,16 +181,20 @@ struct Attention final : Primitive {
 
   void infer(const Call& call, Outputs outputs) const override {
     const Tensor& query = call.inputs[kQuery];
-    outputs[0] = placeholder_for_heads(query, length_of(query), width_of(call.inputs[kValue]));
-    outputs[1] = placeholder_for_heads(query, 2, length_of(query));
+    outputs[0] = placeholder_for_heads(query, length_of(query), width_of(call.inputs[kValue]), query.dtype());
+    outputs[1] = placeholder_for_heads(query, 2, length_of(query), core::wide_dtype(query.dtype()));
   }
 
   void compute(const Call& call, Outputs outputs) const override {
     allocate_heads_like(outputs[0], call.inputs[kQuery]);
     core::allocate(outputs[1]);
-    core::visit_float(name(), impl(outputs[0]).dtype, [&]<class T>() {
+    visit_attended(impl(outputs[0]).dtype, [&]<class T>() {
       for_each_head<T>(call, outputs[0], outputs[1], [](const auto& head, int64_t /*position*/, int parts) {
-        kernels::attend(head, parts);
+        if constexpr (core::Half<T>) {
+          kernels::attend_widened(head, parts);
+        } else {
+          kernels::attend(head, parts);
+        }
       });
     });
   }

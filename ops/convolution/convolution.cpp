@@ -5,6 +5,7 @@
 
 #include "core/failure.hpp"
 #include "ops/convolution/convolve.hpp"
+#include "ops/precision.hpp"
 #include "ops/spatial.hpp"
 
 namespace eagre {
@@ -90,7 +91,7 @@ class ConvolutionCall {
   }
 
   void check_dtype(std::string_view name, const Tensor& operand) const {
-    if (operand.dtype() != x_.dtype())
+    if (lowered_dtype(operand.dtype()) != lowered_dtype(x_.dtype()))
       fail(op_, "the input is ", x_.dtype(), " but the ", name, " is ", operand.dtype());
   }
 

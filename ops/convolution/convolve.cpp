@@ -3,15 +3,17 @@
 // each other's gradient rules, to any order.
 #include "ops/convolution/convolve.hpp"
 
+#include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
 #include "kernels/convolution/convolution.hpp"
+#include "kernels/product/conversion.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/reduction/sum.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/spatial.hpp"
-#include "ops/working_dtype.hpp"
 
 namespace eagre::ops {
 namespace {
@@ -20,6 +22,7 @@ using kernels::ConvolutionPass;
 
 // The operand that is to be computed is given as its shape. The options are the groups, and then the stride,
 // the padding in front and the dilation of each spatial dimension. The bias is optional.
+// With 16-bit images, the weight and the bias may be float32, and a weight that is computed always is.
 enum Input : uint8_t { kX, kWeight, kY, kOptions, kBias };
 using Operands = std::array<Tensor, 3>;
 
@@ -42,7 +45,8 @@ class Convolution : public Primitive {
  public:
   void infer(const Call& call, Outputs outputs) const override {
     const Dtype dtype = call.inputs[result_ == kX ? kY : kX].dtype();
-    outputs[0] = core::placeholder(core::ints_of(call.inputs[result_]), dtype, name());
+    outputs[0] = core::placeholder(core::ints_of(call.inputs[result_]),
+                                   result_ == kWeight ? core::wide_dtype(dtype) : dtype, name());
   }
 
   void compute(const Call& call, Outputs outputs) const override {
@@ -52,8 +56,11 @@ class Convolution : public Primitive {
       allocate_channels_last(outputs[0]);
     }
     const auto operand = [&](Input input) { return input == result_ ? outputs[0] : call.inputs[input]; };
-    const Tensor& bias = call.inputs[kBias];
-    kernels::convolve({pass_, describe(call.inputs), channels_last(operand(kX)), row_major(operand(kWeight)),
+    const Dtype dtype = operand(kX).dtype();
+    const Tensor weight =
+        result_ == kWeight ? outputs[0] : kernels::rounded_weight(call.inputs[kWeight], dtype);
+    const Tensor bias = kernels::rounded_weight(call.inputs[kBias], dtype);
+    kernels::convolve({pass_, describe(call.inputs), channels_last(operand(kX)), row_major(weight),
                        channels_last(operand(kY)), bias.defined() ? row_major(bias) : bias});
   }
 
@@ -63,11 +70,13 @@ class Convolution : public Primitive {
       Operands operands{backward.inputs[kX], backward.inputs[kWeight], backward.inputs[kY]};
       operands[result_] = backward.dy();
       operands[input] = shape_of(backward.inputs[input]);
-      backward.set(input, compute_operand(input, operands, backward.inputs[kOptions], {}));
+      backward.set(input, to(compute_operand(input, operands, backward.inputs[kOptions], {}),
+                             backward.inputs[input].dtype()));
     }
     const core::DimSet all_but_channels = core::first_dims(backward.dy().dim()) & ~core::dim_bit(1);
     if (backward.wants(kBias))
-      backward.set(kBias, sum_dims(backward.dy(), all_but_channels, all_but_channels));
+      backward.set(kBias, to(wide_sums(backward.dy(), all_but_channels, all_but_channels),
+                             backward.inputs[kBias].dtype()));
   }
 
   int64_t flops(const Call& call) const override { return describe(call.inputs).flops(); }
@@ -147,12 +156,10 @@ Tensor convolve(std::string_view op, const Tensor& input, const Tensor& weight, 
   core::SmallVector<int64_t, 10> packed{options.groups};
   for (size_t dim = 0; dim < options.stride.size(); ++dim)
     packed.append({options.stride[dim], options.padding[dim], options.dilation[dim]});
-  const Dtype dtype = working_dtype(op, input.dtype());
-  Operands operands{to(input, dtype), to(weight, dtype), core::ints(result_sizes)};
+  if (!input.is_floating_point()) core::fail_dtype(op, input.dtype());
+  Operands operands{lowered(input), lowered_weight(weight), core::ints(result_sizes)};
   if (options.transposed) std::swap(operands[kX], operands[kY]);
-  return to(compute_operand(options.transposed ? kX : kY, operands, core::ints(packed),
-                            bias.defined() ? to(bias, dtype) : bias),
-            input.dtype());
+  return compute_operand(options.transposed ? kX : kY, operands, core::ints(packed), lowered_weight(bias));
 }
 
 }  // namespace eagre::ops

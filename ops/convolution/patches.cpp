@@ -7,6 +7,7 @@
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/spatial.hpp"
 
 namespace eagre {
@@ -151,6 +152,8 @@ Tensor im2col(const Tensor& self, IntArrayRef kernel_size, IntArrayRef dilation,
 
 Tensor col2im(const Tensor& self, IntArrayRef output_size, IntArrayRef kernel_size, IntArrayRef dilation,
               IntArrayRef padding, IntArrayRef stride) {
+  if (auto wide = ops::through_float32(col2im, self, output_size, kernel_size, dilation, padding, stride))
+    return *wide;
   if (self.dtype() == kBool) core::fail_dtype("col2im", kBool);
   const Tensor columns = ops::with_batch("col2im", self, 1);
   const Tensor value = ops::checked_patching("col2im", output_size, kernel_size, dilation, padding, stride);

@@ -8,6 +8,7 @@ EAGRE_SIMD_BEGIN(eagre::ops)
 
 struct Add : Elementwise<Add> {
   static constexpr std::string_view kName = "add";
+  static constexpr bool kIsCheap = true;
   template <class V>
   static V compute(V a, V b) {
     return a + b;
@@ -48,6 +49,7 @@ struct Sub : Elementwise<Sub> {
 
 struct Mul : Elementwise<Mul> {
   static constexpr std::string_view kName = "mul";
+  static constexpr bool kIsCheap = true;
   template <class V>
   static V compute(V a, V b) {
     return a * b;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/complex.hpp"
 
 #define EAGRE_SIMD_SOURCE "ops/elementwise/cast.cpp"
@@ -44,7 +46,10 @@ struct Cast final : ElementwisePrimitive {
     return static_cast<Dtype>(attributes[0]);
   }
   ir::ElementKernel element_kernel(Dtype input, IntArrayRef attributes) const override {
-    return EAGRE_SIMD_BEST(cast_kernel)(input, result_dtype(input, attributes));
+    const Dtype result = result_dtype(input, attributes);
+    if (std::max(input, result) == kFloat32 && core::is_half(std::min(input, result)))
+      return kernels::conversion_loop(input, result);
+    return EAGRE_SIMD_BEST(cast_kernel)(input, result);
   }
   Tensor derivative(size_t /*input*/, const Backward& backward) const override {
     const Tensor& x = backward.inputs[0];

@@ -92,11 +92,6 @@ EAGRE_SIMD_END
 #if EAGRE_SIMD_ONCE
 namespace eagre {
 
-// The 16-bit floats have no loops, and float32 holds them exactly.
-static Tensor widened(const Tensor& x) {
-  return x.dtype() == kFloat16 || x.dtype() == kBFloat16 ? to(x, kFloat32) : x;
-}
-
 // Promotion would wrap a 0-d tensor into the narrower integers of the other operand.
 static Tensor compare(const ir::Primitive& primitive, const Tensor& a, const Tensor& b) {
   if (a.is_inexact() || b.is_inexact()) return ops::map(primitive, {a, b});
@@ -134,12 +129,9 @@ Tensor gt(const Tensor& self, Scalar other) { return compare(EAGRE_ELEMENTWISE(G
 Tensor ge(const Tensor& self, const Tensor& other) { return compare(EAGRE_ELEMENTWISE(Ge), self, other); }
 Tensor ge(const Tensor& self, Scalar other) { return compare(EAGRE_ELEMENTWISE(Ge), self, other); }
 
-Tensor isnan(const Tensor& self) {
-  const Tensor x = widened(self);
-  return ne(x, x);
-}
-Tensor isinf(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(IsInf), {widened(self)}); }
-Tensor isfinite(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(IsFinite), {widened(self)}); }
+Tensor isnan(const Tensor& self) { return ne(self, self); }
+Tensor isinf(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(IsInf), {self}); }
+Tensor isfinite(const Tensor& self) { return ops::map(EAGRE_ELEMENTWISE(IsFinite), {self}); }
 
 Tensor isclose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan) {
   if (self.dtype() != other.dtype())
@@ -161,7 +153,7 @@ bool allclose(const Tensor& self, const Tensor& other, double rtol, double atol,
 }
 
 bool equal(const Tensor& self, const Tensor& other) {
-  return self.sizes() == other.sizes() && all(eq(widened(self), widened(other))).item<bool>();
+  return self.sizes() == other.sizes() && all(eq(self, other)).item<bool>();
 }
 
 Tensor Tensor::eq(const Tensor& other) const { return eagre::eq(*this, other); }

@@ -7,8 +7,10 @@
 //   template <class T> R element(T...)   on single numbers, for the other dtypes that its constraints admit
 //   template <class Z> R on_complex(Z...)  on single complex numbers
 //   kFloat32Loop                         for the rare op that does better with a whole loop of its own
-//   gradient(dy, x, y), or gradient(input, dy, a, b, ..., y); without one, the result needs no gradient.
-// The loops serve eager and fused runs alike.
+//   kIsCheap                             for a common op that does too little to hide copies of bfloat16
+//   tiles gradient(dy, x, y), or gradient(input, dy, a, b, ..., y); without one, the result needs no
+//   gradient.
+// The loops serve eager and fused runs alike. The one for float32 serves the 16-bit floats too.
 #include <complex>
 #include <concepts>
 #include <utility>
@@ -20,6 +22,7 @@
 #endif
 
 #include "eagre/ops.hpp"
+#include "kernels/simd/half_runs.hpp"
 #include "kernels/simd/simd.hpp"
 #include "ops/elementwise/elementwise.hpp"
 // These follow `simd.hpp`, which chooses the instruction set.
@@ -76,18 +79,12 @@ template <class Op>
 class Elementwise {
  public:
   static const Primitive& primitive() {
-    static constexpr ElementwiseTable kTable(Op::kName,
-                                             {loop<bool>(),
-                                              loop<uint8_t>(),
-                                              loop<int32_t>(),
-                                              loop<int64_t>(),
-                                              {},
-                                              {},
-                                              loop<float>(),
-                                              loop<double>(),
-                                              complex_loop<std::complex<float>>(),
-                                              complex_loop<std::complex<double>>()},
-                                             derivative());
+    static constexpr ElementwiseTable kTable(
+        Op::kName,
+        {loop<bool>(), loop<uint8_t>(), loop<int32_t>(), loop<int64_t>(), half_loop<kFloat16>(),
+         half_loop<kBFloat16>(), loop<float>(), loop<double>(), complex_loop<std::complex<float>>(),
+         complex_loop<std::complex<double>>()},
+        derivative());
     return kTable;
   }
 
@@ -109,6 +106,35 @@ class Elementwise {
       return {loop_of<&Op::template compute<Vec<T>>>(), dtype_of<T>()};
     } else if constexpr (requires { &Op::template element<T>; }) {
       return {loop_of<&Op::template element<T>>(), result_of(&Op::template element<T>)};
+    } else {
+      return {};
+    }
+  }
+
+  template <class Result, class... Argument>
+  static constexpr kernels::WideLoop wide_loop(Result (* /*function*/)(Argument...)) {
+    kernels::WideLoop wide{loop<float>().kernel, 0, 0, std::is_same_v<Result, bool>};
+    ((wide.bool_inputs |= uint32_t{std::is_same_v<Argument, bool>} << wide.inputs++), ...);
+    return wide;
+  }
+
+  template <Dtype Half>
+  static void widening_loop(void* output, const void* const* inputs, int64_t count) {
+    if constexpr (requires { &Op::template compute<Vec<float>>; }) {
+      kernels::run_widened(wide_loop(&Op::template compute<Vec<float>>), Half, output, inputs, count);
+    } else {
+      kernels::run_widened(wide_loop(&Op::template element<double>), Half, output, inputs, count);
+    }
+  }
+
+  template <Dtype Half>
+  static constexpr ElementwiseTable::Loop half_loop() {
+    constexpr Dtype kResult = loop<float>().result;
+    constexpr bool kTakesFloats = kResult == kFloat32 || requires { &Op::template element<float>; };
+    if constexpr (Half == kBFloat16 && requires { Op::kIsCheap; }) {
+      return {kernels::HWY_NAMESPACE::bfloat16_loop_of<&Op::template compute<Vec<float>>>(), Half};
+    } else if constexpr (kTakesFloats && (kResult == kFloat32 || kResult == kBool)) {
+      return {&widening_loop<Half>, kResult == kBool ? kBool : Half};
     } else {
       return {};
     }

@@ -1,6 +1,7 @@
 #include "ops/elementwise/elementwise.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "core/dispatch.hpp"
@@ -39,12 +40,23 @@ Dtype computing_dtype(const Primitive& primitive, ArrayRef<Operand> operands) {
   return is_inexact(common) || primitive.element_kernel(kInt64, {}) != nullptr ? common : kFloat32;
 }
 
+// Rounding a number to a half, or a 0-d tensor that stands for one, would spoil `x / 1e6` or `x * 0.999`.
+bool needs_float32(const Operand& operand, Dtype half) {
+  if (operand.tensor != nullptr)
+    return impl(*operand.tensor).sizes.empty() && impl(*operand.tensor).dtype != half;
+  const auto number = operand.number.to<float>();
+  return !std::isnan(number) &&
+         core::visit_half(half, [&]<class T>() { return static_cast<float>(T(number)) != number; });
+}
+
 // The operands of one call, converted to one dtype.
 class Arguments {
  public:
   Arguments(const Primitive& primitive, ArrayRef<Operand> operands, const Tensor& condition)
       : primitive_(primitive) {
-    const Dtype dtype = computing_dtype(primitive, operands);
+    Dtype dtype = computing_dtype(primitive, operands);
+    if (core::is_half(dtype)) [[unlikely]]
+      dtype = precise_enough(dtype, operands);
     if (condition.defined()) items_[count_++] = &condition;
     for (const Operand& operand : operands) {
       const bool is_ready = operand.tensor != nullptr && impl(*operand.tensor).dtype == dtype;
@@ -63,13 +75,25 @@ class Arguments {
   }
 
   Call call() const { return {primitive_, {}, {items_.data(), count_}, spare_}; }
+  /// The dtype that the result of the call is to be rounded to, if any.
+  std::optional<Dtype> rounding() const { return rounding_; }
 
  private:
+  // As in PyTorch, a comparison is with the rounded number.
+  Dtype precise_enough(Dtype half, ArrayRef<Operand> operands) {
+    if (static_cast<const ElementwisePrimitive&>(primitive_).result_dtype(half, {}) != half ||
+        std::ranges::none_of(operands, [&](const Operand& operand) { return needs_float32(operand, half); }))
+      return half;
+    rounding_ = half;
+    return kFloat32;
+  }
+
   const Primitive& primitive_;
   std::array<Tensor, kernels::kMaxOperands> converted_;
   std::array<const Tensor*, kernels::kMaxOperands> items_{};
   size_t count_ = 0;
   uint32_t spare_ = 0;
+  std::optional<Dtype> rounding_;
 };
 
 ir::ElementKernel kernel_of(const Call& call) {
@@ -182,6 +206,8 @@ Tensor map(const Primitive& primitive, std::initializer_list<Operand> operands, 
   Tensor result;
   const Arguments arguments(primitive, operands, condition);
   if (const Call call = arguments.call(); !try_apply_to_alike(call, result)) apply(call, {&result, 1});
+  if (arguments.rounding()) [[unlikely]]
+    result = to(result, *arguments.rounding());
   // A temporary lives to the end of the caller's whole expression, and would share its memory with the result
   // until then, so that the next op could not reuse it.
   for (const Operand& operand : operands) {

@@ -1,5 +1,6 @@
 // Losses that compare element with element.
 #include "ops/loss/reduced.hpp"
+#include "ops/precision.hpp"
 #include "ops/reduction/total.hpp"
 
 #define EAGRE_SIMD_SOURCE "ops/elementwise/loss.cpp"
@@ -145,6 +146,7 @@ Tensor weighted(Tensor losses, const Tensor& weight) {
 }  // namespace
 
 Tensor mse_loss(const Tensor& self, const Tensor& target, Reduction reduction) {
+  if (auto wide = ops::in_float32(mse_loss, self, target, reduction)) return *wide;
   refuse_all_pairs("mse_loss", self, target);
   const Dtype common = ops::common_dtype({self, target});
   const Dtype dtype = is_floating_point(common) ? common : kFloat32;
@@ -155,17 +157,20 @@ Tensor mse_loss(const Tensor& self, const Tensor& target, Reduction reduction) {
 }
 
 Tensor l1_loss(const Tensor& self, const Tensor& target, Reduction reduction) {
+  if (auto wide = ops::in_float32(l1_loss, self, target, reduction)) return *wide;
   refuse_all_pairs("l1_loss", self, target);
   return reduced(abs(error_of(self, target)), reduction);
 }
 
 Tensor huber_loss(const Tensor& self, const Tensor& target, Reduction reduction, double delta) {
+  if (auto wide = ops::in_float32(huber_loss, self, target, reduction, delta)) return *wide;
   if (delta <= 0) fail("huber_loss", "delta must be positive, got ", delta);
   refuse_all_pairs("huber_loss", self, target);
   return reduced(ops::map(EAGRE_ELEMENTWISE(Huber), {self, target, delta}), reduction);
 }
 
 Tensor smooth_l1_loss(const Tensor& self, const Tensor& target, Reduction reduction, double beta) {
+  if (auto wide = ops::in_float32(smooth_l1_loss, self, target, reduction, beta)) return *wide;
   if (beta < 0) fail("smooth_l1_loss", "beta cannot be negative, got ", beta);
   refuse_all_pairs("smooth_l1_loss", self, target);
   if (beta == 0) return l1_loss(self, target, reduction);
@@ -173,6 +178,7 @@ Tensor smooth_l1_loss(const Tensor& self, const Tensor& target, Reduction reduct
 }
 
 Tensor kl_div(const Tensor& self, const Tensor& target, Reduction reduction, bool log_target) {
+  if (auto wide = ops::in_float32(kl_div, self, target, reduction, log_target)) return *wide;
   refuse_all_pairs("kl_div", self, target);
   const ir::Primitive& divergence = log_target ? EAGRE_ELEMENTWISE(KlDivOfLogs) : EAGRE_ELEMENTWISE(KlDiv);
   return reduced(ops::map(divergence, {self, target}), reduction);
@@ -180,6 +186,7 @@ Tensor kl_div(const Tensor& self, const Tensor& target, Reduction reduction, boo
 
 Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, const Tensor& weight,
                             Reduction reduction) {
+  if (auto wide = ops::in_float32(binary_cross_entropy, self, target, weight, reduction)) return *wide;
   require_same_shape("binary_cross_entropy", self, target);
   require_weight("binary_cross_entropy", self, weight);
   return reduced(weighted(ops::map(EAGRE_ELEMENTWISE(BinaryCrossEntropy), {self, target}), weight),
@@ -188,6 +195,9 @@ Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, const Tens
 
 Tensor binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target, const Tensor& weight,
                                         const Tensor& pos_weight, Reduction reduction) {
+  if (auto wide =
+          ops::in_float32(binary_cross_entropy_with_logits, self, target, weight, pos_weight, reduction))
+    return *wide;
   constexpr std::string_view kOp = "binary_cross_entropy_with_logits";
   require_same_shape(kOp, self, target);
   require_weight(kOp, self, weight);

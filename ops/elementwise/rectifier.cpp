@@ -1,4 +1,6 @@
 // Activations that are made of pieces.
+#include "ops/precision.hpp"
+
 #define EAGRE_SIMD_SOURCE "ops/elementwise/rectifier.cpp"
 #include "ops/elementwise/define.hpp"
 
@@ -6,6 +8,7 @@ EAGRE_SIMD_BEGIN(eagre::ops)
 
 struct ReluGradient : Elementwise<ReluGradient> {
   static constexpr std::string_view kName = "relu_gradient";
+  static constexpr bool kIsCheap = true;
   template <class V>
   static V compute(V dy, V y) {
     return choose(y <= 0, 0, dy);
@@ -18,6 +21,7 @@ struct ReluGradient : Elementwise<ReluGradient> {
 
 struct Relu : Elementwise<Relu> {
   static constexpr std::string_view kName = "relu";
+  static constexpr bool kIsCheap = true;
   template <class V>
   static V compute(V x) {
     return at_least(x, V::splat(0));
@@ -137,11 +141,11 @@ Tensor prelu(const Tensor& self, const Tensor& weight) {
     fail("prelu", "expected one slope or one for each of the ", channels, " channels of ", self.sizes(),
          ", got shape ", weight.sizes());
   }
-  if (weight.dtype() != self.dtype())
+  if (ops::lowered_dtype(weight.dtype()) != ops::lowered_dtype(self.dtype()))
     fail("prelu", "expected ", self.dtype(), " slopes like the input, got ", weight.dtype());
   core::Shape sizes(self.dim() > 1 ? self.dim() - 1 : 0, 1);
   if (!sizes.empty()) sizes[0] = weight.numel();
-  return ops::map(EAGRE_ELEMENTWISE(LeakyRelu), {self, reshape(weight, sizes)});
+  return ops::map(EAGRE_ELEMENTWISE(LeakyRelu), {ops::lowered(self), reshape(ops::lowered(weight), sizes)});
 }
 
 Tensor elu(const Tensor& self, Scalar alpha) { return ops::map(EAGRE_ELEMENTWISE(Elu), {self, alpha, 1}); }

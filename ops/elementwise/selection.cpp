@@ -193,8 +193,8 @@ Tensor clamp(const Tensor& self, const Tensor& min, const Tensor& max) {
 Tensor nan_to_num(const Tensor& self, std::optional<double> nan, std::optional<double> posinf,
                   std::optional<double> neginf) {
   if (!self.is_inexact()) return clone(self);
-  const double largest = core::visit_float("nan_to_num", self.dtype(),
-                                           []<class T>() -> double { return std::numeric_limits<T>::max(); });
+  if (self.is_complex()) core::fail_dtype("nan_to_num", self.dtype());
+  const double largest = core::largest_finite(self.dtype());
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const Tensor numbers = where(isnan(self), nan.value_or(0), self);
   return where(self == kInfinity, posinf.value_or(largest),

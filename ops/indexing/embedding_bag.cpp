@@ -8,6 +8,7 @@
 #include "ops/batching.hpp"
 #include "ops/indexing/read.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre {
@@ -143,6 +144,9 @@ Tensor checked_factors(const Tensor& factors, const Tensor& indices, const Tenso
 Tensor embedding_bag(const Tensor& weight, const Tensor& indices, const Tensor& offsets,
                      std::string_view mode, const Tensor& per_sample_weights, bool include_last_offset,
                      std::optional<int64_t> padding_idx) {
+  if (auto wide = ops::through_float32(embedding_bag, weight, indices, offsets, mode, per_sample_weights,
+                                       include_last_offset, padding_idx))
+    return *wide;
   using ops::kOp;
   if (weight.dim() != 2) fail(kOp, "expected a 2-d weight, got shape ", weight.sizes());
   if (weight.dtype() != kFloat32 && weight.dtype() != kFloat64) core::fail_dtype(kOp, weight.dtype());

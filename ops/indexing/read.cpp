@@ -6,6 +6,7 @@
 #include "ops/batching.hpp"
 #include "ops/indexing/mapped_selection.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre::ops {
@@ -91,8 +92,11 @@ struct ReadGradient final : Primitive {
 
 void Read::gradient(const Backward& backward) const {
   const Tensor shape = shape_of(backward.inputs[0]);
-  backward.set(0, apply_indexed(kPrimitive<ReadGradient>, backward.attributes, {&backward.dy(), &shape},
-                                backward.inputs.slice(1)));
+  // An element may be read more often than a 16-bit sum can count.
+  const Tensor dy = widened(backward.dy());
+  const Tensor sums =
+      apply_indexed(kPrimitive<ReadGradient>, backward.attributes, {&dy, &shape}, backward.inputs.slice(1));
+  backward.set(0, to(sums, backward.dy().dtype()));
 }
 
 }  // namespace

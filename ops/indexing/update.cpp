@@ -10,6 +10,7 @@
 #include "ops/indexing/mapped_selection.hpp"
 #include "ops/indexing/read.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre::ops {
 namespace {
@@ -45,8 +46,14 @@ struct Write final : Primitive {
   }
 };
 
+bool needs_float32(const Tensor& target, Combine combine) {
+  return is_half(target.dtype()) && combine != Combine::Replace;
+}
+
 Tensor written(const Selection& selection, const Tensor& target, TensorList indices, const Tensor& values,
                Combine combine) {
+  if (needs_float32(target, combine))
+    return to(written(selection, widened(target), indices, widened(values), combine), target.dtype());
   ir::Attributes attributes = selection.attributes();
   attributes.push_back(static_cast<int64_t>(combine));
   return apply_indexed(kPrimitive<Write>, attributes, {&target, &values}, indices);
@@ -159,7 +166,7 @@ Tensor Update::result() const {
 }
 
 void Update::write(std::string_view op) const {
-  if (!can_write_directly(*this)) {
+  if (!can_write_directly(*this) || needs_float32(target, combine)) {
     overwrite(op, target, [&] { return result(); });
     return;
   }

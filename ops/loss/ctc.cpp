@@ -7,6 +7,7 @@
 #include "eagre/ops.hpp"
 #include "ops/domain.hpp"
 #include "ops/loss/reduced.hpp"
+#include "ops/precision.hpp"
 #include "ops/resample/pad.hpp"
 
 namespace eagre {
@@ -85,6 +86,10 @@ Tensor log_likelihoods(const Tensor& log_probs, const Tensor& labels, const Tens
 
 Tensor ctc_loss(const Tensor& log_probs, const Tensor& targets, const Tensor& input_lengths,
                 const Tensor& target_lengths, int64_t blank, Reduction reduction, bool zero_infinity) {
+  const auto of = [&](const Tensor& wide) {
+    return ctc_loss(wide, targets, input_lengths, target_lengths, blank, reduction, zero_infinity);
+  };
+  if (auto wide = ops::in_float32(of, log_probs)) return *wide;
   if (!log_probs.is_floating_point()) core::fail_dtype(kOp, log_probs.dtype());
   if (log_probs.dim() != 2 && log_probs.dim() != 3)
     fail(kOp, "expected log_probs of shape [time, batch, classes] or [time, classes], got ",

@@ -5,11 +5,14 @@
 #include "eagre/ops.hpp"
 #include "ops/domain.hpp"
 #include "ops/loss/reduced.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 
 Tensor poisson_nll_loss(const Tensor& input, const Tensor& target, bool log_input, bool full, double eps,
                         Reduction reduction) {
+  if (auto wide = ops::in_float32(poisson_nll_loss, input, target, log_input, full, eps, reduction))
+    return *wide;
   ops::refuse_all_pairs("poisson_nll_loss", input, target);
   Tensor losses = log_input ? exp(input) - target * input : input - target * log(input + eps);
   if (full) {
@@ -25,6 +28,7 @@ Tensor poisson_nll_loss(const Tensor& input, const Tensor& target, bool log_inpu
 
 Tensor gaussian_nll_loss(const Tensor& input, const Tensor& target, const Tensor& var, bool full, double eps,
                          Reduction reduction) {
+  if (auto wide = ops::in_float32(gaussian_nll_loss, input, target, var, full, eps, reduction)) return *wide;
   constexpr std::string_view kOp = "gaussian_nll_loss";
   ops::refuse_all_pairs(kOp, input, target);
   const bool lacks_last_dim = input.dim() > 0 && var.sizes() == input.sizes().slice(0, input.dim() - 1);

@@ -10,6 +10,7 @@
 #include "ops/domain.hpp"
 #include "ops/layout.hpp"
 #include "ops/loss/reduced.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 namespace {
@@ -96,6 +97,8 @@ struct MultilabelMargin final : ops::Primitive {
 
 Tensor margin_ranking_loss(const Tensor& input1, const Tensor& input2, const Tensor& target, double margin,
                            Reduction reduction) {
+  if (auto wide = ops::in_float32(margin_ranking_loss, input1, input2, target, margin, reduction))
+    return *wide;
   if (input1.dim() != input2.dim() || input1.dim() != target.dim()) {
     fail("margin_ranking_loss", "expected inputs and a target of one rank, got shapes ", input1.sizes(), ", ",
          input2.sizes(), " and ", target.sizes());
@@ -104,18 +107,22 @@ Tensor margin_ranking_loss(const Tensor& input1, const Tensor& input2, const Ten
 }
 
 Tensor hinge_embedding_loss(const Tensor& self, const Tensor& target, double margin, Reduction reduction) {
+  if (auto wide = ops::in_float32(hinge_embedding_loss, self, target, margin, reduction)) return *wide;
   refuse_all_pairs("hinge_embedding_loss", self, target);
   return reduced(where(target != 1, clamp_min(margin - self, 0), 0) + where(target != -1, self, 0),
                  reduction);
 }
 
 Tensor soft_margin_loss(const Tensor& self, const Tensor& target, Reduction reduction) {
+  if (auto wide = ops::in_float32(soft_margin_loss, self, target, reduction)) return *wide;
   refuse_all_pairs("soft_margin_loss", self, target);
   return reduced(-log_sigmoid(self * target), reduction);
 }
 
 Tensor multi_margin_loss(const Tensor& self, const Tensor& target, Scalar p, Scalar margin,
                          const Tensor& weight, Reduction reduction) {
+  if (auto wide = ops::in_float32(multi_margin_loss, self, target, p, margin, weight, reduction))
+    return *wide;
   constexpr std::string_view kOp = "multi_margin_loss";
   check_scores(kOp, self, target);
   const Tensor scores = as_rows(self);
@@ -136,6 +143,7 @@ Tensor multi_margin_loss(const Tensor& self, const Tensor& target, Scalar p, Sca
 }
 
 Tensor multilabel_margin_loss(const Tensor& self, const Tensor& target, Reduction reduction) {
+  if (auto wide = ops::in_float32(multilabel_margin_loss, self, target, reduction)) return *wide;
   constexpr std::string_view kOp = "multilabel_margin_loss";
   check_scores(kOp, self, target);
   const Tensor scores = as_rows(self);
@@ -147,12 +155,16 @@ Tensor multilabel_margin_loss(const Tensor& self, const Tensor& target, Reductio
 
 Tensor multilabel_soft_margin_loss(const Tensor& input, const Tensor& target, const Tensor& weight,
                                    Reduction reduction) {
+  if (auto wide = ops::in_float32(multilabel_soft_margin_loss, input, target, weight, reduction))
+    return *wide;
   const Tensor losses = binary_cross_entropy_with_logits(input, target, weight, {}, Reduction::None);
   return reduced(mean(losses, -1), reduction);
 }
 
 Tensor cosine_embedding_loss(const Tensor& input1, const Tensor& input2, const Tensor& target, double margin,
                              Reduction reduction) {
+  if (auto wide = ops::in_float32(cosine_embedding_loss, input1, input2, target, margin, reduction))
+    return *wide;
   constexpr std::string_view kOp = "cosine_embedding_loss";
   // What PyTorch adds to a squared length.
   constexpr double kLeastSquare = 1e-12;
@@ -184,6 +196,9 @@ Tensor triplet_margin_with_distance_loss(const Tensor& anchor, const Tensor& pos
 
 Tensor triplet_margin_loss(const Tensor& anchor, const Tensor& positive, const Tensor& negative,
                            double margin, double p, double eps, bool swap, Reduction reduction) {
+  if (auto wide =
+          ops::in_float32(triplet_margin_loss, anchor, positive, negative, margin, p, eps, swap, reduction))
+    return *wide;
   const auto distance = [p, eps](const Tensor& a, const Tensor& b) {
     return pairwise_distance(a, b, p, eps);
   };

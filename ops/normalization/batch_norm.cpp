@@ -7,6 +7,7 @@
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
 #include "ops/normalization/norm.hpp"
+#include "ops/precision.hpp"
 #include "ops/reduction/sum.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/spatial.hpp"
@@ -24,19 +25,20 @@ struct ScaleChannels final : Primitive {
     const Tensor x = with_dense_channels(call.inputs[0]);
     allocate_like(outputs[0], &x);
     if (x.numel() == 0) return;
-    core::visit_float(name(), x.dtype(), [&]<class T>() {
-      kernels::map_channels<T>(
-          core::data<T>(outputs[0]), {x, 1},
-          {core::data<T>(x), core::data<T>(row_major(call.inputs[1])),
+    core::visit_float_or_bfloat16(name(), x.dtype(), [&]<class S>() {
+      using T = core::Wide<S>;
+      kernels::map_channels<S>(
+          core::data<S>(outputs[0]), {x, 1},
+          {core::data<S>(x), core::data<T>(row_major(call.inputs[1])),
            core::data<T>(row_major(call.inputs[2])), core::data<T>(row_major(call.inputs[3]))});
     });
   }
   void gradient(const Backward& backward) const override {
-    const Tensor& dy = backward.dy();
+    const Tensor dy = widened(backward.dy());
     const Tensor& scale = backward.inputs[2];
     const core::DimSet others = core::first_dims(dy.dim()) & ~core::dim_bit(1);
     const auto total = [others](const Tensor& values) { return sum_dims(values, others, others); };
-    if (backward.wants(0)) backward.set(0, dy * insert_dims(scale, others));
+    if (backward.wants(0)) backward.set(0, to(dy * insert_dims(scale, others), backward.dy().dtype()));
     if (backward.wants(1)) backward.set(1, -total(dy) * scale);
     if (backward.wants(2))
       backward.set(2, total(dy * (backward.inputs[0] - insert_dims(backward.inputs[1], others))));
@@ -48,7 +50,8 @@ struct ScaleChannels final : Primitive {
       return batching.repeat({batching.merged(0), inputs[1], inputs[2], inputs[3]});
     const core::DimSet others = core::first_dims(inputs[0].dim() + 1) & ~core::dim_bit(0) & ~core::dim_bit(2);
     const auto per_channel = [&](size_t input) { return insert_dims(batching.input(input), others); };
-    return batching.finish((batching.input(0) - per_channel(1)) * per_channel(2) + per_channel(3));
+    return batching.finish(
+        to((batching.input(0) - per_channel(1)) * per_channel(2) + per_channel(3), inputs[0].dtype()));
   }
 };
 
@@ -80,7 +83,7 @@ Tensor normalize_with(std::string_view op, const RunningStatistics& running, con
   const Dtype dtype = working_dtype(op, x.dtype());
   const Tensor unit_scale = rsqrt(to(running.variance, dtype) + epsilon);
   // The mean is copied, so that a training step may update it before this call's backward pass.
-  const Tensor y = apply<ScaleChannels>({}, to(x, dtype), clone(to(running.mean, dtype)),
+  const Tensor y = apply<ScaleChannels>({}, to(x, readable_dtype(x.dtype())), clone(to(running.mean, dtype)),
                                         weight.defined() ? unit_scale * weight : unit_scale,
                                         bias.defined() ? to(bias, dtype) : zeros_like(unit_scale));
   return to(y, x.dtype());

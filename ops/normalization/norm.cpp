@@ -9,6 +9,7 @@
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/working_dtype.hpp"
 
 namespace eagre::ops {
@@ -44,7 +45,7 @@ kernels::Norm kernel_arguments(const Call& call, const Tensor& mean, const Tenso
 // Whether the float32 kernels, which take up to the third power of a deviation, have left their range.
 bool needs_float64(const kernels::Norm& norm) {
   constexpr double kWidestVariance = 0x1p64;
-  if (norm.x.dtype() != kFloat32) return false;
+  if (norm.variance.dtype() != kFloat32) return false;
   return !std::ranges::all_of(
       std::span(core::data<float>(norm.variance), norm.variance.numel()), [&](double variance) {
         return variance < kWidestVariance && variance + norm.epsilon > 1 / kWidestVariance;
@@ -122,7 +123,8 @@ struct NormGradient final : Primitive {
   void infer(const Call& call, Outputs outputs) const override {
     outputs[0] = core::placeholder_like(call.inputs[kX]);
     for (size_t i : {1, 2})
-      outputs[i] = core::placeholder(unpack(call.inputs[kShape]).channels(), outputs[0].dtype());
+      outputs[i] =
+          core::placeholder(unpack(call.inputs[kShape]).channels(), core::wide_dtype(outputs[0].dtype()));
   }
 
   void compute(const Call& call, Outputs outputs) const override {
@@ -136,7 +138,7 @@ struct NormGradient final : Primitive {
                               call.inputs[kShape], call.inputs[kEpsilon], in_float64(dy), mean, variance);
       for (size_t i = 0; i < wide.size(); ++i) {
         allocate_like(outputs[i], i == 0 ? model : nullptr);
-        kernels::copy(outputs[i], to(wide[i], kFloat32));
+        kernels::copy(outputs[i], to(wide[i], outputs[i].dtype()));
       }
       return;
     }
@@ -153,16 +155,16 @@ struct NormGradient final : Primitive {
     const IntArrayRef view = core::ints_of(backward.inputs[kShape]);
     const auto per_channel = [&](const Tensor& values) { return reshape(values, {view[2], view[3], 1}); };
     const Tensor& x = backward.inputs[kX];
-    const Composed norm(reshape(x, view), backward.inputs[kEpsilon],
+    const Composed norm(reshape(widened(x), view), backward.inputs[kEpsilon],
                         !has_kind(backward.attributes, NormKind::RowsAboutZero));
-    const Tensor dy = reshape(backward.inputs[kDy], view);
+    const Tensor dy = reshape(widened(backward.inputs[kDy]), view);
     const auto weighted = [&](const Tensor& values) {
       return backward.inputs[kWeight].defined() ? values * per_channel(backward.inputs[kWeight]) : values;
     };
     Tensor for_x;
     Tensor for_dy;
     if (const Tensor& seed = backward.output_gradients[0]; seed.defined()) {
-      const Tensor direction = reshape(seed, view);
+      const Tensor direction = reshape(widened(seed), view);
       const Tensor tangent = norm.derivative(direction);
       const Tensor dx = norm.derivative(weighted(dy));
       for_x = -norm.scale * (norm.normal * Composed::average(direction * dx) +
@@ -177,17 +179,17 @@ struct NormGradient final : Primitive {
     }
     if (const Tensor& seed = backward.output_gradients[2]; seed.defined())
       add_term(for_dy, expand(per_channel(seed), view));
-    if (backward.wants(kX) && for_x.defined()) backward.set(kX, reshape(for_x, x.sizes()));
-    if (backward.wants(kDy)) backward.set(kDy, reshape(for_dy, x.sizes()));
+    if (backward.wants(kX) && for_x.defined()) backward.set(kX, to(reshape(for_x, x.sizes()), x.dtype()));
+    if (backward.wants(kDy)) backward.set(kDy, to(reshape(for_dy, x.sizes()), x.dtype()));
   }
 
   bool batch(Batching& batching) const override {
     const StackedSets stack(batching);
     const auto [normal, mean, variance] = stack.normalize({}, {});
-    const Tensor dy = stack.by_channel(batching.input(kDy));
-    const Tensor dx = apply<NormGradient>(batching.call.attributes, stack.x(), Tensor(), stack.shape(),
-                                          batching.call.inputs[kEpsilon],
-                                          reshape(stack.weighted(dy), stack.x().sizes()), mean, variance)[0];
+    const Tensor dy = stack.by_channel(widened(batching.input(kDy)));
+    const Tensor dx = apply<NormGradient>(
+        batching.call.attributes, stack.x(), Tensor(), stack.shape(), batching.call.inputs[kEpsilon],
+        reshape(to(stack.weighted(dy), stack.x().dtype()), stack.x().sizes()), mean, variance)[0];
     return batching.finish({dx, sum(dy * stack.by_channel(normal), {1, 2, 4}), sum(dy, {1, 2, 4})});
   }
 };
@@ -200,7 +202,8 @@ struct Norm final : Primitive {
   void infer(const Call& call, Outputs outputs) const override {
     const NormShape shape = unpack(call.inputs[kShape]);
     outputs[0] = core::placeholder_like(call.inputs[kX]);
-    for (size_t i : {1, 2}) outputs[i] = core::placeholder({shape.sets, shape.groups}, outputs[0].dtype());
+    for (size_t i : {1, 2})
+      outputs[i] = core::placeholder({shape.sets, shape.groups}, core::wide_dtype(outputs[0].dtype()));
   }
 
   void compute(const Call& call, Outputs outputs) const override {
@@ -212,7 +215,7 @@ struct Norm final : Primitive {
     kernel(outputs[0], norm, optional_row_major(call.inputs[kBias]));
     if (!needs_float64(norm)) return;
     const auto wide = normalize_in_float64(call, call.inputs[kBias]);
-    for (size_t i = 0; i < wide.size(); ++i) kernels::copy(outputs[i], to(wide[i], kFloat32));
+    for (size_t i = 0; i < wide.size(); ++i) kernels::copy(outputs[i], to(wide[i], outputs[i].dtype()));
   }
 
   void gradient(const Backward& backward) const override {
@@ -232,7 +235,8 @@ struct Norm final : Primitive {
       return batching.finish(stack.normalize(inputs[kWeight], inputs[kBias]));
     const auto [normal, mean, variance] = stack.normalize({}, {});
     const Tensor y = stack.weighted(stack.by_channel(normal));
-    return batching.finish({inputs[kBias].defined() ? y + stack.parameter(kBias) : y, mean, variance});
+    return batching.finish(
+        {to(inputs[kBias].defined() ? y + stack.parameter(kBias) : y, normal.dtype()), mean, variance});
   }
 };
 
@@ -258,7 +262,7 @@ Normalized apply_norm(std::string_view op, NormKind kind, const NormShape& shape
   const auto flat = [dtype](const Tensor& parameter) {
     return parameter.defined() ? flatten(to(parameter, dtype)) : parameter;
   };
-  const Tensor input = to(kind == NormKind::Channels ? x : contiguous(x), dtype);
+  const Tensor input = to(kind == NormKind::Channels ? x : contiguous(x), readable_dtype(x.dtype()));
   const auto [y, mean, variance] = apply<Norm>(static_cast<int64_t>(kind), input, flat(weight),
                                                core::ints(std::bit_cast<PackedShape>(shape)),
                                                core::constant(epsilon, kFloat64), flat(bias));

@@ -2,6 +2,7 @@
 #include "core/failure.hpp"
 #include "core/shape.hpp"
 #include "eagre/ops.hpp"
+#include "ops/precision.hpp"
 #include "ops/traced.hpp"
 
 namespace eagre {
@@ -26,12 +27,14 @@ Tensor unit_vectors(const Tensor& x, int64_t dim, double shortest) {
 }  // namespace
 
 Tensor normalize(const Tensor& input, double p, int64_t dim, double eps) {
+  if (auto wide = ops::through_float32(normalize, input, p, dim, eps)) return *wide;
   core::wrap_dim("normalize", dim, input.dim());
   const auto [vectors, length] = vectors_and_lengths(input, p, dim);
   return vectors / clamp_min(length, eps);
 }
 
 Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim, double eps) {
+  if (auto wide = ops::through_float32(cosine_similarity, x1, x2, dim, eps)) return *wide;
   constexpr std::string_view kOp = "cosine_similarity";
   const Dtype dtype = promote_types(x1.dtype(), x2.dtype());
   if (!is_floating_point(dtype))
@@ -51,6 +54,7 @@ Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim, double
 }
 
 Tensor pairwise_distance(const Tensor& x1, const Tensor& x2, double p, double eps, bool keepdim) {
+  if (auto wide = ops::through_float32(pairwise_distance, x1, x2, p, eps, keepdim)) return *wide;
   core::broadcast_shapes("pairwise_distance", x1.sizes(), x2.sizes());
   return linalg_vector_norm(x1 - x2 + eps, p, -1, keepdim);
 }

@@ -4,6 +4,7 @@
 #include "ops/layout.hpp"
 #include "ops/pooling/windows.hpp"
 #include "ops/spatial.hpp"
+#include "ops/working_dtype.hpp"
 
 namespace eagre {
 namespace ops {
@@ -75,8 +76,8 @@ std::array<Tensor, 2> maxima_and_winners(std::string_view op, const Tensor& x, c
   if (count > INT32_MAX) fail(op, "a window may hold at most ", INT32_MAX, " elements, got ", count);
   const bool fits_float32 = x.is_floating_point() && x.dtype() != kFloat64 && count <= kLargestFloat32Window;
   const Dtype place = count <= UINT8_MAX + 1 ? kUInt8 : kInt32;
-  const auto [maxima, winners] =
-      apply<MaxPool>(static_cast<int64_t>(place), to(x, fits_float32 ? kFloat32 : kFloat64), windows);
+  const auto [maxima, winners] = apply<MaxPool>(
+      static_cast<int64_t>(place), to(x, fits_float32 ? readable_dtype(x.dtype()) : kFloat64), windows);
   return {to(maxima, x.dtype()), winners};
 }
 

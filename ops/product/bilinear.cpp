@@ -1,5 +1,6 @@
 #include "core/failure.hpp"
 #include "eagre/ops.hpp"
+#include "ops/precision.hpp"
 #include "ops/product/operands.hpp"
 
 namespace eagre {
@@ -13,13 +14,14 @@ Tensor bilinear(const Tensor& input1, const Tensor& input2, const Tensor& weight
   }
   if (bias.defined() && bias.sizes() != weight.sizes().slice(0, 1))
     fail("bilinear", "expected a bias of shape [", weight.size(0), "], got ", bias.sizes());
-  ops::check_factor_dtypes("bilinear", input1.dtype(), input2.dtype());
+  ops::check_factor_dtypes("bilinear", ops::lowered_dtype(input1.dtype()),
+                           ops::lowered_dtype(input2.dtype()));
   // One large product does nearly all the work. Its other operand or its result is the large temporary.
   if (weight.size(2) <= weight.size(0))
     return linear(flatten(unsqueeze(input1, -1) * unsqueeze(input2, -2), -2), flatten(weight, 1), bias);
   const Tensor halves = unflatten(linear(input2, flatten(weight, 0, 1)), -1, weight.sizes().slice(0, 2));
-  const Tensor result = sum(halves * unsqueeze(input1, -2), -1);
-  return bias.defined() ? result + bias : result;
+  const Tensor result = sum(halves * unsqueeze(ops::lowered(input1), -2), -1);
+  return bias.defined() ? result + ops::lowered(bias) : result;
 }
 
 }  // namespace eagre

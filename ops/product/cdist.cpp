@@ -11,6 +11,7 @@
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/product/operands.hpp"
 
 namespace eagre {
@@ -127,6 +128,7 @@ Tensor norms_of_differences(const Tensor& a, const Tensor& b, double p, int64_t 
 }  // namespace
 
 Tensor cdist(const Tensor& x1, const Tensor& x2, double p) {
+  if (auto wide = ops::in_float32(cdist, x1, x2, p)) return *wide;
   if (x1.dim() < 2 || x2.dim() < 2 || x1.size(-1) != x2.size(-1))
     fail("cdist", "expected shapes [..., rows, width] of one width, got ", x1.sizes(), " and ", x2.sizes());
   if (!(p >= 0)) fail("cdist", "expected a p of at least 0, got ", p);

@@ -1,5 +1,6 @@
 // Complex products, each as one real product of twice the depth and twice the width.
 #include "eagre/ops.hpp"
+#include "ops/precision.hpp"
 #include "ops/product/operands.hpp"
 #include "ops/product/product.hpp"
 #include "ops/shape/pairs.hpp"
@@ -9,6 +10,7 @@ namespace eagre {
 // The real part of an element of `a` multiplies a row of `b`, and its imaginary part multiplies `i` times
 // that row.
 Tensor ops::complex_product(const Tensor& a, const Tensor& b) {
+  const NoAutocast as_given;
   check_factor_dtypes("matmul", a.dtype(), b.dtype());
   if (a.size(-1) != b.size(-2)) {
     fail("matmul", "cannot multiply ", a.sizes(), " by ", b.sizes(), ": inner sizes ", a.size(-1), " and ",

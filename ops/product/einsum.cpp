@@ -7,6 +7,7 @@
 #include "core/failure.hpp"
 #include "core/shape.hpp"
 #include "eagre/ops.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 namespace {
@@ -226,7 +227,7 @@ Tensor einsum(std::string_view equation, TensorList tensors) {
 Tensor tensordot(const Tensor& self, const Tensor& other, IntArrayRef dims_self, IntArrayRef dims_other) {
   if (dims_self.size() != dims_other.size())
     fail("tensordot", "cannot pair dimensions ", dims_self, " with ", dims_other, ": their counts differ");
-  if (self.dtype() != other.dtype())
+  if (ops::lowered_dtype(self.dtype()) != ops::lowered_dtype(other.dtype()))
     fail("tensordot", "expected tensors of one dtype, got ", self.dtype(), " and ", other.dtype());
   core::dim_set("tensordot", dims_self, self.dim());
   core::dim_set("tensordot", dims_other, other.dim());

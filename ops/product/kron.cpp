@@ -4,6 +4,7 @@
 #include "core/failure.hpp"
 #include "core/shape.hpp"
 #include "eagre/ops.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 
@@ -22,6 +23,7 @@ Tensor kron(const Tensor& self, const Tensor& other) {
 }
 
 Tensor trace(const Tensor& self) {
+  if (auto wide = ops::in_float32(trace, self)) return *wide;
   if (self.dim() != 2) fail("trace", "expected a matrix, got shape ", self.sizes());
   return sum(diagonal(self));
 }

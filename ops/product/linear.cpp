@@ -1,8 +1,10 @@
 // Products of rows with one matrix, and the contraction of rows that is that matrix's gradient.
 #include "eagre/ops.hpp"
+#include "kernels/product/conversion.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/product/operands.hpp"
 #include "ops/product/product.hpp"
 #include "ops/reduction/sum.hpp"
@@ -15,6 +17,10 @@ using core::impl;
 
 int64_t row_count(const Tensor& x) { return core::product(leading_sizes(x, 1)); }
 int64_t row_length(const Tensor& x) { return impl(x).sizes.back(); }
+
+void check_weight_dtype(std::string_view op, Dtype rows, Dtype weight) {
+  check_factor_dtypes(op, rows, weight == core::wide_dtype(rows) ? rows : weight);
+}
 
 // The rows of each sample, as a batch of matrices.
 Tensor rows_by_sample(const Batching& batching, size_t input) {
@@ -71,9 +77,9 @@ struct Linear final : Primitive {
       fail(op, "cannot multiply ", x.sizes, is_transposed(call) ? " by the transpose of " : " by ",
            matrix.sizes, ": inner sizes ", x.sizes.back(), " and ", inner, " differ");
     }
-    check_factor_dtypes(op, x.dtype, matrix.dtype);
+    check_weight_dtype(op, x.dtype, matrix.dtype);
     if (const Tensor& bias = call.inputs[2]; bias.defined()) {
-      check_factor_dtypes(op, x.dtype, impl(bias).dtype);
+      check_weight_dtype(op, x.dtype, impl(bias).dtype);
       if (impl(bias).numel != output_size(call))
         fail(op, "expected a bias of shape [", output_size(call), "], got ", impl(bias).sizes);
     }
@@ -83,22 +89,31 @@ struct Linear final : Primitive {
   }
 
   void compute(const Call& call, Outputs outputs) const override {
+    const Dtype dtype = impl(call.inputs[0]).dtype;
+    if (!is_half(dtype)) return multiply(call, call.inputs[1], call.inputs[2], outputs[0]);
+    multiply(call, kernels::rounded_weight(call.inputs[1], dtype),
+             kernels::rounded_weight(call.inputs[2], dtype), outputs[0]);
+  }
+
+  static void multiply(const Call& call, const Tensor& weight, const Tensor& given, const Tensor& result) {
     const Tensor& x = call.inputs[0];
     const Rows rows(x);
-    const Tensor& given = call.inputs[2];
     const Tensor copy = given.defined() && !impl(given).contiguous ? row_major(given) : Tensor();
     const Tensor& bias = copy.defined() ? copy : given;
-    core::allocate(outputs[0]);
+    // Panels are float32, which a weight that is stored in 16 bits was chosen to avoid.
+    core::Storage* const packable =
+        is_half(impl(call.inputs[1]).dtype) ? nullptr : impl(weight).storage.get();
+    core::allocate(result);
     visit_factor(impl(x).dtype, [&]<class T>() {
-      const auto matrix = matrix_at<const T>(call.inputs[1], 0);
+      const auto matrix = matrix_at<const T>(weight, 0);
       kernels::gemm<T>({.rows = row_count(x),
                         .columns = output_size(call),
                         .depth = row_length(x),
                         .left = rows.matrix<T>(),
                         .right = is_transposed(call) ? matrix.transposed() : matrix,
-                        .result = {core::data<T>(outputs[0]), output_size(call)},
+                        .result = {core::data<T>(result), output_size(call)},
                         .addend = {bias.defined() ? core::data<T>(bias) : nullptr}},
-                       impl(call.inputs[1]).storage.get());
+                       packable);
     });
   }
 
@@ -107,8 +122,11 @@ struct Linear final : Primitive {
     const Tensor& x = backward.inputs[0];
     const Tensor& dy = backward.dy();
     if (backward.wants(0)) backward.set(0, multiply_rows(dy, backward.inputs[1], !transposed));
-    if (backward.wants(1)) backward.set(1, transposed ? contract_rows(dy, x) : contract_rows(x, dy));
-    if (backward.wants(2)) backward.set(2, unbroadcast(dy, core::first_dims(dy.dim() - 1), 1));
+    if (backward.wants(1))
+      backward.set(1,
+                   to(transposed ? contract_rows(dy, x) : contract_rows(x, dy), backward.inputs[1].dtype()));
+    const core::DimSet rows = core::first_dims(dy.dim() - 1);
+    if (backward.wants(2)) backward.set(2, to(wide_sums(dy, rows, rows), backward.inputs[2].dtype()));
   }
 
   int64_t flops(const Call& call) const override {
@@ -122,9 +140,10 @@ struct Linear final : Primitive {
       return batching.repeat({batching.input(0), call.inputs[1], call.inputs[2]});
     const Tensor rows = rows_by_sample(batching, 0);
     Tensor product = shares_matrix ? multiply_rows(rows, call.inputs[1], is_transposed(call))
-                                   : batched_product(rows, false, batching.input(1), is_transposed(call));
+                                   : batched_product(rows, false, to(batching.input(1), rows.dtype()),
+                                                     is_transposed(call));
     if (!call.inputs[2].defined()) return batching.finish(product);
-    return batching.finish(std::move(product) + unsqueeze(batching.input(2), 1));
+    return batching.finish(std::move(product) + unsqueeze(to(batching.input(2), rows.dtype()), 1));
   }
 };
 
@@ -137,7 +156,7 @@ struct ContractRows final : Primitive {
     if (leading_sizes(a, 1) != leading_sizes(b, 1))
       fail(name(), "the leading sizes of ", impl(a).sizes, " and ", impl(b).sizes, " differ");
     check_factor_dtypes(name(), impl(a).dtype, impl(b).dtype);
-    outputs[0] = core::placeholder({row_length(a), row_length(b)}, impl(a).dtype, name());
+    outputs[0] = core::placeholder({row_length(a), row_length(b)}, core::wide_dtype(impl(a).dtype), name());
   }
 
   void compute(const Call& call, Outputs outputs) const override {
@@ -164,21 +183,22 @@ struct ContractRows final : Primitive {
     const Rows left(a);
     const Rows right(b);
     visit_factor(impl(a).dtype, [&]<class T>() {
-      const kernels::Matrix<T> result{core::data<T>(memory), row_length(b)};
-      kernels::gemm<T>({.rows = row_length(a),
-                        .columns = row_length(b),
-                        .depth = row_count(a),
-                        .left = left.matrix<T>().transposed(),
-                        .right = right.matrix<T>(),
-                        .result = result,
-                        .addend = accumulates ? result : kernels::Matrix<T>()});
+      using Sum = core::Wide<T>;
+      const kernels::Matrix<Sum> result{core::data<Sum>(memory), row_length(b)};
+      kernels::gemm<T, Sum>({.rows = row_length(a),
+                             .columns = row_length(b),
+                             .depth = row_count(a),
+                             .left = left.matrix<T>().transposed(),
+                             .right = right.matrix<T>(),
+                             .result = result,
+                             .addend = accumulates ? result : kernels::Matrix<Sum>()});
     });
   }
 
   bool batch(Batching& batching) const override {
     const Tensor a = rows_by_sample(batching, 0);
     const Tensor b = rows_by_sample(batching, 1);
-    return batching.finish(batched_product(a, true, b, false));
+    return batching.finish(batched_product(widened(a), true, widened(b), false));
   }
 };
 
@@ -197,6 +217,21 @@ Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, con
   return apply<Linear>(int64_t{transposed}, x, matrix, bias);
 }
 
+Tensor apply_matrix(std::string_view op, const Tensor& x, const Tensor& matrix, bool transposed,
+                    const Tensor& bias) {
+  if (is_autocasting()) [[unlikely]] {
+    // The right operand of `matmul` may be an activation, which is to be saved in 16 bits.
+    return multiply_rows(lowered(x),
+                         transposed || is_weight(matrix) ? lowered_weight(matrix) : lowered(matrix),
+                         transposed, lowered_weight(bias));
+  }
+  if (is_half(impl(x).dtype)) [[unlikely]] {
+    check_factor_dtypes(op, x.dtype(), matrix.dtype());
+    if (bias.defined()) check_factor_dtypes(op, x.dtype(), bias.dtype());
+  }
+  return multiply_rows(x, matrix, transposed, bias);
+}
+
 Tensor contract_rows(const Tensor& a, const Tensor& b) { return apply<ContractRows>({}, a, b); }
 
 }  // namespace ops
@@ -209,14 +244,15 @@ Tensor linear(const Tensor& input, const Tensor& weight, const Tensor& bias) {
   }
   const bool is_row = !bias.defined() || (core::impl(bias).rank() == 1 &&
                                           (core::impl(bias).numel != 1 || core::impl(weight).sizes[0] == 1));
-  if (weight_rank == 2 && is_row) return ops::multiply_rows(input, weight, true, bias);
+  if (weight_rank == 2 && is_row) return ops::apply_matrix("linear", input, weight, true, bias);
 
-  Tensor product = weight_rank == 2 ? ops::multiply_rows(input, weight, true) : matmul(input, weight);
+  Tensor product =
+      weight_rank == 2 ? ops::apply_matrix("linear", input, weight, true) : matmul(input, weight);
   if (!bias.defined()) return product;
-  ops::check_factor_dtypes("linear", input.dtype(), bias.dtype());
+  ops::check_factor_dtypes("linear", product.dtype(), ops::lowered_dtype(bias.dtype()));
   if (!core::broadcasts_to(bias.sizes(), product.sizes()))
     fail("linear", "a bias of shape ", bias.sizes(), " does not broadcast to the result's ", product.sizes());
-  return std::move(product) + bias;
+  return std::move(product) + ops::lowered(bias);
 }
 
 }  // namespace eagre

@@ -3,6 +3,7 @@
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/in_place.hpp"
+#include "ops/precision.hpp"
 #include "ops/product/operands.hpp"
 #include "ops/product/product.hpp"
 #include "ops/shape/shape.hpp"
@@ -83,7 +84,7 @@ void check_inner_sizes(std::string_view op, const Tensor& a, const Tensor& b) {
   if (a.size(-1) != inner)
     fail(op, "cannot multiply ", a.sizes(), " by ", b.sizes(), ": inner sizes ", a.size(-1), " and ", inner,
          " differ");
-  check_factor_dtypes(op, a.dtype(), b.dtype());
+  check_factor_dtypes(op, lowered_dtype(a.dtype()), lowered_dtype(b.dtype()));
 }
 
 void check_factors(std::string_view op, const Tensor& a, int64_t rank_a, const Tensor& b, int64_t rank_b) {
@@ -97,7 +98,7 @@ void check_factors(std::string_view op, const Tensor& a, int64_t rank_a, const T
 
 Tensor multiply_batches(const Tensor& a, const Tensor& b) {
   const core::Shape batch = core::broadcast_shapes("matmul", leading_sizes(a, 2), leading_sizes(b, 2));
-  return batched_product(expand_batch(a, batch), false, expand_batch(b, batch), false);
+  return batched_product(expand_batch(lowered(a), batch), false, expand_batch(lowered(b), batch), false);
 }
 
 // Repeating the matrix over the batch makes its gradient once for each item. Where that is more than the item
@@ -105,12 +106,13 @@ Tensor multiply_batches(const Tensor& a, const Tensor& b) {
 Tensor multiply_matrix_by_batch(const Tensor& matrix, const Tensor& batch) {
   if (matrix.numel() <= (matrix.size(0) + matrix.size(1)) * batch.size(-1))
     return multiply_batches(matrix, batch);
-  return contiguous(transpose(multiply_rows(transpose(batch, -1, -2), matrix, true), -1, -2));
+  return contiguous(transpose(apply_matrix("matmul", transpose(batch, -1, -2), matrix, true), -1, -2));
 }
 
 bool is_one(Scalar number) { return number.real() == 1 && number.imag() == 0; }
 
-Tensor add_scaled(std::string_view op, const Tensor& addend, Scalar beta, Tensor product, Scalar alpha) {
+Tensor add_scaled(std::string_view op, const Tensor& given, Scalar beta, Tensor product, Scalar alpha) {
+  const Tensor addend = lowered(given);
   check_factor_dtypes(op, addend.dtype(), product.dtype());
   if (!core::broadcasts_to(addend.sizes(), product.sizes()))
     fail(op, "cannot add ", addend.sizes(), " to a product of shape ", product.sizes());
@@ -150,10 +152,10 @@ Tensor matmul(const Tensor& self, const Tensor& other) {
   if (left == 0 || right == 0)
     fail("matmul", "expected at least one dimension in each tensor, got shapes ", self.sizes(), " and ",
          other.sizes());
-  if (right == 2) return ops::multiply_rows(self, other, false);
+  if (right == 2) return ops::apply_matrix("matmul", self, other, false);
   ops::check_inner_sizes("matmul", self, other);
-  if (right == 1 && left == 2) return ops::multiply_rows(other, self, true);
-  if (right == 1) return squeeze(ops::multiply_rows(self, unsqueeze(other, 0), true), -1);
+  if (right == 1 && left == 2) return ops::apply_matrix("matmul", other, self, true);
+  if (right == 1) return squeeze(ops::apply_matrix("matmul", self, unsqueeze(other, 0), true), -1);
   if (left == 1) return squeeze(ops::multiply_batches(unsqueeze(self, 0), other), -2);
   return left == 2 ? ops::multiply_matrix_by_batch(self, other) : ops::multiply_batches(self, other);
 }
@@ -165,15 +167,18 @@ Tensor mm(const Tensor& self, const Tensor& mat2) {
 
 Tensor bmm(const Tensor& self, const Tensor& mat2) {
   ops::check_factors("bmm", self, 3, mat2, 3);
-  return ops::batched_product(self, false, mat2, false);
+  return ops::batched_product(ops::lowered(self), false, ops::lowered(mat2), false);
 }
 
+// As in PyTorch, autocast leaves these two and the in-place forms alone.
 Tensor mv(const Tensor& self, const Tensor& vec) {
+  const ops::NoAutocast as_given;
   ops::check_factors("mv", self, 2, vec, 1);
   return matmul(self, vec);
 }
 
 Tensor dot(const Tensor& self, const Tensor& tensor) {
+  const ops::NoAutocast as_given;
   ops::check_factors("dot", self, 1, tensor, 1);
   return matmul(self, tensor);
 }
@@ -189,7 +194,8 @@ Tensor outer(const Tensor& self, const Tensor& vec2) {
 Tensor addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) {
   ops::check_factors("addmm", mat1, 2, mat2, 2);
   const bool is_bias = self.dim() == 1 && self.size(0) == mat2.size(1) && self.dtype() == mat2.dtype();
-  if (is_bias && ops::is_one(beta) && ops::is_one(alpha)) return ops::multiply_rows(mat1, mat2, false, self);
+  if (is_bias && ops::is_one(beta) && ops::is_one(alpha))
+    return ops::apply_matrix("addmm", mat1, mat2, false, self);
   return ops::add_scaled("addmm", self, beta, matmul(mat1, mat2), alpha);
 }
 
@@ -212,10 +218,12 @@ Tensor Tensor::baddbmm(const Tensor& batch1, const Tensor& batch2, Scalar beta, 
 }
 
 const Tensor& Tensor::addmm_(const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) const {
+  const ops::NoAutocast as_given;
   return ops::overwrite("addmm_", *this, [&] { return eagre::addmm(*this, mat1, mat2, beta, alpha); });
 }
 
 const Tensor& Tensor::baddbmm_(const Tensor& batch1, const Tensor& batch2, Scalar beta, Scalar alpha) const {
+  const ops::NoAutocast as_given;
   return ops::overwrite("baddbmm_", *this, [&] { return baddbmm(batch1, batch2, beta, alpha); });
 }
 

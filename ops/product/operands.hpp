@@ -12,12 +12,13 @@ namespace eagre::ops {
 inline void check_factor_dtypes(std::string_view op, Dtype first, Dtype second) {
   if (first != second)
     fail(op, "expected tensors of one dtype, got ", first, " and ", second, "; convert with to()");
-  if (first == kBool || first == kFloat16 || first == kBFloat16) core::fail_dtype(op, first);
+  if (first == kBool) core::fail_dtype(op, first);
 }
 
 /// Visits the type that `kernels::gemm` takes for `dtype`.
 template <class Body>
 void visit_factor(Dtype dtype, const Body& body) {
+  if (core::is_half(dtype)) return core::visit_half(dtype, body);
   core::visit_number("matmul", dtype, [&]<class T>() {
     if constexpr (std::is_integral_v<T>) {
       body.template operator()<std::make_unsigned_t<T>>();

@@ -7,13 +7,18 @@ namespace eagre::ops {
 
 /// Inputs: x of shape [..., in], a matrix, and an optional bias of shape [out]. Attributes: whether the
 /// matrix is [out, in], as in `linear`, rather than [in, out], as in `matmul`. The gradient of the matrix is
-/// exactly one application of `contract_rows`.
+/// exactly one application of `contract_rows`. With a 16-bit x, the matrix and the bias may be float32, and
+/// are rounded as they are read.
 
 /// Applies that primitive: `x @ matrix + bias`, with the matrix transposed if asked.
 Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, const Tensor& bias = {});
 
+/// `multiply_rows` for the public `op`: under autocast it lowers `x`, and otherwise it wants one dtype.
+Tensor apply_matrix(std::string_view op, const Tensor& x, const Tensor& matrix, bool transposed,
+                    const Tensor& bias = {});
+
 /// The sum over all leading dimensions of `outer(a[..., :], b[..., :])`: for matrices, `a.T @ b`.
-/// So the sum of several calls is one call on their concatenated rows.
+/// So the sum of several calls is one call on their concatenated rows. 16-bit rows give float32.
 Tensor contract_rows(const Tensor& a, const Tensor& b);
 
 /// Inputs: a and b, with equal leading sizes. It has no attributes, and it implements `accumulate`.

@@ -9,6 +9,7 @@
 #include "eagre/ops.hpp"
 #include "kernels/simd/polygamma.hpp"
 #include "ops/batching.hpp"
+#include "ops/precision.hpp"
 #include "ops/random/element_stream.hpp"
 
 namespace eagre {
@@ -137,6 +138,9 @@ struct Gamma final : Primitive {
 }  // namespace
 }  // namespace ops
 
-Tensor standard_gamma(const Tensor& self) { return ops::apply<ops::Gamma>({}, self); }
+Tensor standard_gamma(const Tensor& self) {
+  if (auto wide = ops::through_float32(standard_gamma, self)) return *wide;
+  return ops::apply<ops::Gamma>({}, self);
+}
 
 }  // namespace eagre

@@ -4,6 +4,7 @@
 #include "core/dispatch.hpp"
 #include "eagre/ops/random.hpp"
 #include "ops/batching.hpp"
+#include "ops/precision.hpp"
 #include "ops/random/element_stream.hpp"
 
 namespace eagre {
@@ -69,6 +70,9 @@ struct Poisson final : Primitive {
 }  // namespace
 }  // namespace ops
 
-Tensor poisson(const Tensor& self) { return ops::apply<ops::Poisson>({}, self); }
+Tensor poisson(const Tensor& self) {
+  if (auto wide = ops::through_float32(poisson, self)) return *wide;
+  return ops::apply<ops::Poisson>({}, self);
+}
 
 }  // namespace eagre

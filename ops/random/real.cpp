@@ -1,7 +1,7 @@
 // Uniform, normal and exponential random numbers.
-#include <limits>
 #include <numbers>
 
+#include "core/half.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/domain.hpp"
@@ -63,8 +63,7 @@ Tensor normal(const Tensor& mean, const Tensor& std) {
 }
 
 const Tensor& Tensor::uniform_(double from, double to) const {
-  const double widest =
-      dtype() == kFloat32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  const double widest = core::largest_finite(dtype());
   if (!(from <= to && to - from <= widest && from >= -widest && to <= widest)) {
     fail("uniform_", "expected from <= to, within the range of ", dtype(), ", got ", from, " and ", to);
   }

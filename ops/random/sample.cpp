@@ -2,6 +2,7 @@
 
 #include "core/dispatch.hpp"
 #include "core/random.hpp"
+#include "eagre/ops.hpp"
 #include "kernels/loop/copy.hpp"
 #include "kernels/loop/random.hpp"
 #include "ops/apply.hpp"
@@ -61,6 +62,13 @@ constexpr std::array kSamples = {
 Tensor sample(std::string_view op, Distribution distribution, const Tensor& shape, Dtype dtype, Scalar first,
               Scalar second) {
   const bool is_real = distribution != Distribution::Integers && distribution != Distribution::Permutation;
+  if (is_real && core::is_half(dtype)) {
+    const Tensor values = to(sample(op, distribution, shape, kFloat32, first, second), dtype);
+    // Rounding may reach the bound that a uniform number stays below.
+    return distribution == Distribution::Uniform
+               ? where(values < second, values, core::constant(first, dtype))
+               : values;
+  }
   if (is_real && dtype != kFloat32 && dtype != kFloat64) core::fail_dtype(op, dtype);
   const Dtype exact = is_real ? kFloat64 : kInt64;
   return apply(kSamples[static_cast<size_t>(distribution)], static_cast<int64_t>(dtype), shape,

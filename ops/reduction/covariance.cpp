@@ -4,6 +4,7 @@
 #include "core/failure.hpp"
 #include "eagre/ops.hpp"
 #include "ops/domain.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 namespace {
@@ -42,10 +43,12 @@ Tensor covariances(std::string_view op, const Tensor& self, int64_t correction, 
 }  // namespace
 
 Tensor cov(const Tensor& self, int64_t correction, const Tensor& fweights, const Tensor& aweights) {
+  if (auto wide = ops::through_float32(cov, self, correction, fweights, aweights)) return *wide;
   return squeeze(covariances("cov", self, correction, fweights, aweights));
 }
 
 Tensor corrcoef(const Tensor& self) {
+  if (auto wide = ops::through_float32(corrcoef, self)) return *wide;
   const Tensor matrix = covariances("corrcoef", self, 1, {}, {});
   if (matrix.size(0) == 1) return squeeze(matrix / matrix);
   const Tensor deviations = sqrt(real(diagonal(matrix)));

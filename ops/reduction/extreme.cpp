@@ -6,6 +6,7 @@
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "ops/reduction/sum.hpp"
 #include "ops/shape/shape.hpp"
@@ -114,15 +115,17 @@ core::DimSet filled_dims(std::string_view op, const Tensor& x, IntArrayRef dim) 
 }
 
 Tensor extreme(Fold fold, const Tensor& x, core::DimSet dims, bool keepdim, NanTies nan_ties = NanTies::No) {
-  return apply<Extreme>(
-      {dims, keepdim ? 0 : dims, static_cast<int64_t>(fold), static_cast<int64_t>(nan_ties)}, x);
+  const ir::Attributes attributes{dims, keepdim ? 0 : dims, static_cast<int64_t>(fold),
+                                  static_cast<int64_t>(nan_ties)};
+  return to(apply<Extreme>(attributes, widened(x)), x.dtype());
 }
 
 std::tuple<Tensor, Tensor> indexed_extreme(std::string_view op, Fold fold, const Tensor& x, int64_t dim,
                                            bool keepdim) {
   const core::DimSet dims = filled_dims(op, x, dim);
-  auto [values, indices] = apply<IndexedExtreme>({dims, keepdim ? 0 : dims, static_cast<int64_t>(fold)}, x);
-  return {std::move(values), std::move(indices)};
+  auto [values, indices] =
+      apply<IndexedExtreme>({dims, keepdim ? 0 : dims, static_cast<int64_t>(fold)}, widened(x));
+  return {to(values, x.dtype()), std::move(indices)};
 }
 
 Tensor index_of_extreme(std::string_view op, Fold fold, const Tensor& x, std::optional<int64_t> dim,

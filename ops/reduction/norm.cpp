@@ -3,6 +3,7 @@
 
 #include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
+#include "ops/precision.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "ops/reduction/total.hpp"
 
@@ -17,6 +18,8 @@ void require_floats(std::string_view op, const Tensor& x) {
 // The variance or, as `RootOfSquares`, the standard deviation.
 Tensor variance_or_deviation(std::string_view op, Total kind, const Tensor& x, IntArrayRef dim,
                              Scalar correction, bool keepdim) {
+  if (auto wide = ops::through_float32(variance_or_deviation, op, kind, x, dim, correction, keepdim))
+    return *wide;
   if (x.is_complex()) {
     const Tensor first = variance_or_deviation(op, kind, real(x), dim, correction, keepdim);
     const Tensor second = variance_or_deviation(op, kind, imag(x), dim, correction, keepdim);
@@ -81,6 +84,7 @@ std::tuple<Tensor, Tensor> std_mean(const Tensor& self, IntArrayRef dim, Scalar 
 }
 
 Tensor linalg_vector_norm(const Tensor& self, Scalar ord, IntArrayRef dim, bool keepdim) {
+  if (auto wide = ops::through_float32(linalg_vector_norm, self, ord, dim, keepdim)) return *wide;
   constexpr std::string_view kOp = "linalg_vector_norm";
   if (self.is_complex()) return linalg_vector_norm(abs(self), ord, dim, keepdim);
   ops::require_floats(kOp, self);

@@ -8,6 +8,7 @@
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "ops/traced.hpp"
 
@@ -106,7 +107,9 @@ struct Prod final : Reducer {
 };
 
 Tensor product_over(const Tensor& x, core::DimSet dims, bool keepdim, std::optional<Dtype> dtype) {
-  const Dtype result = dtype.value_or(x.is_inexact() ? x.dtype() : kInt64);
+  const Dtype result = dtype.value_or(!x.is_inexact()    ? kInt64
+                                      : is_autocasting() ? core::wide_dtype(x.dtype())
+                                                         : x.dtype());
   if (is_complex(result)) core::fail_dtype("prod", result);
   return to(apply<Prod>({dims, keepdim ? 0 : dims}, to(to(x, result), accumulator_for(result))), result);
 }

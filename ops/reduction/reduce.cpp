@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/half.hpp"
 #include "core/tensor_impl.hpp"
 #include "kernels/loop/copy.hpp"
 #include "kernels/reduce/sum.hpp"
@@ -92,7 +93,8 @@ void reduce_distinct_columns(const Tensor& result, const Tensor& input, core::Di
 
 void Reducer::infer(const ir::Call& call, ir::Outputs outputs) const {
   const core::TensorImpl& x = impl(call.inputs[0]);
-  outputs[0] = core::placeholder(reduced_sizes(x.sizes, call.attributes[0], call.attributes[1]), x.dtype);
+  outputs[0] = core::placeholder(reduced_sizes(x.sizes, call.attributes[0], call.attributes[1]),
+                                 core::wide_dtype(x.dtype));
 }
 
 bool Reducer::batch(Batching& batching) const { return batching.over_leading_dim(batching.shifted_sets(2)); }
@@ -102,8 +104,10 @@ void Reducer::compute_fold(const ir::Call& call, const Tensor& result, kernels::
     core::allocate(result);
     return kernels::copy(result, core::constant(neutral, result.dtype()));
   }
+  // Single elements are copied rather than folded, and a copy does not widen.
+  const Tensor& x = call.inputs[0];
   reduce_distinct_columns(
-      result, call.inputs[0], call.attributes[0],
+      result, impl(x).numel == impl(result).numel ? x.to(result.dtype()) : x, call.attributes[0],
       [&](const Tensor& output, const Tensor& input, int64_t outer, int64_t length, int64_t inner) {
         kernels::fold_middle(fold, output, input, outer, length, inner);
         // Squares are taken once, and then only added up.

@@ -20,6 +20,9 @@ inline Dtype accumulator_for(Dtype dtype) {
   return is_floating_point(dtype) ? promote_types(dtype, kFloat32) : kInt64;
 }
 
+/// The dtype in which a sum reads terms of `dtype`.
+inline Dtype term_dtype(Dtype dtype) { return dtype == kBFloat16 ? dtype : accumulator_for(dtype); }
+
 /// `input` if it is dense in some order, or else an unrecorded row-major copy.
 Tensor dense(const Tensor& input);
 
@@ -33,7 +36,7 @@ using MiddleKernel = core::FunctionRef<void(const Tensor& output, const Tensor& 
 void reduce(const Tensor& result, const Tensor& input, core::DimSet dims, MiddleKernel kernel);
 
 /// The shape rule of a reduction of one input. Attributes: the set of dimensions that are reduced, and the
-/// set of those that are removed from the shape.
+/// set of those that are removed from the shape. The sums of bfloat16 are float32.
 class Reducer : public ir::Primitive {
  public:
   void infer(const ir::Call& call, ir::Outputs outputs) const override;

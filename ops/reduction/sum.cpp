@@ -2,6 +2,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/precision.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "ops/reduction/total.hpp"
 #include "ops/shape/pairs.hpp"
@@ -20,7 +21,8 @@ struct PlainSum final : Reducer {
     compute_fold(call, outputs[0], kernels::Fold::Sum, 0);
   }
   void gradient(const Backward& backward) const override {
-    backward.set(0, spread(backward.dy(), backward.attributes[1], shape_of(backward.inputs[0])));
+    const Tensor& x = backward.inputs[0];
+    backward.set(0, spread(to(backward.dy(), x.dtype()), backward.attributes[1], shape_of(x)));
   }
 };
 
@@ -29,7 +31,7 @@ Tensor sum_as(const Tensor& self, core::DimSet dims, bool keepdim, Dtype dtype) 
     return from_pairs(sum_as(view_as_real(to(self, dtype)), dims & core::first_dims(self.dim()), keepdim,
                              real_type_of(dtype)));
   }
-  const Tensor terms = to(to(self, dtype), accumulator_for(dtype));
+  const Tensor terms = to(to(self, dtype), term_dtype(dtype));
   return to(is_floating_point(dtype) ? total(Total::Sum, terms, dims, keepdim)
                                      : apply<PlainSum>({dims, keepdim ? 0 : dims}, terms),
             dtype);
@@ -42,7 +44,12 @@ const Primitive& sum_primitive() { return kPrimitive<PlainSum>; }
 Tensor sum_dims(const Tensor& x, core::DimSet dims, core::DimSet dropped) {
   if (dims == 0) return x;
   return x.is_complex() ? from_pairs(sum_dims(view_as_real(x), dims, dropped))
-                        : apply<PlainSum>({dims, dropped}, x);
+                        : to(wide_sums(x, dims, dropped), x.dtype());
+}
+
+Tensor wide_sums(const Tensor& x, core::DimSet dims, core::DimSet dropped) {
+  if (dims == 0) return widened(x);
+  return apply<PlainSum>({dims, dropped}, x.dtype() == kFloat16 ? widened(x) : x);
 }
 
 Tensor unbroadcast(const Tensor& gradient, core::DimSet dims, int64_t rank) {
@@ -70,8 +77,11 @@ Tensor mean(const Tensor& self, IntArrayRef dim, bool keepdim, std::optional<Dty
     return ops::from_pairs(ops::total(ops::Total::Mean, view_as_real(to(self, result)),
                                       dims & core::first_dims(self.dim()), keepdim, count));
   }
-  return to(ops::total(ops::Total::Mean, to(self, ops::accumulator_for(result)), dims, keepdim, count),
-            result);
+  return to(
+      ops::total(ops::Total::Mean,
+                 to(self, result == self.dtype() ? ops::term_dtype(result) : ops::accumulator_for(result)),
+                 dims, keepdim, count),
+      result);
 }
 
 Tensor nansum(const Tensor& self, IntArrayRef dim, bool keepdim, std::optional<Dtype> dtype) {
@@ -84,6 +94,7 @@ Tensor count_nonzero(const Tensor& self, IntArrayRef dim) {
 }
 
 Tensor logsumexp(const Tensor& self, IntArrayRef dim, bool keepdim) {
+  if (auto wide = ops::through_float32(logsumexp, self, dim, keepdim)) return *wide;
   const core::DimSet dims = core::dim_set("logsumexp", dim, self.dim());
   const Tensor x = self.is_floating_point() ? self : to(self, kFloat32);
   if (x.numel() == 0) return log(sum(x, dim, keepdim));
@@ -98,9 +109,7 @@ Tensor sum_to_size(const Tensor& self, IntArrayRef size) {
   if (!core::broadcasts_to(size, self.sizes()))
     fail("sum_to_size", size, " does not broadcast to the input's shape ", self.sizes());
   const core::DimSet dims = core::broadcast_dims(size, self.sizes());
-  const bool is_summable = dims == 0 || self.dtype() >= kFloat32;
-  return ops::unbroadcast(is_summable ? self : to(self, self.is_floating_point() ? kFloat32 : kInt64), dims,
-                          std::ssize(size));
+  return ops::unbroadcast(dims == 0 || self.is_inexact() ? self : to(self, kInt64), dims, std::ssize(size));
 }
 
 Tensor Tensor::sum(std::optional<Dtype> dtype) const { return eagre::sum(*this, dtype); }

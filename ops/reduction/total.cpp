@@ -2,6 +2,7 @@
 // again, of terms that a power of two has brought into that range.
 #include "ops/reduction/total.hpp"
 
+#include "core/half.hpp"
 #include "eagre/ops.hpp"
 #include "kernels/loop/copy.hpp"
 #include "kernels/reduce/sum.hpp"
@@ -42,7 +43,7 @@ class Totals final : public Reducer {
     const Tensor scale =
         where(abs(first) < least(x.dtype()), rescue, where(isfinite(first), ones_like(first), 1 / rescue));
     const Tensor scaled = core::placeholder_like(outputs[0]);
-    add_up(call, dense(x) * scale, scaled);
+    add_up(call, to(dense(x), scale.dtype()) * scale, scaled);
     const Tensor second = with_all_dims(scaled) / scale;
     kernels::copy(first, kind_ == Total::MeanSquare ? second / scale : second);
   }
@@ -50,7 +51,8 @@ class Totals final : public Reducer {
   void gradient(const Backward& backward) const override {
     const Tensor& x = backward.inputs[0];
     const Tensor dy = kind_ == Total::Sum ? backward.dy() : backward.dy() / backward.inputs[1];
-    if (!takes_squares()) return backward.set(0, spread(dy, backward.attributes[1], shape_of(x)));
+    if (!takes_squares())
+      return backward.set(0, spread(to(dy, x.dtype()), backward.attributes[1], shape_of(x)));
     if (kind_ == Total::MeanSquare) return backward.set(0, x * (2 * kept(dy, backward)));
     // The root is masked too, so that higher orders meet no division by zero.
     const Tensor root = kept(backward.y(), backward);
@@ -95,7 +97,7 @@ Tensor total(Total kind, const Tensor& x, core::DimSet dims, bool keepdim, doubl
   const Totals& primitive = kTotals[static_cast<size_t>(kind)];
   const core::DimSet dropped = keepdim ? 0 : dims;
   if (kind == Total::Sum) return apply(primitive, {dims, dropped}, x);
-  return apply(primitive, {dims, dropped}, x, core::constant(divisor, x.dtype()));
+  return apply(primitive, {dims, dropped}, x, core::constant(divisor, core::wide_dtype(x.dtype())));
 }
 
 }  // namespace eagre::ops

@@ -13,7 +13,7 @@ enum class Total : uint8_t {
   RootOfSquares  ///< `sqrt(sum(x * x) / divisor)`, with a gradient of zero where that is zero.
 };
 
-/// Reduces a float32 or float64 `x` over `dims`.
+/// Reduces a float32 or float64 `x` over `dims`. The sum and the mean take bfloat16 too, and give float32.
 Tensor total(Total kind, const Tensor& x, core::DimSet dims, bool keepdim, double divisor = 1);
 
 }  // namespace eagre::ops

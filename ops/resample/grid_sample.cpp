@@ -11,6 +11,7 @@
 #include "ops/batching.hpp"
 #include "ops/indexing/read.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/spatial.hpp"
 
@@ -149,6 +150,8 @@ Tensor pixel_centres(int64_t count, bool align_corners, Dtype dtype) {
 
 Tensor grid_sampler(const Tensor& input, const Tensor& grid, int64_t interpolation_mode, int64_t padding_mode,
                     bool align_corners) {
+  if (auto wide = ops::in_float32(grid_sampler, input, grid, interpolation_mode, padding_mode, align_corners))
+    return *wide;
   if (std::min(interpolation_mode, padding_mode) < 0 || std::max(interpolation_mode, padding_mode) > 2)
     fail(ops::kOp, "expected modes from 0 to 2, got ", interpolation_mode, " and ", padding_mode);
   ops::check_operands(input, grid);
@@ -164,6 +167,7 @@ Tensor grid_sample(const Tensor& input, const Tensor& grid, std::string_view mod
 }
 
 Tensor affine_grid(const Tensor& theta, IntArrayRef size, bool align_corners) {
+  if (auto wide = ops::through_float32(affine_grid, theta, size, align_corners)) return *wide;
   const int64_t rank = std::ssize(size) - ops::kFirstSpatialDim;
   if ((rank != 2 && rank != 3) || theta.sizes() != IntArrayRef{size[0], rank, rank + 1} ||
       std::ranges::min(size.slice(1)) < 1) {

@@ -8,6 +8,7 @@
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/resample/grid.hpp"
 #include "ops/shape/shape.hpp"
 
@@ -156,11 +157,11 @@ Tensor blend_along(const Tensor& x, int64_t dim, Stretch stretch, Filter filter)
 Tensor blend_all(const Tensor& input, ArrayRef<Stretch> stretches, Filter filter) {
   if (std::ranges::all_of(stretches, &Stretch::keeps_size)) return clone(input);
   const bool is_image = input.dtype() == kUInt8;
-  Tensor result = is_image ? to(input, kFloat32) : input;
+  Tensor result = is_image ? to(input, kFloat32) : widened(input);
   for (int64_t i = std::ssize(stretches) - 1; i >= 0; --i) {
     if (!stretches[i].keeps_size()) result = blend_along(result, kFirstSpatialDim + i, stretches[i], filter);
   }
-  return is_image ? to(clamp(round(result), 0, UINT8_MAX), kUInt8) : result;
+  return is_image ? to(clamp(round(result), 0, UINT8_MAX), kUInt8) : to(result, input.dtype());
 }
 
 Tensor average_areas(const Tensor& input, ArrayRef<Stretch> stretches) {

@@ -1,6 +1,7 @@
 // The classification losses in all their ranks and options.
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/precision.hpp"
 #include "ops/softmax/class_loss.hpp"
 #include "ops/softmax/softmax.hpp"
 
@@ -78,6 +79,7 @@ Tensor cross_entropy_of_probabilities(const Tensor& logits, const Tensor& target
 
 Tensor nll_loss(const Tensor& self, const Tensor& target, const Tensor& weight, Reduction reduction,
                 int64_t ignore_index) {
+  if (auto wide = ops::in_float32(nll_loss, self, target, weight, reduction, ignore_index)) return *wide;
   check_scores("nll_loss", self, weight);
   const ops::ClassTargets targets = class_targets("nll_loss", self, target, weight, ignore_index);
   return from_rows(ops::negative_log_likelihood(as_rows(self, targets), targets, reduction).loss, self,
@@ -86,6 +88,9 @@ Tensor nll_loss(const Tensor& self, const Tensor& target, const Tensor& weight, 
 
 Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, const Tensor& weight, Reduction reduction,
                           int64_t ignore_index, double label_smoothing) {
+  if (auto wide =
+          ops::in_float32(cross_entropy_loss, self, target, weight, reduction, ignore_index, label_smoothing))
+    return *wide;
   constexpr std::string_view kOp = "cross_entropy";
   check_scores(kOp, self, weight);
   if (!(label_smoothing >= 0 && label_smoothing <= 1))

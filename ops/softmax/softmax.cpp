@@ -3,10 +3,12 @@
 #include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
 #include "kernels/loop/copy.hpp"
+#include "kernels/product/conversion.hpp"
 #include "kernels/reduce/softmax.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/reduction/sum.hpp"
 
 namespace eagre {
@@ -49,6 +51,9 @@ struct SoftmaxGradient final : Primitive {
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& dx = outputs[0];
     allocate_like(dx, lent_model(call.inputs[1]));
+    if (is_half(dx.dtype()))
+      return kernels::convert(
+          dx, apply<SoftmaxGradient>(call.attributes, widened(call.inputs[0]), widened(call.inputs[1])));
     const Tensor dy = laid_out_as(call.inputs[0], dx);
     const Tensor y = laid_out_as(call.inputs[1], dx);
     core::visit_float(name(), impl(dx).dtype, [&]<class T>() {
@@ -82,6 +87,9 @@ struct Softmax final : Primitive {
   void compute(const Call& call, Outputs outputs) const override {
     const Tensor& y = outputs[0];
     allocate_like(y, lent_model(call.inputs[0]));
+    // Widening here rather than in the public op leaves a 16-bit result to be saved.
+    if (is_half(y.dtype()))
+      return kernels::convert(y, apply<Softmax>(call.attributes, widened(call.inputs[0])));
     const Tensor x = laid_out_as(call.inputs[0], y);
     core::visit_float(name(), impl(y).dtype, [&]<class T>() {
       kernels::softmax(core::data<T>(y), core::data<T>(x), shape_around(y, call.attributes[0]),
@@ -125,7 +133,7 @@ Tensor softmax_second_gradient(const Tensor& d, const Tensor& dy, const Tensor& 
 }
 
 void check_softmax_dtype(std::string_view op, Dtype dtype) {
-  if (dtype != kFloat32 && dtype != kFloat64) core::fail_dtype(op, dtype);
+  if (!is_floating_point(dtype)) core::fail_dtype(op, dtype);
 }
 
 }  // namespace ops

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/failure.hpp"
+#include "eagre/autocast.hpp"
 #include "eagre/ops.hpp"
 
 namespace eagre::optim {
@@ -13,8 +14,13 @@ constexpr std::array<std::string_view, 3> kAdjustments = {"original", "match_rms
                                                           "spectral_unclamped"};
 
 void require_real(std::string_view optimizer, const Tensor& parameter) {
-  if (parameter.dtype() != kFloat32 && parameter.dtype() != kFloat64)
-    fail(optimizer, "expected parameters of float32 or float64, got ", parameter.dtype());
+  if (!parameter.is_floating_point())
+    fail(optimizer, "expected real floating-point parameters, got ", parameter.dtype());
+}
+
+double machine_epsilon(Dtype dtype) {
+  if (dtype < kFloat32) return dtype == kFloat16 ? 0x1p-10 : 0x1p-7;
+  return dtype == kFloat32 ? 0x1p-23 : 0x1p-52;
 }
 
 void require_matrix(const Tensor& parameter) {
@@ -28,6 +34,7 @@ void require_matrix(const Tensor& parameter) {
 Tensor orthogonalised(const Tensor& matrix, const MuonOptions& options) {
   // The products are of the size of the shorter side.
   if (matrix.size(0) > matrix.size(1)) return orthogonalised(matrix.t(), options).t();
+  const AutocastGuard as_given(kFloat32);
   const auto [linear, cubic, quintic] = options.ns_coefficients;
   Tensor result = matrix / matrix.norm().clamp_min(options.eps);
   for (int64_t step = 0; step < options.ns_steps; ++step) {
@@ -130,9 +137,7 @@ void Adafactor::update(const AdafactorOptions& options, ArrayRef<Update> updates
   for (const auto& [parameter, gradient, state] : updates) {
     if (parameter.numel() == 0) continue;
     const auto step = static_cast<double>(state.step);
-    const double least = options.eps[0] > 0              ? options.eps[0]
-                         : parameter.dtype() == kFloat32 ? 0x1p-23
-                                                         : 0x1p-52;
+    const double least = options.eps[0] > 0 ? options.eps[0] : machine_epsilon(parameter.dtype());
     const Tensor scaled =
         gradient /
         updated_roots(gradient, state.buffers, std::pow(step, options.beta2_decay), least).clamp_min_(least);

@@ -48,7 +48,22 @@ TEST_CASE("a number or a 0-d tensor changes the result's dtype only if it is of 
   CHECK((ones(2, kBool) + 1).dtype() == kInt64);
 }
 
-TEST_CASE("arithmetic on 16-bit floats asks for a cast") {
-  CHECK_THROWS_WITH(ones(2, kFloat16) * 2,
-                    ContainsSubstring("mul: not defined for float16 tensors; convert"));
+TEST_CASE("vectors of floats round to 16 bits as single ones do") {
+  const Tensor edges = tensor(
+      {0.0, -0.0, 257.0, 259.0, 2049.0, 65519.0, 65520.0, 3.4e38, 3e-8, 1e-40, -HUGE_VAL, std::nan("")},
+      kFloat32);
+  const Tensor x = cat({edges, randn(1000) * exp(8 * randn(1000)), edges});
+  for (const Dtype dtype : {kBFloat16, kFloat16}) {
+    const Tensor expected = x.to(kFloat64).to(dtype).to(kFloat64);
+    CHECK(allclose(x.to(dtype).to(kFloat32).to(kFloat64), expected, 0, 0, true));
+    CHECK(allclose((x.to(dtype) * x.to(dtype)).to(kFloat64), (expected * expected).to(dtype).to(kFloat64), 0,
+                   0, true));
+  }
+}
+
+TEST_CASE("a number is not rounded to 16 bits before it is used, but for a comparison") {
+  CHECK(numbers(full(1, 1e4, kFloat16) / 1e6) == numbers(full(1, 1e-2, kFloat16)));
+  CHECK(numbers(full(1, 1e4, kFloat16).mul_(tensor(1e-8))) == numbers(full(1, 1e-4, kFloat16)));
+  CHECK((ones(2, kBFloat16) * 0.1).dtype() == kBFloat16);
+  CHECK((full(1, 0.1, kBFloat16) == 0.1).item<bool>());
 }
