@@ -83,7 +83,7 @@ class FusedLoop::Compiler {
   kernels::Arithmetic arithmetic_of(const Node& node) {
     using enum kernels::Arithmetic;
     const Dtype dtype = node.example.dtype();
-    if (!is_floating_point(dtype) || dtype != arithmetic_dtype_.value_or(dtype)) return None;
+    if ((dtype != kFloat32 && dtype != kFloat64) || dtype != arithmetic_dtype_.value_or(dtype)) return None;
     const kernels::Arithmetic arithmetic = ops::arithmetic_of(*node.primitive);
     if (arithmetic != None) arithmetic_dtype_ = dtype;
     return arithmetic;

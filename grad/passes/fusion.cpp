@@ -187,6 +187,7 @@ bool is_full_input(const Node& node, size_t input) {
 
 int64_t summed_leading_dims(const Node& node) {
   if (!node.applies(ops::sum_primitive()) || !node.example.is_floating_point()) return 0;
+  if (node.call->inputs[0].dtype() != node.example.dtype()) return 0;
   const auto dims = static_cast<core::DimSet>(node.attributes[0]);
   const int count = std::popcount(dims);
   return dims == core::first_dims(count) && count < node.call->inputs[0].dim() ? count : 0;
