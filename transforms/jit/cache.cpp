@@ -57,6 +57,7 @@ JitCache::Results JitCache::call(Leaves& arguments, const std::function<Packed(T
 
   const core::ThreadState& state = core::thread_state();
   arguments.words.insert(arguments.words.end(), {uint64_t{state.grad_enabled}, uint64_t{state.inference}});
+  arguments.words.push_back(static_cast<uint64_t>(state.autocast));
   TraceKey key = signature_of(arguments.tensors, std::move(arguments.words));
   std::shared_ptr<const PureTrace> trace = entries_->pure_traces.find(key);
   if (!trace || trace->captured != signature_of(trace->outcome.captured)) {
