@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "ops/in_place.hpp"
+#include "ops/precision.hpp"
 
 #define EAGRE_SIMD_SOURCE "ops/elementwise/complex.cpp"
 #include "ops/elementwise/define.hpp"
@@ -40,11 +41,13 @@ static void require_parts(std::string_view op, const Tensor& a, const Tensor& b)
 }
 
 Tensor complex(const Tensor& real, const Tensor& imag) {
+  if (auto wide = ops::in_float32(complex, real, imag)) return *wide;
   require_parts("complex", real, imag);
   return ops::map(EAGRE_ELEMENTWISE(FromParts), {real, imag});
 }
 
 Tensor polar(const Tensor& abs, const Tensor& angle) {
+  if (auto wide = ops::in_float32(polar, abs, angle)) return *wide;
   require_parts("polar", abs, angle);
   return complex(abs * cos(angle), abs * sin(angle));
 }

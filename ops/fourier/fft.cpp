@@ -122,7 +122,6 @@ class Request {
   }
 
   Tensor converted(const Tensor& self) const {
-    if (self.is_floating_point() && self.dtype() < kFloat32) core::fail_dtype(op_, self.dtype());
     if (form_ != Form::ToBins) return to(self, complex_type_of(self.dtype()));
     if (self.is_complex()) fail(op_, "expected a real tensor, got ", self.dtype());
     return to(self, promote_types(self.dtype(), kFloat32));

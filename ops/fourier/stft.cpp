@@ -4,6 +4,7 @@
 #include "core/failure.hpp"
 #include "eagre/ops.hpp"
 #include "ops/domain.hpp"
+#include "ops/precision.hpp"
 #include "ops/shape/window.hpp"
 
 namespace eagre {
@@ -37,6 +38,11 @@ fft::Norm norm_for(bool normalized) { return normalized ? "ortho" : "backward"; 
 Tensor stft(const Tensor& self, int64_t n_fft, std::optional<int64_t> hop_length,
             std::optional<int64_t> win_length, const Tensor& window, bool center, std::string_view pad_mode,
             bool normalized, std::optional<bool> onesided, std::optional<bool> return_complex) {
+  const auto of = [&](const Tensor& signal, const Tensor& taper) {
+    return stft(signal, n_fft, hop_length, win_length, taper, center, pad_mode, normalized, onesided,
+                return_complex);
+  };
+  if (auto wide = ops::in_float32(of, self, window)) return *wide;
   if (!self.is_inexact() || self.dim() < 1 || self.dim() > 2)
     fail("stft", "expected a 1-d or 2-d floating-point or complex signal, got ", self.dtype(), " of shape ",
          self.sizes());
@@ -56,6 +62,9 @@ Tensor stft(const Tensor& self, int64_t n_fft, std::optional<int64_t> hop_length
 Tensor istft(const Tensor& self, int64_t n_fft, std::optional<int64_t> hop_length,
              std::optional<int64_t> win_length, const Tensor& window, bool center, bool normalized,
              std::optional<bool> onesided, std::optional<int64_t> length, bool return_complex) {
+  if (auto wide = ops::in_float32(istft, self, n_fft, hop_length, win_length, window, center, normalized,
+                                  onesided, length, return_complex))
+    return *wide;
   if (!self.is_complex() || self.dim() < 2 || self.dim() > 3 || self.size(-1) == 0)
     fail("istft", "expected complex spectra of shape [bins, frames] or a batch of them, got ", self.dtype(),
          " of shape ", self.sizes());

@@ -2,6 +2,7 @@
 #include "kernels/linalg/linalg.hpp"
 #include "ops/batching.hpp"
 #include "ops/linalg/matrices.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 namespace ops {
@@ -70,11 +71,13 @@ struct Eigenvalues final : Primitive {
 }  // namespace ops
 
 std::tuple<Tensor, Tensor> linalg_eig(const Tensor& a) {
+  if (auto wide = ops::in_float32(linalg_eig, a)) return *wide;
   ops::require_square("linalg_eig", a);
   return std::tuple_cat(ops::apply<ops::Eig>({}, a));
 }
 
 Tensor linalg_eigvals(const Tensor& a) {
+  if (auto wide = ops::in_float32(linalg_eigvals, a)) return *wide;
   ops::require_square("linalg_eigvals", a);
   return ops::apply<ops::Eigenvalues>({}, a);
 }

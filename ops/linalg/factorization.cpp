@@ -5,6 +5,7 @@
 #include "kernels/loop/copy.hpp"
 #include "ops/batching.hpp"
 #include "ops/linalg/matrices.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 namespace ops {
@@ -181,12 +182,14 @@ Tensor symmetric_input(std::string_view op, const Tensor& a, std::string_view up
 }  // namespace ops
 
 Tensor linalg_cholesky(const Tensor& a, bool upper) {
+  if (auto wide = ops::in_float32(linalg_cholesky, a, upper)) return *wide;
   const Tensor lower =
       ops::apply<ops::Cholesky>({}, ops::symmetric_input("linalg_cholesky", a, upper ? "U" : "L"));
   return upper ? ops::transposed(lower) : lower;
 }
 
 std::tuple<Tensor, Tensor> linalg_qr(const Tensor& a, std::string_view mode) {
+  if (auto wide = ops::in_float32(linalg_qr, a, mode)) return *wide;
   ops::require_matrices("linalg_qr", a);
   if (mode != "reduced" && mode != "complete")
     fail("linalg_qr", R"(mode must be "reduced" or "complete", got ")", mode, "\"");
@@ -194,19 +197,23 @@ std::tuple<Tensor, Tensor> linalg_qr(const Tensor& a, std::string_view mode) {
 }
 
 std::tuple<Tensor, Tensor> linalg_eigh(const Tensor& a, std::string_view uplo) {
+  if (auto wide = ops::in_float32(linalg_eigh, a, uplo)) return *wide;
   return std::tuple_cat(ops::apply<ops::Eigh>({}, ops::symmetric_input("linalg_eigh", a, uplo)));
 }
 
 Tensor linalg_eigvalsh(const Tensor& a, std::string_view uplo) {
+  if (auto wide = ops::in_float32(linalg_eigvalsh, a, uplo)) return *wide;
   return ops::apply<ops::Spectrum>(1, ops::symmetric_input("linalg_eigvalsh", a, uplo));
 }
 
 std::tuple<Tensor, Tensor, Tensor> linalg_svd(const Tensor& a, bool full_matrices) {
+  if (auto wide = ops::in_float32(linalg_svd, a, full_matrices)) return *wide;
   ops::require_matrices("linalg_svd", a);
   return std::tuple_cat(ops::apply<ops::Svd>(full_matrices ? 1 : 0, a));
 }
 
 Tensor linalg_svdvals(const Tensor& a) {
+  if (auto wide = ops::in_float32(linalg_svdvals, a)) return *wide;
   ops::require_matrices("linalg_svdvals", a);
   return ops::apply<ops::Spectrum>(int64_t{0}, a);
 }

@@ -4,6 +4,7 @@
 #include "kernels/loop/copy.hpp"
 #include "ops/batching.hpp"
 #include "ops/linalg/matrices.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 namespace ops {
@@ -104,12 +105,16 @@ Tensor checked_input(std::string_view op, const Tensor& a, bool hermitian) {
 }  // namespace ops
 
 Tensor linalg_pinv(const Tensor& a, std::optional<double> atol, std::optional<double> rtol, bool hermitian) {
+  const auto of = [&](const Tensor& wide) { return linalg_pinv(wide, atol, rtol, hermitian); };
+  if (auto wide = ops::in_float32(of, a)) return *wide;
   const Tensor input = ops::checked_input("linalg_pinv", a, hermitian);
   return ops::pseudo_inverse(input, ops::Cutoff::of("linalg_pinv", a, atol, rtol))[0];
 }
 
 Tensor linalg_matrix_rank(const Tensor& a, std::optional<double> atol, std::optional<double> rtol,
                           bool hermitian) {
+  const auto of = [&](const Tensor& wide) { return linalg_matrix_rank(wide, atol, rtol, hermitian); };
+  if (auto wide = ops::in_float32(of, a)) return *wide;
   const Tensor input = ops::checked_input("linalg_matrix_rank", a.detach(), hermitian);
   return sum(ops::Cutoff::of("linalg_matrix_rank", a, atol, rtol).keeps(linalg_svdvals(input)), -1);
 }
@@ -117,6 +122,7 @@ Tensor linalg_matrix_rank(const Tensor& a, std::optional<double> atol, std::opti
 std::tuple<Tensor, Tensor, Tensor, Tensor> linalg_lstsq(const Tensor& a, const Tensor& b,
                                                         std::optional<double> rcond,
                                                         std::optional<std::string_view> driver) {
+  if (auto wide = ops::in_float32(linalg_lstsq, a, b, rcond, driver)) return *wide;
   constexpr std::string_view kOp = "linalg_lstsq";
   ops::require_matrices(kOp, a);
   const std::string_view name = driver.value_or("gelsy");

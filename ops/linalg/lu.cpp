@@ -5,6 +5,7 @@
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
 #include "ops/linalg/matrices.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 namespace ops {
@@ -105,10 +106,12 @@ std::array<Tensor, 2> factorise(std::string_view op, const Tensor& a, bool pivot
 }  // namespace ops
 
 std::tuple<Tensor, Tensor> linalg_lu_factor(const Tensor& a, bool pivot) {
+  if (auto wide = ops::in_float32(linalg_lu_factor, a, pivot)) return *wide;
   return std::tuple_cat(ops::factorise("linalg_lu_factor", a, pivot));
 }
 
 std::tuple<Tensor, Tensor, Tensor> linalg_lu(const Tensor& a, bool pivot) {
+  if (auto wide = ops::in_float32(linalg_lu, a, pivot)) return *wide;
   const auto [factors, pivots] = ops::factorise("linalg_lu", a, pivot);
   const int64_t rows = ops::rows_of(a), size = ops::smaller_side(a);
   const Tensor permutation = unsqueeze(arange(rows), -1) == unsqueeze(ops::row_order(pivots, rows), -2);
@@ -117,6 +120,7 @@ std::tuple<Tensor, Tensor, Tensor> linalg_lu(const Tensor& a, bool pivot) {
 }
 
 Tensor linalg_lu_solve(const Tensor& lu, const Tensor& pivots, const Tensor& b, bool left, bool adjoint) {
+  if (auto wide = ops::in_float32(linalg_lu_solve, lu, pivots, b, left, adjoint)) return *wide;
   constexpr std::string_view kOp = "linalg_lu_solve";
   ops::require_square(kOp, lu);
   ops::require_matrices(kOp, b);

@@ -3,6 +3,7 @@
 
 #include "ops/batching.hpp"
 #include "ops/linalg/matrices.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 namespace ops {
@@ -69,11 +70,13 @@ struct MatrixExp final : Primitive {
 }  // namespace ops
 
 Tensor linalg_matrix_exp(const Tensor& a) {
+  if (auto wide = ops::in_float32(linalg_matrix_exp, a)) return *wide;
   ops::require_square("linalg_matrix_exp", a, ops::Field::Complex);
   return ops::apply<ops::MatrixExp>({}, a);
 }
 
 Tensor linalg_matrix_power(const Tensor& a, int64_t n) {
+  if (auto wide = ops::in_float32(linalg_matrix_power, a, n)) return *wide;
   // Integers have positive powers too.
   const bool is_whole = !a.is_inexact() && n >= 0;
   ops::require_square("linalg_matrix_power", is_whole ? core::placeholder_like(a, kFloat32) : a,

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "ops/linalg/matrices.hpp"
+#include "ops/precision.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre {
@@ -11,10 +12,12 @@ constexpr std::string_view kOp = "linalg_matrix_norm";
 // `norm` of the matrices along `dim`, which it is given in its last two dimensions.
 template <class Norm>
 Tensor over_matrices(const Tensor& self, IntArrayRef dim, bool keepdim, const Norm& norm) {
-  ops::require_matrices(kOp, self);
+  const Tensor wide = ops::widened(self);
+  ops::require_matrices(kOp, wide);
   if (dim.size() != 2) fail(kOp, "expected two dimensions, got ", dim);
   const core::DimSet dims = core::dim_set(kOp, dim, self.dim());
-  const Tensor norms = norm(movedim(self, dim, {-2, -1}));
+  Tensor norms = norm(movedim(wide, dim, {-2, -1}));
+  if (ops::is_half(self.dtype())) norms = to(norms, self.dtype());
   return keepdim ? ops::insert_dims(norms, dims) : norms;
 }
 

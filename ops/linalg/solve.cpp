@@ -5,6 +5,7 @@
 #include "kernels/loop/copy.hpp"
 #include "ops/batching.hpp"
 #include "ops/linalg/matrices.hpp"
+#include "ops/precision.hpp"
 #include "ops/traced.hpp"
 
 namespace eagre {
@@ -189,6 +190,7 @@ Tensor solve_system(std::string_view op, const Primitive& system, IntArrayRef at
 }  // namespace ops
 
 Tensor linalg_solve(const Tensor& a, const Tensor& b, bool left) {
+  if (auto wide = ops::in_float32(linalg_solve, a, b, left)) return *wide;
   constexpr std::string_view kOp = "linalg_solve";
   ops::require_square(kOp, a, ops::Field::Complex);
   const bool is_vector = ops::holds_vectors(b, a);
@@ -200,33 +202,39 @@ Tensor linalg_solve(const Tensor& a, const Tensor& b, bool left) {
 }
 
 Tensor linalg_solve_triangular(const Tensor& a, const Tensor& b, bool upper, bool left, bool unitriangular) {
+  if (auto wide = ops::in_float32(linalg_solve_triangular, a, b, upper, left, unitriangular)) return *wide;
   return ops::solve_system("linalg_solve_triangular", ops::kPrimitive<ops::SolveTriangular>,
                            {upper == left ? 1 : 0, unitriangular ? 1 : 0}, a, b, left);
 }
 
 Tensor cholesky_solve(const Tensor& self, const Tensor& factor, bool upper) {
+  if (auto wide = ops::in_float32(cholesky_solve, self, factor, upper)) return *wide;
   ops::require_square("cholesky_solve", factor);
   return ops::solve_system("cholesky_solve", ops::kPrimitive<ops::CholeskySolve>, {},
                            upper ? ops::transposed(factor) : factor, self, true);
 }
 
 Tensor linalg_inv(const Tensor& a) {
+  if (auto wide = ops::in_float32(linalg_inv, a)) return *wide;
   ops::require_square("linalg_inv", a, ops::Field::Complex);
   return ops::inverse_for(ops::Caller::Inverse, a);
 }
 
 Tensor linalg_det(const Tensor& a) {
+  if (auto wide = ops::in_float32(linalg_det, a)) return *wide;
   ops::require_square("linalg_det", a);
   return ops::apply<ops::Determinant>({}, a);
 }
 
 std::tuple<Tensor, Tensor> linalg_slogdet(const Tensor& a) {
+  if (auto wide = ops::in_float32(linalg_slogdet, a)) return *wide;
   ops::require_square("linalg_slogdet", a);
   const auto [log_magnitude, sign] = ops::apply<ops::LogDeterminant>({}, a);
   return {sign, log_magnitude};
 }
 
 Tensor logdet(const Tensor& self) {
+  if (auto wide = ops::in_float32(logdet, self)) return *wide;
   ops::require_square("logdet", self);
   const auto [sign, log_magnitude] = linalg_slogdet(self);
   return log_magnitude + where(sign < 0, NAN, zeros_like(sign));

@@ -7,6 +7,7 @@
 #include "eagre/ops.hpp"
 #include "ops/domain.hpp"
 #include "ops/indexing/update.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 namespace {
@@ -70,8 +71,10 @@ std::tuple<Tensor, Tensor, Tensor> unique_all(const Tensor& self) {
           bincount(runs)};
 }
 
-std::tuple<Tensor, Tensor, Tensor> unique_dim(const Tensor& self, int64_t dim, bool /*sorted*/,
-                                              bool /*return_inverse*/, bool /*return_counts*/) {
+std::tuple<Tensor, Tensor, Tensor> unique_dim(const Tensor& self, int64_t dim, bool sorted,
+                                              bool return_inverse, bool return_counts) {
+  if (auto wide = ops::through_float32(unique_dim, self, dim, sorted, return_inverse, return_counts))
+    return *wide;
   const Tensor rows = contiguous(slices_as_rows("unique_dim", self, dim));
   const Tensor order = row_order(rows);
   const Runs runs(index_select(rows, 0, order));
@@ -91,6 +94,7 @@ std::tuple<Tensor, Tensor, Tensor> unique_consecutive(const Tensor& self, bool r
 }
 
 Tensor histc(const Tensor& self, int64_t bins, Scalar min, Scalar max) {
+  if (auto wide = ops::through_float32(histc, self, bins, min, max)) return *wide;
   if (self.dtype() != kFloat32 && self.dtype() != kFloat64) core::fail_dtype("histc", self.dtype());
   // float32 can number this many exactly.
   constexpr int64_t kMostBins = 1 << 24;

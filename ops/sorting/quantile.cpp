@@ -4,6 +4,7 @@
 #include "core/shape.hpp"
 #include "eagre/ops.hpp"
 #include "ops/domain.hpp"
+#include "ops/precision.hpp"
 #include "ops/shape/zero_dim.hpp"
 
 namespace eagre {
@@ -31,6 +32,8 @@ Tensor at_ranks(std::string_view op, const Tensor& lanes, const Tensor& ranks,
 
 Tensor quantile_of(std::string_view op, bool skips_nan, const Tensor& self, const Tensor& q,
                    std::optional<int64_t> dim, bool keepdim, std::string_view interpolation) {
+  if (auto wide = ops::in_float32(quantile_of, op, skips_nan, self, q, dim, keepdim, interpolation))
+    return *wide;
   if (self.dtype() != kFloat32 && self.dtype() != kFloat64) core::fail_dtype(op, self.dtype());
   if (q.dim() > 1 || q.dtype() != self.dtype())
     fail(op, "expected a 0-d or 1-d q of ", self.dtype(), ", got ", q.dtype(), " of shape ", q.sizes());
@@ -57,7 +60,7 @@ Tensor quantile_of(std::string_view op, bool skips_nan, const Tensor& self, cons
 }
 
 Tensor share_for(const Tensor& self, double q) {
-  return scalar_tensor(q, self.is_floating_point() ? self.dtype() : kFloat32);
+  return scalar_tensor(q, self.dtype() == kFloat64 ? kFloat64 : kFloat32);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 
 namespace eagre {
 namespace ops {
@@ -75,6 +76,7 @@ struct SearchSorted final : Primitive {
 }  // namespace ops
 
 Tensor searchsorted(const Tensor& sorted_sequence, const Tensor& self, bool out_int32, bool right) {
+  if (auto wide = ops::through_float32(searchsorted, sorted_sequence, self, out_int32, right)) return *wide;
   const Dtype dtype = promote_types(sorted_sequence.dtype(), self.dtype());
   const Tensor positions =
       ops::apply<ops::SearchSorted>(int64_t{right ? 1 : 0}, to(sorted_sequence, dtype), to(self, dtype));
