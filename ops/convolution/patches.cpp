@@ -143,6 +143,7 @@ Tensor checked_patching(std::string_view op, IntArrayRef size, IntArrayRef kerne
 
 Tensor im2col(const Tensor& self, IntArrayRef kernel_size, IntArrayRef dilation, IntArrayRef padding,
               IntArrayRef stride) {
+  if (auto wide = ops::through_float32(im2col, self, kernel_size, dilation, padding, stride)) return *wide;
   const Tensor images = ops::with_batch("im2col", self, 2);
   const Tensor patching =
       ops::checked_patching("im2col", images.sizes().slice(2), kernel_size, dilation, padding, stride);

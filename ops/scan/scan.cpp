@@ -10,6 +10,7 @@
 #include "ops/batching.hpp"
 #include "ops/in_place.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/resample/pad.hpp"
 #include "ops/shape/pairs.hpp"
 #include "ops/shape/zero_dim.hpp"
@@ -116,7 +117,7 @@ Tensor accumulate_as(const Tensor& self, int64_t dim, std::optional<Dtype> dtype
 
 template <Scan Kind>
 std::tuple<Tensor, Tensor> running_extreme(const Tensor& self, int64_t dim) {
-  const Tensor positions = run_along<Kind>(self, dim);
+  const Tensor positions = run_along<Kind>(widened(self), dim);
   return {gather(self, dim, positions), positions};
 }
 
