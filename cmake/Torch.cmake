@@ -23,7 +23,7 @@ set(torch_aliases ${torch_modules}
 list(TRANSFORM torch_aliases PREPEND torch/)
 foreach(header IN LISTS torch_aliases ITEMS
     ATen/ATen ATen/Context ATen/Functions ATen/Parallel ATen/Tensor ATen/TensorIndexing ATen/ArrayRef
-    ATen/ScalarType ATen/core/Reduction ATen/core/Tensor ATen/core/grad_mode
+    ATen/ScalarType ATen/autocast_mode ATen/core/Reduction ATen/core/Tensor ATen/core/grad_mode
     c10/core/Device c10/core/DeviceType c10/core/InferenceMode c10/core/ScalarType c10/core/TensorOptions
     c10/util/ArrayRef c10/util/Exception c10/util/Optional c10/util/irange)
   file(CONFIGURE OUTPUT ${eagre_torch_aliases}/${header}.h CONTENT "#include <torch/torch.h>\n")

@@ -30,6 +30,7 @@
 #include <unordered_set>
 #include <variant>
 
+#include "eagre_torch/autocast.hpp"
 #include "eagre_torch/autograd.hpp"
 #include "eagre_torch/data/loader.hpp"
 #include "eagre_torch/data/transforms.hpp"
