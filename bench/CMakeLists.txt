@@ -3,6 +3,11 @@ include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 eagre_sources(workloads workloads)
 eagre_add_program(eagre-bench driver.cpp ${workloads})
 
+# The workloads that products dominate, under autocast.
+list(FILTER workloads INCLUDE REGEX "/(cnn|gpt|resnet20|wide_mlp)\\.cpp$")
+eagre_add_program(eagre-bench-bf16 driver.cpp ${workloads})
+target_compile_definitions(eagre-bench-bf16 PRIVATE BENCH_BF16)
+
 eagre_sources(models models)
 if(models)
   eagre_add_program(eagre-bench-models driver.cpp ${models})

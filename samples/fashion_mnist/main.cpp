@@ -15,6 +15,7 @@ struct Settings {
   int64_t epochs = 5;
   int64_t batch_size = 64;
   double lr = 1e-3;
+  bool bf16 = false;
   std::string save, resume;
 };
 
@@ -24,6 +25,11 @@ double accuracy(const samples::FashionNet& model, const data::TensorDataset<2>& 
   for (const auto& [images, labels] : data::DataLoader(test_set, {.batch_size = 100}))
     correct += (model(images).argmax(1) == labels).sum().item<double>();
   return correct / static_cast<double>(test_set.size());
+}
+
+Tensor loss_of(const samples::FashionNet& model, const Tensor& images, const Tensor& labels, bool bf16) {
+  const AutocastGuard autocast(kBFloat16, bf16);
+  return cross_entropy_loss(model(images), labels);
 }
 
 void train(const Settings& settings) {
@@ -42,7 +48,7 @@ void train(const Settings& settings) {
     int64_t step = loader.epoch() * loader.size();
     for (const auto& [images, labels] : loader) {
       optimizer.zero_grad();
-      const Tensor loss = cross_entropy_loss(model(images), labels);
+      const Tensor loss = loss_of(model, images, labels, settings.bf16);
       loss.backward();
       optimizer.step();
       progress.advance(images.size(0), {{"loss", loss.item<double>()}});
@@ -68,6 +74,7 @@ int main(int argc, char** argv) {
                        {"--epochs", settings.epochs, "Passes over the training set, resumed ones included"},
                        {"--batch-size", settings.batch_size, "Images in each step"},
                        {"--lr", settings.lr, "Adam's learning rate; a resumed run keeps its own"},
+                       {"--bf16", settings.bf16, "Train in mixed precision, with products in bfloat16"},
                        {"--save", settings.save, "Write a checkpoint to this file after each epoch"},
                        {"--resume", settings.resume, "Continue from this checkpoint"}},
                       [&] { train(settings); });

@@ -7,6 +7,7 @@
 
 #include "conformance/bindings/bindings.hpp"
 #include "conformance/tensors.hpp"
+#include "eagre/autocast.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/cell.hpp"
 #include "eagre/jit.hpp"
@@ -40,6 +41,7 @@ bool is_marked(const Value& step, std::string_view mark) { return step.has(mark)
 void call(const std::string& name, const Value& step, Scope& scope) {
   std::optional<eagre::NoGradGuard> no_grad;
   if (is_marked(step, "no_grad")) no_grad.emplace();
+  const eagre::AutocastGuard autocast(eagre::kBFloat16, is_marked(step, "autocast"));
 
   Results results;
   try {

@@ -11,10 +11,12 @@ from files import check_files
 from models import check_models, check_samples, time_models
 from modules import check_modules
 from opinfo import check_ops
+from precision import check_precision
 from session import Session
 
 PARTS = {
     "ops": check_ops,
+    "precision": check_precision,
     "modules": check_modules,
     "files": check_files,
     "models": check_models,

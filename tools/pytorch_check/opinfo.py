@@ -4,7 +4,6 @@ An op joins with an entry in OPS, and a binding in tools/conformance with PyTorc
 """
 
 import json
-import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -243,8 +242,4 @@ def check_ops(session: Session) -> None:
             lines = [json.dumps(case) + "\n" for case in cases_of(op)]
             session.expect(len(lines) > 0, f"{op.path} has no samples")
             file.writelines(lines)
-    for mode in ([], ["--jit"]):
-        command = [str(session.programs / "eagre-conformance"), *mode, str(path)]
-        result = subprocess.run(command, capture_output=True, text=True)
-        print(f"{' '.join(['ops', *mode])}: {result.stdout}", end="")
-        session.expect(result.returncode == 0, f"{' '.join(command)}\n{result.stderr}")
+    session.replay(path)

@@ -16,6 +16,8 @@ UNUSED |= dict.fromkeys(
 
 # Relative to each element, and to the largest of the case.
 TOLERANCES = {torch.float32: 1e-4, torch.complex64: 1e-4, torch.float64: 1e-9, torch.complex128: 1e-9}
+# Two units in the last place.
+TOLERANCES |= {torch.bfloat16: 2**-6, torch.float16: 2**-9}
 
 
 def encode_number(number: Any) -> Any:

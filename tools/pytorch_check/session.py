@@ -25,6 +25,14 @@ class Session:
     def ask(self, *arguments: object, **environment: str) -> str:
         return self.run("eagre-pytorch-check", *arguments, **environment)
 
+    def replay(self, cases: Path) -> None:
+        """Runs recorded cases, eagerly and under jit."""
+        for mode in ([], ["--jit"]):
+            command = [str(self.programs / "eagre-conformance"), *mode, str(cases)]
+            result = subprocess.run(command, capture_output=True, text=True)
+            print(f"{' '.join([cases.stem, *mode])}: {result.stdout}", end="")
+            self.expect(result.returncode == 0, f"{' '.join(command)}\n{result.stderr}")
+
     def folder(self, name: str) -> Path:
         (self.scratch / name).mkdir(parents=True, exist_ok=True)
         return self.scratch / name
