@@ -37,13 +37,16 @@ CLASSES = torch.arange(6)
 
 # An ATen op and its arguments.
 CALLS: list[tuple[Any, ...]] = [
-    *((name, ROWS) for name in "relu gelu silu tanh sigmoid exp erf softplus square".split()),
-    *((name, ROWS, w(37)) for name in "add sub mul maximum".split()),
-    *((name, ROWS, 0.3) for name in "add mul div leaky_relu".split()),
-    *((name, ROWS, 1) for name in "softmax log_softmax cumsum".split()),
-    *((name, ROWS, [1]) for name in "sum mean amax logsumexp".split()),
-    *((name, ROWS, ROWS) for name in "mse_loss l1_loss smooth_l1_loss huber_loss".split()),
-    *((name, ROWS, CLASSES) for name in "cross_entropy_loss nll_loss".split()),
+    *(
+        (name, ROWS)
+        for name in ["relu", "gelu", "silu", "tanh", "sigmoid", "exp", "erf", "softplus", "square"]
+    ),
+    *((name, ROWS, w(37)) for name in ["add", "sub", "mul", "maximum"]),
+    *((name, ROWS, 0.3) for name in ["add", "mul", "div", "leaky_relu"]),
+    *((name, ROWS, 1) for name in ["softmax", "log_softmax", "cumsum"]),
+    *((name, ROWS, [1]) for name in ["sum", "mean", "amax", "logsumexp"]),
+    *((name, ROWS, ROWS) for name in ["mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss"]),
+    *((name, ROWS, CLASSES) for name in ["cross_entropy_loss", "nll_loss"]),
     ("prod", x(5, 4), 1),
     ("cat", [ROWS, w(6, 37)]),
     ("embedding", w(9, 16), CLASSES % 3),

@@ -75,7 +75,7 @@ TEST_CASE("Muon and Adafactor stay put without a slope, and refuse what they can
   CHECK_THROWS_WITH(Adafactor({w}, {.beta2_decay = 0.8}), ContainsSubstring("beta2_decay"));
   CHECK_THROWS_WITH(Adafactor({w}, {.d = 0.5}), ContainsSubstring("expected d in [1, inf)"));
   Adafactor of_complex({ones(2, kComplex64)});
-  CHECK_THROWS_WITH(step_with(of_complex, ones(2, kComplex64)), ContainsSubstring("float32 or float64"));
+  CHECK_THROWS_WITH(step_with(of_complex, ones(2, kComplex64)), ContainsSubstring("real floating-point"));
 }
 
 TEST_CASE("an averaged model weighs its updates equally or by a decay, also after a break") {
