@@ -8,7 +8,7 @@
 
 namespace eagre {
 
-/// The element type of a tensor. The 16-bit floats can be stored, moved and cast, but not computed with.
+/// The element type of a tensor. Ops compute on the 16-bit floats in float32, and round their results.
 enum class Dtype : uint8_t {  // NOLINT(readability-enum-initial-value)
   Bool,
   UInt8,
