@@ -46,7 +46,9 @@ bool RowStack::is_completed_by(const Tensor& factor) const {
 }
 
 void RowStack::add(Tensor left, Tensor right) {
-  if (!is_worth_stacking(left)) flush();
+  // A weight may be used both inside and outside autocast.
+  if (!is_worth_stacking(left) || (!left_.tensors.empty() && left_.tensors[0].dtype() != left.dtype()))
+    flush();
   const bool is_complete = is_completed_by(left);
   rows_ += row_count(left);
   left_.push(std::move(left));

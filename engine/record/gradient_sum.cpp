@@ -7,9 +7,7 @@ namespace eagre::engine {
 
 Tensor add_gradients(Tensor a, Tensor b) {
   if (!a.defined() || !b.defined()) return a.defined() ? std::move(a) : std::move(b);
-  const Dtype dtype = a.dtype();
-  if (dtype >= kFloat32) return std::move(a) + std::move(b);
-  return to(to(a, kFloat32) + to(b, kFloat32), dtype);
+  return std::move(a) + std::move(b);
 }
 
 Tensor as_private(Tensor gradient) {

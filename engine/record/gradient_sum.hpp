@@ -5,7 +5,7 @@
 
 namespace eagre::engine {
 
-/// Either may be absent, and they may be of a dtype that is only for storage.
+/// Either may be absent.
 Tensor add_gradients(Tensor a, Tensor b);
 
 /// `gradient` if nothing else sees it or its memory, and otherwise a copy. Within a pass, gradients share

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/half.hpp"
 #include "core/memory/allocator.hpp"
 #include "core/tensor_impl.hpp"
 #include "core/threads/parallel.hpp"
@@ -26,7 +27,8 @@ class Tree {
   Tree(Fold fold, Dtype dtype)
       : fold_(fold),
         dtype_(dtype),
-        width_(static_cast<int64_t>(element_size(dtype))),
+        input_width_(static_cast<int64_t>(element_size(dtype))),
+        width_(static_cast<int64_t>(element_size(core::wide_dtype(dtype)))),
         loops_(fold_loops(fold, dtype)) {}
 
   void run(std::byte* output, const std::byte* input, int64_t outer, int64_t length, int64_t inner) const {
@@ -49,7 +51,9 @@ class Tree {
   bool takes_runs(int64_t inner) const {
     return inner == 1 || (inner == 2 && loops_.runs_of_pairs != nullptr);
   }
-  Tree upper_levels() const { return {fold_ == Fold::SumOfSquares ? Fold::Sum : fold_, dtype_}; }
+  Tree upper_levels() const {
+    return {fold_ == Fold::SumOfSquares ? Fold::Sum : fold_, core::wide_dtype(dtype_)};
+  }
 
   // [outer, length, inner] to [outer, pieces, inner].
   void run_level(std::byte* output, const std::byte* input, int64_t outer, int64_t length, int64_t inner,
@@ -60,13 +64,13 @@ class Tree {
     const int64_t work = std::min(length, piece) * std::min(inner, kBandColumns) / kElementsPerUnitOfWork;
     core::parallel_for(outer * pieces * bands, core::grain_for(work), [&](int64_t begin, int64_t end) {
       if (takes_runs(inner) && pieces == 1)
-        return runs(output + begin * inner * width_, input + begin * length * inner * width_, end - begin,
-                    length);
+        return runs(output + begin * inner * width_, input + begin * length * inner * input_width_,
+                    end - begin, length);
       for (int64_t task = begin; task < end; ++task) {
         const int64_t column = task % bands * kBandColumns;
         const int64_t start = task / bands % pieces * piece;
         const std::byte* values =
-            input + ((task / bands / pieces * length + start) * inner + column) * width_;
+            input + ((task / bands / pieces * length + start) * inner + column) * input_width_;
         std::byte* results = output + (task / bands * inner + column) * width_;
         const int64_t count = std::min(piece, length - start);
         if (takes_runs(inner)) {
@@ -80,6 +84,7 @@ class Tree {
 
   Fold fold_;
   Dtype dtype_;
+  int64_t input_width_;
   int64_t width_;
   FoldLoops loops_;
 };
@@ -90,12 +95,6 @@ void fold_middle(Fold fold, const Tensor& output, const Tensor& input, int64_t o
                  int64_t inner) {
   Tree(fold, impl(input).dtype)
       .run(core::data<std::byte>(output), core::data<std::byte>(input), outer, length, inner);
-}
-
-BoundKernel bind_fold(Fold fold, Dtype dtype, int64_t outer, int64_t length, int64_t inner) {
-  return [=, tree = Tree(fold, dtype)](std::byte* const* addresses, core::Storage* /*weight*/) {
-    tree.run(addresses[1], addresses[0], outer, length, inner);
-  };
 }
 
 void locate_in_middle(const Tensor& indices, const Tensor& values, const Tensor& input, int64_t outer,

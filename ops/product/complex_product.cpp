@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "eagre/ops.hpp"
+#include "ops/precision.hpp"
 #include "ops/product/operands.hpp"
 #include "ops/product/product.hpp"
 #include "ops/shape/pairs.hpp"
@@ -35,6 +36,7 @@ Tensor with_doubled_result(const Tensor& a, const Tensor& b) {
 }  // namespace
 
 Tensor ops::complex_product(const Tensor& a, const Tensor& b) {
+  const NoAutocast as_given;
   check_factor_dtypes("matmul", a.dtype(), b.dtype());
   if (a.size(-1) != b.size(-2)) {
     fail("matmul", "cannot multiply ", a.sizes(), " by ", b.sizes(), ": inner sizes ", a.size(-1), " and ",

@@ -95,7 +95,8 @@ JitCache::Results JitCache::call(Leaves& arguments, const std::function<Packed(T
   if (options_.pure) {
     const core::ThreadState& state = core::thread_state();
     TraceKey key(arguments.words);
-    key.append({uint64_t{state.grad_enabled}, uint64_t{state.inference}});
+    key.append(
+        {uint64_t{state.grad_enabled}, uint64_t{state.inference}, static_cast<uint64_t>(state.autocast)});
     add_signatures(key, arguments.tensors);
     std::shared_ptr<const PureTrace> trace = entries_->pure_traces.find(key);
     if (!trace || trace->is_outdated(arguments.tensors)) {
