@@ -8,4 +8,5 @@
 #include "eagre/io/numpy.hpp"
 #include "eagre/io/safetensors.hpp"
 #include "eagre/io/summary_writer.hpp"
+#include "eagre/io/text.hpp"
 #include "eagre/io/weights.hpp"

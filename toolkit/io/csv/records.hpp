@@ -1,7 +1,7 @@
 #pragma once
 
 #include "eagre/io/csv.hpp"
-#include "toolkit/io/byte_stream.hpp"
+#include "toolkit/io/line_reader.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace eagre::io {
@@ -18,7 +18,7 @@ struct Record {
   bool is_note = false;             ///< Whether it begins with "# ". A name or a value may begin with "#".
 };
 
-/// Cuts a plain or gzipped file into records, empty ones included. It holds one block of the file at a time.
+/// Cuts a file into records, empty ones included.
 class RecordReader {
  public:
   RecordReader(const InputFile& file, CsvOptions options);
@@ -27,18 +27,12 @@ class RecordReader {
   bool next(Record& record);
 
  private:
-  bool decode_block();
-  bool next_line();
   std::string_view read_cell(std::string& cell);
   std::string_view take_up_to_cell_end();
 
   CsvOptions options_;
-  std::unique_ptr<ByteStream> stream_;
-  std::shared_ptr<void> converter_;
-  std::string undecoded_, text_;
-  size_t next_line_ = 0;   // Where it begins in `text_`.
+  LineReader lines_;
   std::string_view rest_;  // Of the present line.
-  int64_t line_ = 0;
 };
 
 /// Finds the header, which has empty names if the file has none. Sets the separator in `options`, and makes
