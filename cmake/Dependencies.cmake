@@ -37,6 +37,7 @@ eagre_require(nlohmann_json DEBIAN nlohmann-json3-dev CONDA nlohmann_json CONFIG
 eagre_require(FastFloat DEBIAN libfast-float-dev CONDA fast_float CONFIG)
 if(EAGRE_BUILD_PROGRAMS)
   eagre_require(CLI11 DEBIAN libcli11-dev CONDA cli11 FOR EAGRE_BUILD_PROGRAMS CONFIG)
+  eagre_require(PCRE2 DEBIAN libpcre2-dev CONDA pcre2 FOR EAGRE_BUILD_PROGRAMS)
 endif()
 if(EAGRE_BUILD_TESTS)
   eagre_require(Catch2 DEBIAN catch2 CONDA catch2 FOR EAGRE_BUILD_TESTS CONFIG)

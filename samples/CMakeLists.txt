@@ -13,7 +13,15 @@ if("common" IN_LIST samples)
   set(common eagre_sample_common)
 endif()
 
-list(REMOVE_ITEM samples common)
+# The tokeniser and the language model. As objects, they serve the tests too, which have their own copy of Eagre.
+eagre_sources(sources language)
+add_library(eagre_sample_language OBJECT ${sources})
+eagre_compile_options(eagre_sample_language -O1)
+target_include_directories(eagre_sample_language PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(eagre_sample_language PUBLIC
+  nlohmann_json::nlohmann_json PCRE2::PCRE2 Utf8proc::Utf8proc ZLIB::ZLIB)
+
+list(REMOVE_ITEM samples common language)
 if(NOT TARGET Eagre::distributed)
   list(FILTER samples EXCLUDE REGEX "^distributed_")
 endif()
@@ -28,3 +36,5 @@ foreach(sample IN LISTS samples)
   endif()
   add_dependencies(samples ${sample})
 endforeach()
+target_link_libraries(finetune_gpt2 PRIVATE eagre_sample_language)
+target_link_libraries(finetune_llm PRIVATE eagre_sample_language)

@@ -1,4 +1,4 @@
-// Fine-tunes the published weights of distilbert/distilgpt2 on the token ids of a text.
+// Fine-tunes the published weights of distilbert/distilgpt2 on a text.
 #include <cstdio>
 #include <eagre/eagre.hpp>
 #include <filesystem>
@@ -6,6 +6,7 @@
 #include "common/command_line.hpp"
 #include "common/metrics.hpp"
 #include "finetune_gpt2/gpt2.hpp"
+#include "language/tokenizer.hpp"
 
 using namespace eagre;
 using samples::Gpt2;
@@ -17,6 +18,7 @@ constexpr int64_t kMostTestPassages = 16;
 
 struct Settings {
   std::string weights, data;
+  std::string encoding = "UTF-8";
   std::string save = "gpt2-finetuned.safetensors";
   int64_t steps = 100;
   int64_t batch_size = 4;
@@ -24,8 +26,18 @@ struct Settings {
   double lr = 5e-5;
 };
 
-Tensor read_tokens(const std::string& path, int64_t vocabulary, int64_t fewest) {
-  const Tensor stored = io::read_npy(path);
+Tensor tokens_in(const Settings& settings) {
+  if (settings.data.ends_with(".npy") || settings.data.ends_with(".npy.gz"))
+    return io::read_npy(settings.data);
+  const std::filesystem::path weights = settings.weights;
+  const samples::Tokenizer tokenizer((is_directory(weights) ? weights : weights.parent_path()) /
+                                     "tokenizer.json");
+  return tensor(tokenizer.encode(io::read_text(settings.data, {.encoding = settings.encoding})));
+}
+
+Tensor read_tokens(const Settings& settings, int64_t vocabulary, int64_t fewest) {
+  const std::string& path = settings.data;
+  const Tensor stored = tokens_in(settings);
   if (stored.is_floating_point()) throw Error(path + ": expected token ids, which are integers, got floats");
   if (stored.numel() < fewest)
     throw Error(path + ": expected at least " + std::to_string(fewest) + " tokens, got " +
@@ -56,7 +68,7 @@ void train(const Settings& settings) {
     throw Error("--context: expected at most " + std::to_string(model.longest_context()));
 
   const int64_t length = settings.context + 1;
-  const Tensor ids = read_tokens(settings.data, model.vocabulary(), 2 * length);
+  const Tensor ids = read_tokens(settings, model.vocabulary(), 2 * length);
   const int64_t split = ids.size(0) - std::max(ids.size(0) / 10, length);
   const Tensor training = ids.slice(0, 0, split).unfold(0, length, 1);
   const Tensor held_out = ids.slice(0, split).unfold(0, length, length).slice(0, 0, kMostTestPassages);
@@ -89,8 +101,9 @@ int main(int argc, char** argv) {
   Settings settings;
   return samples::run(
       argc, argv, "Fine-tunes a pretrained GPT-2 on your text.",
-      {{"--weights", settings.weights, "The folder with model.safetensors of distilbert/distilgpt2"},
-       {"--data", settings.data, "A .npy file of GPT-2 token ids; its last tenth is held out"},
+      {{"--weights", settings.weights, "The folder with model.safetensors and tokenizer.json of distilgpt2"},
+       {"--data", settings.data, "Plain text, or a .npy file of token ids; its last tenth is held out"},
+       {"--encoding", settings.encoding, "That of the text, such as UTF-16 or CP1252"},
        {"--save", settings.save, "Where to write the weights"},
        {"--steps", settings.steps, "Training steps"},
        {"--batch-size", settings.batch_size, "Passages in each step"},

@@ -7,10 +7,10 @@ source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
 
 conda_libraries=('onednn=3.13.4=threadpool*' tbb-devel=2023.1.0 eigen=5.0.1 libhwy=1.4.0 zlib=1.3.2 libpng=1.6.59
   libjpeg-turbo=3.2.0 libzip=1.12.1 libexif=0.6.26 libutf8proc=2.11.3 libiconv=1.18
-  nlohmann_json=3.12.0 fast_float=8.1.0 cli11=2.7.2 catch2=3.16.0)
+  nlohmann_json=3.12.0 fast_float=8.1.0 cli11=2.7.2 pcre2=10.47 catch2=3.16.0)
 conda_mpi=openmpi=5.0.11
 debian_libraries=(libdnnl-dev libtbb-dev libeigen3-dev libhwy-dev zlib1g-dev libpng-dev libjpeg-dev
-  libzip-dev libexif-dev libutf8proc-dev nlohmann-json3-dev libfast-float-dev libcli11-dev catch2)
+  libzip-dev libexif-dev libutf8proc-dev nlohmann-json3-dev libfast-float-dev libcli11-dev libpcre2-dev catch2)
 debian_mpi=(libopenmpi-dev openmpi-bin)
 oldest_cmake=3.25
 
