@@ -46,11 +46,13 @@ eagre_compile_options(eagre-conformance -O0)
 target_link_libraries(eagre-conformance PRIVATE eagre_conformance_objects Eagre::eagre)
 
 # Eagre's side of scripts/check-pytorch. It takes the pretrained models from the samples.
-eagre_sources(sources pytorch_check)
-add_executable(eagre-pytorch-check ${sources})
-eagre_compile_options(eagre-pytorch-check -O0)
-target_include_directories(eagre-pytorch-check PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/samples)
-target_link_libraries(eagre-pytorch-check PRIVATE Eagre::eagre)
+if(EAGRE_BUILD_PROGRAMS)
+  eagre_sources(sources pytorch_check)
+  add_executable(eagre-pytorch-check ${sources})
+  eagre_compile_options(eagre-pytorch-check -O0)
+  target_include_directories(eagre-pytorch-check PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(eagre-pytorch-check PRIVATE eagre_sample_language Eagre::eagre)
+endif()
 
 # scripts/fuzz builds its program with clang, and links it as these flags say. The target serves the linters.
 add_library(eagre_fuzz_objects OBJECT EXCLUDE_FROM_ALL fuzz/main.cpp)

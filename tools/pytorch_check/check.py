@@ -8,10 +8,13 @@ from pathlib import Path
 
 import torch
 from files import check_files
+from llama import check_llama, check_llm_sample, time_llama
 from models import check_models, check_samples, time_models
 from modules import check_modules
 from opinfo import check_ops
+from published import leave_out_torchvision_operators
 from session import Session
+from tokens import check_tokens
 
 PARTS = {
     "ops": check_ops,
@@ -19,7 +22,11 @@ PARTS = {
     "files": check_files,
     "models": check_models,
     "samples": check_samples,
+    "tokens": check_tokens,
+    "llama": check_llama,
+    "llm-sample": check_llm_sample,
     "times": time_models,
+    "llm-times": time_llama,
 }
 
 
@@ -32,6 +39,7 @@ def main() -> int:
 
     # PyTorch warns of slow paths and deprecated spellings, which the cases use on purpose.
     warnings.simplefilter("ignore")
+    leave_out_torchvision_operators()
     print(f"PyTorch {torch.__version__}")
     with tempfile.TemporaryDirectory() as scratch:
         session = Session(arguments.programs, arguments.models, Path(scratch))

@@ -7,6 +7,7 @@
 #include "finetune_gpt2/gpt2.hpp"
 #include "finetune_resnet18/resnet.hpp"
 #include "pytorch_check/cases.hpp"
+#include "pytorch_check/language.hpp"
 
 namespace pytorch_check {
 namespace {
@@ -91,6 +92,7 @@ Tensor logits_of(Model& model, const Tensor& input) {
 }
 
 StateDict fine_tune(const std::string& name, const std::string& weights, const StateDict& question) {
+  if (name == "llama") return fine_tune_llama(weights, question);
   const Tensor& inputs = question.at("inputs");
   StateDict results;
   if (name == "resnet18") {
@@ -143,10 +145,11 @@ void run(const std::vector<std::string>& words) {
   if (is("modules", 2)) return answer_all(words[1], words[2]);
   if (is("copy", 2)) return copy_file(words[1], words[2]);
   if (is("tied", 3)) return copy_through_module(words[1], words[2], words[3]);
-  if (!is("resnet18", 3) && !is("gpt2", 3))
+  if (is("tokens", 3)) return io::write_safetensors(words[3], {tokenize(words[1], words[2])});
+  if (!is("resnet18", 3) && !is("gpt2", 3) && !is("llama", 3))
     throw Error(
-        "expected list, modules QUESTIONS ANSWERS, copy FROM TO, tied FROM PREFIX TO, or "
-        "resnet18|gpt2 WEIGHTS QUESTION ANSWER");
+        "expected list, modules QUESTIONS ANSWERS, copy FROM TO, tied FROM PREFIX TO, "
+        "tokens FOLDER LIST ANSWER, or resnet18|gpt2|llama WEIGHTS QUESTION ANSWER");
   io::write_safetensors(words[3], {fine_tune(words[0], words[1], io::read_safetensors(words[2]).tensors)});
 }
 

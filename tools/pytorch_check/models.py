@@ -1,42 +1,26 @@
-"""The two pretrained models, against timm's and transformers'."""
+"""ResNet-18 and DistilGPT2, against timm's and transformers'."""
 
 import re
 import shutil
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 import torch
 from PIL import Image
+from published import published, quiet_transformers
 from safetensors.torch import load_file, save_file
 from session import Session
 from torch.nn.functional import cross_entropy
 
 Tensors = dict[str, torch.Tensor]
 
-PUBLISHED = {"resnet18": "timm/resnet18.a1_in1k", "gpt2": "distilbert/distilgpt2"}
 TOLERANCE = 1e-3
 TIMED_THREADS, WARM_UP_STEPS, TIMED_STEPS = 2, 2, 3
 
 
-def published(session: Session, name: str) -> Path:
-    folder: Path = session.models / PUBLISHED[name].split("/")[1]
-    files = ["config.json", "model.safetensors"]
-    if not all((folder / file).exists() for file in files):
-        from huggingface_hub import snapshot_download
-
-        snapshot_download(PUBLISHED[name], allow_patterns=files, local_dir=folder)
-    return folder
-
-
-# timm and transformers take seconds to import, so only the parts that need them do.
 def load_resnet18(weights: Path, classes: int = 1000) -> torch.nn.Module:
-    # PyPI's torchvision, which timm imports, has operators that need a CUDA build of PyTorch. timm calls
-    # none, and only this module, which serves torch.compile, fails without them.
-    sys.modules.setdefault("torchvision._meta_registrations", ModuleType("unused"))
     import timm
 
     model = timm.create_model("resnet18", num_classes=classes)
@@ -45,11 +29,7 @@ def load_resnet18(weights: Path, classes: int = 1000) -> torch.nn.Module:
 
 
 def load_gpt2(folder: Path, dropout: float = 0) -> torch.nn.Module:
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    model, report = transformers.GPT2LMHeadModel.from_pretrained(
+    model, report = quiet_transformers().GPT2LMHeadModel.from_pretrained(
         folder,
         attn_pdrop=dropout,
         embd_pdrop=dropout,
@@ -156,7 +136,8 @@ def check_resnet18_sample(session: Session) -> None:
             Image.fromarray(stripes(label)).save(session.folder(f"images/{name}") / file)
     saved = session.scratch / "resnet18.safetensors"
     paths = ("--weights", published(session, "resnet18"), "--data", session.folder("images"), "--save", saved)
-    last_line = session.run("finetune_resnet18", *paths, "--size", side, "--epochs", 8).splitlines()[-1]
+    options = ("--size", side, "--epochs", 8, "--lr", 2e-3)  # At the usual rate, 16 steps are too few.
+    last_line = session.run("finetune_resnet18", *paths, *options).splitlines()[-1]
     print(f"finetune_resnet18: {last_line}")
     session.expect(last_line == "held-out accuracy: 100.0%", last_line)
 
@@ -170,13 +151,14 @@ def check_resnet18_sample(session: Session) -> None:
 def check_gpt2_sample(session: Session) -> None:
     """The sample learns a repeated phrase, and transformers finds the same loss with the saved weights."""
     context, original, tuned = 16, published(session, "gpt2"), session.folder("tuned")
-    ids = torch.randint(50257, (context,)).repeat(8)
-    np.save(session.scratch / "ids.npy", ids.numpy().astype("uint16"))
+    text = "Tidal bores 🌊 upriver, naïve quartz jumps\n" * 8
+    (session.scratch / "phrase.txt").write_text(text)
+    ids = torch.tensor(quiet_transformers().AutoTokenizer.from_pretrained(original).encode(text))
     paths = (
         "--weights",
         original,
         "--data",
-        session.scratch / "ids.npy",
+        session.scratch / "phrase.txt",
         "--save",
         tuned / "model.safetensors",
     )

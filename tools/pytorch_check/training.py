@@ -1,10 +1,7 @@
 """The names that the cases of training.cpp use: each function here has its twin there."""
 
-import sys
 from collections.abc import Callable
-from functools import cache
 from importlib import import_module
-from importlib.util import find_spec, module_from_spec
 from typing import Any
 from unittest.mock import patch
 
@@ -63,18 +60,8 @@ def average(decay: float | None, weights: Any) -> Any:
     return averaged.module[0].detach()
 
 
-@cache
 def vision() -> Any:
-    """torchvision's transforms alone, since its compiled part may need a PyTorch that was built for CUDA."""
-    spec = find_spec("torchvision")
-    if spec is None or "torchvision" in sys.modules:
-        return import_module("torchvision.transforms")
-    sys.modules["torchvision"] = module_from_spec(spec)
-    try:
-        return import_module("torchvision.transforms")
-    finally:
-        for name in [name for name in sys.modules if name.partition(".")[0] == "torchvision"]:
-            del sys.modules[name]
+    return import_module("torchvision.transforms")
 
 
 TRAINING_NAMES = {function.__name__: function for function in (facts, descent, rates, average, vision)} | {
