@@ -41,6 +41,15 @@ Tensor repeat_heads(const Tensor& shared, const Tensor& query) {
   return group == 1 || shared.size(-3) == 1 ? shared : repeat_interleave(shared, group, -3);
 }
 
+void refuse_groups(const Tensor& query, const Tensor& shared) {
+  if (query.dim() < 3 || shared.dim() < 3) return;
+  const int64_t heads = query.size(-3), fewer = shared.size(-3);
+  if (fewer > 1 && heads > fewer && heads % fewer == 0) {
+    fail(kOp, "the query ", query.sizes(), " has ", heads, " heads, but the key or value ", shared.sizes(),
+         " has ", fewer, "; set enable_gqa for groups of query heads to share one");
+  }
+}
+
 void broadcast_batches(ops::AttentionInputs& inputs) {
   const auto operands = {&inputs.query, &inputs.key, &inputs.value};
   core::Shape batch;
@@ -85,6 +94,8 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
       .scale = core::constant(scale.value_or(1 / std::sqrt(static_cast<double>(query.size(-1)))),
                               core::wide_dtype(query.dtype())),
       .is_causal = is_causal};
+  refuse_groups(query, inputs.key);
+  refuse_groups(query, inputs.value);
   broadcast_batches(inputs);
   if (attn_mask.defined()) inputs.mask = additive_mask(attn_mask, inputs.query, inputs.key);
 
