@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "core/failure.hpp"
+#include "eagre/autocast.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/custom_op.hpp"
 #include "eagre/ops.hpp"
@@ -109,6 +110,11 @@ std::vector<Tensor> backward(const Operands& operands, Wanted wanted, TensorList
   return gradients;
 }
 
+// Backward ignores autocast, so the operands are lowered before the op.
+Tensor lowered(const Tensor& x) {
+  return x.defined() && x.dtype() == kFloat32 ? x.to(get_autocast_dtype()) : x;
+}
+
 void check_operands(const Tensor& input, const Tensor& weight, const Tensor& bias, const Tensor& target) {
   if (input.dim() == 0 || weight.dim() != 2 || weight.size(0) == 0 || weight.size(1) != input.size(-1) ||
       target.sizes() != input.sizes().slice(0, input.dim() - 1)) {
@@ -129,18 +135,17 @@ void check_operands(const Tensor& input, const Tensor& weight, const Tensor& bia
 
 Tensor linear_cross_entropy(const Tensor& input, const Tensor& linear_weight, const Tensor& target,
                             const LinearCrossEntropyOptions& options) {
-  const Tensor& bias = options.linear_bias;
-  check_operands(input, linear_weight, bias, target);
+  const Tensor rows = lowered(input), weight = lowered(linear_weight), bias = lowered(options.linear_bias);
+  check_operands(rows, weight, bias, target);
   const Tensor is_ignored = target == options.ignore_index;
   const Tensor counted = masked_fill(target, is_ignored, 0);
   const Tensor classes = ops::within_domain(kOp, "targets that are rows of the weight, or ignore_index",
-                                            counted, (counted >= 0) & (counted < linear_weight.size(0)));
-  std::vector<Tensor> operands{input.reshape({target.numel(), input.size(-1)}), classes.flatten(),
-                               linear_weight};
+                                            counted, (counted >= 0) & (counted < weight.size(0)));
+  std::vector<Tensor> operands{rows.reshape({target.numel(), rows.size(-1)}), classes.flatten(), weight};
   if (bias.defined()) operands.push_back(bias);
 
   const auto wants = [](const Tensor& x) { return is_grad_enabled() && x.defined() && x.requires_grad(); };
-  const Wanted wanted{wants(input), wants(linear_weight), wants(bias)};
+  const Wanted wanted{wants(rows), wants(weight), wants(bias)};
   const std::vector<Tensor> outputs = autograd::custom_op(
       kOp, operands, [wanted](TensorList all) { return forward(Operands(all), wanted.input_alone()); },
       [wanted](TensorList all, TensorList results, TensorList gradients) {

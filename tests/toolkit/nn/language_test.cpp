@@ -112,3 +112,26 @@ TEST_CASE("linear_cross_entropy is exact at the extremes, and refuses bad operan
   CHECK_THROWS_WITH(linear_cross_entropy(x, weight.t(), first), ContainsSubstring("[classes, width]"));
   CHECK_THROWS_WITH(linear_cross_entropy(x, weight, first.to(kFloat32)), ContainsSubstring("int64"));
 }
+
+TEST_CASE("under autocast, a LoRA layer and linear_cross_entropy keep float32 losses and gradients") {
+  const nn::LoraLinear layer(nn::Linear(8, 8));
+  const Tensor x = randn({5, 8}), weight = randn({7, 8}, requires_grad()), target = randint(7, {5});
+  const auto results = [&](bool fuses) {
+    const AutocastGuard autocast(kBFloat16);
+    const Tensor loss = fuses ? linear_cross_entropy(layer(x), weight, target)
+                              : cross_entropy(linear(layer(x), weight), target);
+    const Tensors gradients = autograd::grad(loss, {weight, layer.lora_b});
+    return Tensors{loss, gradients[0], gradients[1]};
+  };
+  const Tensors ours = results(true), theirs = results(false);
+  for (size_t i = 0; i < ours.size(); ++i) {
+    CHECK(ours[i].dtype() == kFloat32);
+    // Both round to bfloat16, which has eight bits, a few times.
+    CHECK(allclose(ours[i], theirs[i], 0, theirs[i].abs().max().item<double>() / 64));
+  }
+}
+
+TEST_CASE("attention with fewer heads of keys names enable_gqa") {
+  const Tensor query = randn({1, 6, 2, 4}), shared = randn({1, 2, 2, 4});
+  CHECK_THROWS_WITH(scaled_dot_product_attention(query, shared, shared), ContainsSubstring("set enable_gqa"));
+}
