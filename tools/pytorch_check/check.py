@@ -12,12 +12,14 @@ from llama import check_llama, check_llm_sample, time_llama
 from models import check_models, check_samples, time_models
 from modules import check_modules
 from opinfo import check_ops
+from precision import check_precision
 from published import leave_out_torchvision_operators
 from session import Session
 from tokens import check_tokens
 
 PARTS = {
     "ops": check_ops,
+    "precision": check_precision,
     "modules": check_modules,
     "files": check_files,
     "models": check_models,
