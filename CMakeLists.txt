@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Eagre VERSION 0.1.0 DESCRIPTION "Fast neural network training on CPUs" LANGUAGES CXX)
 
 option(EAGRE_MPI "Build Eagre::distributed where MPI is found" ON)
+option(EAGRE_ONNX "Build Eagre::onnx where ONNX is found" ON)
 option(EAGRE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EAGRE_BUILD_PROGRAMS "Build the samples, benchmarks and conformance runner" ${PROJECT_IS_TOP_LEVEL})
 option(EAGRE_WARNINGS_AS_ERRORS "Fail on a warning in the library's sources" OFF)

@@ -1,8 +1,13 @@
-# Provides Eagre::eagre, Eagre::torch and, with COMPONENTS distributed, Eagre::distributed.
+# Provides Eagre::eagre, Eagre::torch, Eagre::onnx if it was built and, with COMPONENTS distributed, Eagre::distributed.
 
 include(${CMAKE_CURRENT_LIST_DIR}/EagreTargets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/EagreTorchTargets.cmake)
 set(Eagre_torch_FOUND TRUE)
+
+if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/EagreOnnxTargets.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/EagreOnnxTargets.cmake)
+  set(Eagre_onnx_FOUND TRUE)
+endif()
 
 if("distributed" IN_LIST Eagre_FIND_COMPONENTS AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/EagreDistributedTargets.cmake)
   # Only the static library leaves MPI for the program to link.
@@ -21,6 +26,7 @@ foreach(Eagre_COMPONENT IN LISTS Eagre_FIND_COMPONENTS)
   if(Eagre_FIND_REQUIRED_${Eagre_COMPONENT} AND NOT Eagre_${Eagre_COMPONENT}_FOUND)
     set(Eagre_FOUND FALSE)
     set(Eagre_NOT_FOUND_MESSAGE
-      "This Eagre has no component '${Eagre_COMPONENT}'. There are 'torch' and, where MPI is found, 'distributed'.")
+      "This Eagre has no component '${Eagre_COMPONENT}'. There are 'torch', 'onnx' where ONNX is found, and \
+'distributed' where MPI is.")
   endif()
 endforeach()

@@ -46,6 +46,28 @@ if(TARGET eagre_distributed)
   eagre_install_library(eagre_distributed EagreDistributedTargets ${library_run_path} ${mpi_directories})
 endif()
 
+if(TARGET eagre_onnx)
+  if(EAGRE_BUNDLE_DEPENDENCIES AND eagre_onnx_directories)
+    set(onnx_run_path $ORIGIN/eagre)
+    set(onnx_package_run_path $<INSTALL_PREFIX>/${bundle_directory})
+    foreach(directory IN LISTS eagre_onnx_directories)
+      # Protobuf loads the last.
+      foreach(name IN LISTS eagre_onnx_names ITEMS utf8_range)
+        file(GLOB files ${directory}/lib${name}.so*)
+        install(PROGRAMS ${files} DESTINATION ${bundle_directory})
+      endforeach()
+    endforeach()
+  else()
+    set(onnx_run_path ${eagre_onnx_directories})
+    set(onnx_package_run_path ${eagre_onnx_directories})
+  endif()
+  foreach(name IN LISTS eagre_onnx_names)
+    target_link_libraries(eagre_onnx PRIVATE $<INSTALL_INTERFACE:-l${name}>)
+  endforeach()
+  eagre_use_runtime_directories(eagre_onnx INSTALL_INTERFACE ${onnx_package_run_path})
+  eagre_install_library(eagre_onnx EagreOnnxTargets ${library_run_path} ${onnx_run_path})
+endif()
+
 # This folder is laid out as libtorch's is. No search of the prefix reaches it, so it shadows a real libtorch only
 # where a user names it.
 set(torch_directory ${CMAKE_INSTALL_DATADIR}/eagre/libtorch)

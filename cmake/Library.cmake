@@ -29,8 +29,9 @@ endfunction()
 
 eagre_sources(sources core ir kernels ops grad engine transforms inspect toolkit)
 eagre_sources(distributed_sources toolkit/distributed)
+eagre_sources(onnx_sources toolkit/onnx)
 eagre_sources(torch_sources toolkit/torch)
-list(REMOVE_ITEM sources ${distributed_sources} ${torch_sources})
+list(REMOVE_ITEM sources ${distributed_sources} ${onnx_sources} ${torch_sources})
 
 include(${PROJECT_SOURCE_DIR}/cmake/SimdBatches.cmake)
 eagre_sources(elementwise_sources ops/elementwise)
@@ -71,6 +72,10 @@ if(MPI_CXX_FOUND AND distributed_sources)
 
   eagre_add_library(eagre_distributed distributed eagre_distributed_objects)
   target_link_libraries(eagre_distributed PUBLIC eagre PRIVATE MPI::MPI_CXX)
+endif()
+
+if(EAGRE_ONNX)
+  include(${PROJECT_SOURCE_DIR}/cmake/Onnx.cmake)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Torch.cmake)

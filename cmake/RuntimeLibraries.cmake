@@ -3,19 +3,23 @@
 #   eagre_runtime_names        what a static Eagre is linked with, as in -lNAME
 #   eagre_runtime_directories  where those are that the system does not search for by itself
 
-foreach(dependency IN LISTS eagre_compiled_dependencies)
+# Adds the library of the target `dependency` to two such lists.
+function(eagre_add_runtime_library dependency names directories)
   get_target_property(library ${dependency} LOCATION)
   cmake_path(GET library PARENT_PATH directory)
-  if(NOT directory IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
-    list(APPEND eagre_runtime_directories ${directory})
+  if(NOT directory IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES AND NOT directory IN_LIST ${directories})
+    set(${directories} ${${directories}} ${directory} PARENT_SCOPE)
   endif()
 
   # libpng.so is only a link to libpng16.so, which is the name that the loader asks for.
   file(REAL_PATH ${library} library)
   string(REGEX REPLACE ".*/lib([^/.]+)[^/]*$" "\\1" name ${library})
-  list(APPEND eagre_runtime_names ${name})
+  set(${names} ${${names}} ${name} PARENT_SCOPE)
+endfunction()
+
+foreach(dependency IN LISTS eagre_compiled_dependencies)
+  eagre_add_runtime_library(${dependency} eagre_runtime_names eagre_runtime_directories)
 endforeach()
-list(REMOVE_DUPLICATES eagre_runtime_directories)
 
 # Makes whatever links `target` search the given directories first, both to link and to run. `interface` is
 # BUILD_INTERFACE or INSTALL_INTERFACE.

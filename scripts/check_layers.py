@@ -30,7 +30,7 @@ LAYERS = {
     "engine": ("record", "plan", "backward", "custom"),
     "transforms": ("jit", "vmap", "linearize"),
     "inspect": (),
-    "toolkit": ("nn", "optim", "data", "io", "distributed", "torch"),
+    "toolkit": ("nn", "optim", "data", "io", "distributed", "onnx", "torch"),
 }
 PLACES = [f"{layer}/{room}".rstrip("/") for layer, rooms in LAYERS.items() for room in rooms or ("",)]
 
@@ -41,6 +41,7 @@ PUBLIC_PLACES = {
     "control_flow": "transforms/jit",
     "transforms": "transforms/vmap",
     "inspect": "inspect",
+    "listing": "inspect",
     "profiler": "inspect",
 } | {room: f"toolkit/{room}" for room in LAYERS["toolkit"]}
 
@@ -51,6 +52,10 @@ TOOLKIT_INTERNALS = {
     "kernels/loop/parameter_update.hpp": ("toolkit/optim/",),
     "ops/domain.hpp": ("toolkit/nn/",),
     "ops/in_place.hpp": ("toolkit/optim/",),
+    # The enumerations that the attributes of primitives hold.
+    "kernels/reduce/fold.hpp": ("toolkit/onnx/rules/",),
+    "ops/indexing/selection.hpp": ("toolkit/onnx/rules/",),
+    "ops/normalization/norm.hpp": ("toolkit/onnx/rules/",),
     "ops/watcher.hpp": ("toolkit/nn/module/",),
 }
 
@@ -64,6 +69,7 @@ DEPENDENCIES = {
     ("nlohmann/",): ("inspect/", "toolkit/io/"),
     ("utf8proc.h",): ("core/plain_text", "toolkit/io/"),
     ("mpi.h",): ("toolkit/distributed/",),
+    ("onnx/", "google/protobuf/", "absl/"): ("toolkit/onnx/proto.hpp",),
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')

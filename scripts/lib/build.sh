@@ -9,9 +9,11 @@ conda_libraries=('onednn=3.13.4=threadpool*' tbb-devel=2023.1.0 eigen=5.0.1 libh
   libjpeg-turbo=3.2.0 libzip=1.12.1 libexif=0.6.26 libutf8proc=2.11.3 libiconv=1.18
   nlohmann_json=3.12.0 fast_float=8.1.0 cli11=2.7.2 catch2=3.16.0)
 conda_mpi=openmpi=5.0.11
+conda_onnx=libonnx=1.22.0
 debian_libraries=(libdnnl-dev libtbb-dev libeigen3-dev libhwy-dev zlib1g-dev libpng-dev libjpeg-dev
   libzip-dev libexif-dev libutf8proc-dev nlohmann-json3-dev libfast-float-dev libcli11-dev catch2)
 debian_mpi=(libopenmpi-dev openmpi-bin)
+debian_onnx=(libonnx-dev libprotobuf-dev)
 oldest_cmake=3.25
 
 # Lets ccache share objects between the trees of a checkout.
@@ -73,9 +75,30 @@ install_mpi() {
   fi
 }
 
+has_header() { [[ -f $prefix/include/$1 || -f /usr/include/$1 || -f /usr/local/include/$1 ]]; }
+
+# The conda set takes ONNX only from itself.
+has_onnx() {
+  if [[ $prefix == "$deps" ]]; then
+    conda_has "$deps" "$conda_onnx"
+  else
+    has_header onnx/onnx_pb.h && has_header google/protobuf/message.h
+  fi
+}
+
+install_onnx() {
+  if [[ $prefix == "$deps" ]]; then
+    conda_install "$deps" "${conda_libraries[@]}" "$conda_onnx" ||
+      die "could not install $conda_onnx from conda-forge; EAGRE_DEPS=system uses the system's ONNX"
+  elif ! has_onnx; then
+    apt_install "${debian_onnx[@]}"
+  fi
+}
+
 # Prints the CMake arguments that select the dependencies, one a line. The conda set takes MPI only from itself.
 dependency_arguments() {
   echo "-DCMAKE_PREFIX_PATH=$prefix"
+  if has_onnx; then echo -DEAGRE_ONNX=ON; else echo -DEAGRE_ONNX=OFF; fi
   if [[ $prefix != "$deps" ]]; then
     if has mpicxx; then echo -DEAGRE_MPI=ON; else echo -DEAGRE_MPI=OFF; fi
   elif conda_has "$deps" "$conda_mpi"; then
