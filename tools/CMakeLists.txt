@@ -61,3 +61,13 @@ foreach(directory IN LISTS eagre_runtime_directories)
 endforeach()
 list(JOIN link_flags " " link_flags)
 file(WRITE ${PROJECT_BINARY_DIR}/eagre-link-flags "${link_flags}\n")
+
+# Eagre's side of `scripts/check-pytorch onnx`, which exports the cases of the part `modules` and its own.
+if(TARGET Eagre::onnx)
+  eagre_sources(sources onnx_check)
+  add_executable(eagre-onnx-check ${sources}
+    pytorch_check/cases.cpp pytorch_check/training.cpp pytorch_check/vision_and_speech.cpp)
+  eagre_compile_options(eagre-onnx-check -O0)
+  target_include_directories(eagre-onnx-check PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/samples)
+  target_link_libraries(eagre-onnx-check PRIVATE Eagre::onnx)
+endif()

@@ -5,6 +5,7 @@
 #include "common/command_line.hpp"
 #include "common/fashion_classifier.hpp"
 #include "common/metrics.hpp"
+#include "common/onnx_file.hpp"
 
 using namespace eagre;
 
@@ -15,7 +16,7 @@ struct Settings {
   int64_t epochs = 5;
   int64_t batch_size = 64;
   double lr = 1e-3;
-  std::string save, resume;
+  std::string save, resume, onnx;
 };
 
 double accuracy(const samples::FashionNet& model, const data::TensorDataset<2>& test_set) {
@@ -27,6 +28,7 @@ double accuracy(const samples::FashionNet& model, const data::TensorDataset<2>& 
 }
 
 void train(const Settings& settings) {
+  samples::check_onnx_path(settings.onnx);
   const auto train_set = samples::standardised(data::FashionMNIST(settings.data));
   const auto test_set = samples::standardised(data::FashionMNIST(settings.data, {.train = false}));
   data::DataLoader loader(train_set, {.batch_size = settings.batch_size, .shuffle = true});
@@ -54,6 +56,7 @@ void train(const Settings& settings) {
   }
 
   model.eval();
+  samples::save_onnx(settings.onnx, model, std::cref(model), zeros({1, 1, 28, 28}), "images");
   const double score = accuracy(model, test_set);
   samples::log_scalar("test/accuracy", score, loader.epoch() * loader.size());
   std::printf("test accuracy: %.1f%%\n", 100 * score);
@@ -68,6 +71,7 @@ int main(int argc, char** argv) {
                        {"--epochs", settings.epochs, "Passes over the training set, resumed ones included"},
                        {"--batch-size", settings.batch_size, "Images in each step"},
                        {"--lr", settings.lr, "Adam's learning rate; a resumed run keeps its own"},
+                       {"--onnx", settings.onnx, "Export the trained network to this ONNX file"},
                        {"--save", settings.save, "Write a checkpoint to this file after each epoch"},
                        {"--resume", settings.resume, "Continue from this checkpoint"}},
                       [&] { train(settings); });

@@ -6,6 +6,7 @@
 
 #include "common/command_line.hpp"
 #include "common/metrics.hpp"
+#include "common/onnx_file.hpp"
 #include "finetune_resnet18/resnet.hpp"
 
 using namespace eagre;
@@ -20,7 +21,7 @@ constexpr double kCropFraction = 0.95;
 constexpr int64_t kHeldOutEvery = 5;
 
 struct Settings {
-  std::string weights, data;
+  std::string weights, data, onnx;
   std::string save = "resnet18-finetuned.safetensors";
   int64_t epochs = 3;
   int64_t batch_size = 16;
@@ -59,6 +60,7 @@ void train(const Settings& settings) {
   if (settings.weights.empty() || settings.data.empty()) throw Error("give --weights and --data; see --help");
   // A missing folder would otherwise show only after the training.
   std::filesystem::create_directories(std::filesystem::absolute(settings.save).parent_path());
+  samples::check_onnx_path(settings.onnx);
   const data::ImageFolder folder(settings.data, {.apply_exif_orientation = true});
   const auto [training, held_out] = split(folder);
   const data::Compose prepare = preparation(settings.size), augment{prepare, data::RandomHorizontalFlip()};
@@ -98,6 +100,8 @@ void train(const Settings& settings) {
   }
 
   model.eval();
+  samples::save_onnx(settings.onnx, model, std::cref(model), zeros({1, 3, settings.size, settings.size}),
+                     "images");
   std::printf("wrote %s\nheld-out accuracy: %.1f%%\n", settings.save.c_str(),
               100 * accuracy(model, data::map_input(held_out, prepare), batch_size));
 }
@@ -111,6 +115,7 @@ int main(int argc, char** argv) {
       {{"--weights", settings.weights, "The folder with model.safetensors of timm/resnet18.a1_in1k"},
        {"--data", settings.data, "A folder of PNG or JPEG files for each class; a fifth is held out"},
        {"--save", settings.save, "Where to write the weights after each epoch"},
+       {"--onnx", settings.onnx, "Export the fine-tuned network to this ONNX file"},
        {"--epochs", settings.epochs, "Passes over the training images"},
        {"--batch-size", settings.batch_size, "Images in each step"},
        {"--size", settings.size, "The side, in pixels, to which images are scaled"},

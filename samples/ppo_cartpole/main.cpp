@@ -4,6 +4,7 @@
 
 #include "common/command_line.hpp"
 #include "common/metrics.hpp"
+#include "common/onnx_file.hpp"
 #include "ppo_cartpole/cartpole.hpp"
 
 using namespace eagre;
@@ -90,7 +91,8 @@ void learn(const Agent& agent, optim::Adam& optimizer, const data::TensorDataset
   }
 }
 
-void train(int64_t most_rounds) {
+void train(int64_t most_rounds, const std::string& onnx_path) {
+  samples::check_onnx_path(onnx_path);
   const Agent agent;
   optim::Adam optimizer(agent.parameters(), {.lr = 1e-3, .eps = 1e-5});
   optim::LinearLR schedule(optimizer, {.start_factor = 1, .end_factor = 0, .total_iters = most_rounds});
@@ -107,6 +109,8 @@ void train(int64_t most_rounds) {
     if (++round % 10 == 0)
       std::printf("round %3d  %4zu episodes  mean return %.1f\n", round, returns.size(), mean_return);
   }
+  samples::save_onnx(onnx_path, agent, std::cref(agent.actor), zeros({1, CartPole::kObservations}),
+                     "observations");
   std::printf("%s in %d rounds\nmean return: %.1f\n", mean_return >= kGoal ? "solved" : "not solved", round,
               mean_return);
 }
@@ -115,7 +119,10 @@ void train(int64_t most_rounds) {
 
 int main(int argc, char** argv) {
   int64_t rounds = 400;
-  return samples::run(
-      argc, argv, "Balances a pole with PPO, until the last 100 episodes have a mean return of 475.",
-      {{"--rounds", rounds, "The most rounds of 1,024 ticks to play"}}, [&] { train(rounds); });
+  std::string onnx_path;
+  return samples::run(argc, argv,
+                      "Balances a pole with PPO, until the last 100 episodes have a mean return of 475.",
+                      {{"--rounds", rounds, "The most rounds of 1,024 ticks to play"},
+                       {"--onnx", onnx_path, "Export the policy to this ONNX file"}},
+                      [&] { train(rounds, onnx_path); });
 }

@@ -7,6 +7,7 @@ import warnings
 from pathlib import Path
 
 import torch
+from exports import check_onnx
 from files import check_files
 from models import check_models, check_samples, time_models
 from modules import check_modules
@@ -19,6 +20,7 @@ PARTS = {
     "files": check_files,
     "models": check_models,
     "samples": check_samples,
+    "onnx": check_onnx,
     "times": time_models,
 }
 
