@@ -7,6 +7,7 @@ import warnings
 from pathlib import Path
 
 import torch
+from exports import check_onnx
 from files import check_files
 from llama import check_llama, check_llm_sample, time_llama
 from models import check_models, check_samples, time_models
@@ -27,6 +28,7 @@ PARTS = {
     "tokens": check_tokens,
     "llama": check_llama,
     "llm-sample": check_llm_sample,
+    "onnx": check_onnx,
     "times": time_models,
     "llm-times": time_llama,
 }
