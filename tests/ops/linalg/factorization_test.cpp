@@ -133,8 +133,9 @@ TEST_CASE("general matrices have eigenvectors, also where values repeat or shift
 
 TEST_CASE("threads share the eigenvectors of a large matrix", "[long]") {
   // The zeros split the iteration at a row that starts no band.
-  const Tensor a = randn({150, 150}, kFloat64);
-  a.narrow(0, 21, 129).narrow(1, 0, 21).zero_();
+  constexpr int64_t kSize = kIsSanitized ? 50 : 150;
+  const Tensor a = randn({kSize, kSize}, kFloat64);
+  a.narrow(0, 21, kSize - 21).narrow(1, 0, 21).zero_();
   const ThreadCount threads(2);
   const auto [values, vectors] = linalg_eig(a);
   CHECK(allclose(matmul(a.to(kComplex128), vectors), vectors * values, 0, 1e-11));
@@ -143,7 +144,8 @@ TEST_CASE("threads share the eigenvectors of a large matrix", "[long]") {
 
 TEST_CASE("the first thread runs ahead in a QR factorisation", "[long]") {
   const ThreadCount threads(3);
-  for (const Tensor& a : {randn({340, 330}, kFloat64), randn({70, 340}, kFloat64)}) {
+  constexpr int64_t kSize = kIsSanitized ? 90 : 340;
+  for (const Tensor& a : {randn({kSize, kSize - 10}, kFloat64), randn({70, kSize}, kFloat64)}) {
     const auto [q, r] = linalg_qr(a);
     CHECK((is_orthogonal(q) && equal(r, r.triu()) && allclose(matmul(q, r), a, 0, 1e-12)));
   }

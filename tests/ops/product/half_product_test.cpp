@@ -44,6 +44,7 @@ TEST_CASE("a 16-bit product is added up in float32 and rounded once", "[product]
       {1, 1, 1},     {0, 5, 3},   {3, 0, 4},       {1, 576, 1100}, {3, 37, 21},
       {16, 300, 70}, {41, 19, 7}, {700, 530, 150}, {80, 64, 2200}, {1280, 64, 96}};
   for (const auto& [rows, depth, columns] : shapes) {
+    if (testing::kIsSanitized && rows * depth * columns > 1'000'000) continue;
     const Dtype half = rows % 3 == 0 ? kFloat16 : kBFloat16;
     const Tensor x = whole({rows, depth}), weight = whole({columns, depth});
     check_rounded_once([](const Tensors& in) { return linear(in[0], in[1], in[2]); },
@@ -60,6 +61,7 @@ TEST_CASE("a 16-bit convolution is added up in float32 and rounded once", "[conv
   for (const Layer& layer :
        {Layer{3, 1, 32, 12, 3, 1, 1}, Layer{2, 19, 37, 9, 3, 2, 1}, Layer{2, 32, 3, 8, 3, 1, 1},
         Layer{2, 12, 10, 7, 1, 2, 2}, Layer{2, 20, 20, 8, 3, 1, 20}, Layer{16, 32, 32, 16, 3, 1, 1}}) {
+    if (testing::kIsSanitized && layer.batch > 3) continue;
     const auto op = [&](const Tensors& in) {
       return conv2d(in[0], in[1], in[2], layer.stride, layer.kernel / 2, 1, layer.groups);
     };

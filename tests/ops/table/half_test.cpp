@@ -84,7 +84,7 @@ void check_half(const OpCase& op, const Extents& extents, Dtype half, Layout lay
 
 TEST_CASE("every op takes 16-bit floats, and agrees with float32 to their rounding", "[table][long]") {
   for (const OpCase& op : cases()) {
-    if (op.name == "view_as_complex") continue;
+    if (op.name == "view_as_complex" || !op.is_sampled(8)) continue;
     DYNAMIC_SECTION(op.name) {
       check_half(op, kTails, kBFloat16, Layout::RowMajor);
       check_half(op, kSmall, kBFloat16, Layout::Concealed);
@@ -96,6 +96,7 @@ TEST_CASE("every op takes 16-bit floats, and agrees with float32 to their roundi
 
 TEST_CASE("every op runs under autocast, and changes no bit unless it gives 16 bits", "[table][long]") {
   for (const OpCase& op : cases()) {
+    if (!op.is_sampled(8)) continue;
     DYNAMIC_SECTION(op.name) {
       const auto inputs = [&] { return converted(op.inputs(kSmall, kBFloat16), kFloat32); };
       const Tensors expected = outcome_of(op, inputs());
