@@ -110,8 +110,10 @@ void convolve_halves(const Convolution& convolution) {
   const ConvolutionShape& shape = convolution.shape;
   // The channels of a picture fill few of the pairs that a bfloat16 instruction multiplies.
   const bool prefers_onednn = is_onednn_ahead(convolution) && shape.groups * shape.in_channels > kFewChannels;
-  if (prefers_onednn && convolution.x.dtype() == kBFloat16 && onednn::has_bfloat16_arithmetic() &&
-      convolve_with_onednn(convolution))
+  // oneDNN leaves the bias of a transposed convolution to us, after it has rounded.
+  const bool rounds_twice = convolution.pass == ConvolutionPass::InputGradient && convolution.bias.defined();
+  if (prefers_onednn && !rounds_twice && convolution.x.dtype() == kBFloat16 &&
+      onednn::has_bfloat16_arithmetic() && convolve_with_onednn(convolution))
     return;
   const bool writes_weight = convolution.pass == ConvolutionPass::WeightGradient;
   Convolution wide = convolution;
