@@ -71,8 +71,15 @@ struct Fourier final : Primitive {
   }
   bool batch(Batching& batching) const override {
     const ir::Inputs inputs = batching.call.inputs;
-    return !batching.is_mapped(3) &&
-           batching.repeat(batching.shifted_dims(1), {batching.input(0), inputs[1], inputs[2], inputs[3]});
+    const ir::Attributes attributes = batching.shifted_dims(1);
+    const Tensor x = batching.input(0);
+    if (!batching.is_mapped(3)) return batching.repeat(attributes, {x, inputs[1], inputs[2], inputs[3]});
+    const auto transformed = [&](const Tensor& signals) {
+      return apply<Fourier>(attributes, signals, inputs[1], inputs[2], Tensor());
+    };
+    const Tensor windows = batching.aligned(3);
+    return batching.finish(form_of(attributes) == Form::ToBins ? transformed(x * windows)
+                                                               : transformed(x) * windows);
   }
 };
 
