@@ -36,6 +36,7 @@ class OneBlock {
   const engine::BoundBlock* bound_to(TensorList arguments) const {
     const engine::Block& block = *plan_.steps[0].block;
     std::vector<const Tensor*> values;
+    values.reserve(block.inputs.size());
     for (const engine::Operand input : block.inputs)
       values.push_back(input >= 0 ? &arguments[input] : &plan_.constants[~input]);
     return block.bound_to(plan_.steps.data(), {values.data(), values.size()});
