@@ -115,11 +115,12 @@ bool try_take_memory(const Tensor& result, const Tensor& spare, const Tensor* mo
       offered.storage->bytes() != static_cast<size_t>(wanted.numel) * element_size(wanted.dtype)) {
     return false;
   }
-  if (model == nullptr ? !offered.contiguous
-                       : !has_strides(spare, core::strides_in_order(wanted.sizes, order_of(*model))))
-    return false;
+  const core::Shape strides = model == nullptr || impl(*model).contiguous
+                                  ? core::contiguous_strides(wanted.sizes)
+                                  : core::strides_in_order(wanted.sizes, order_of(*model));
+  if (!has_strides(spare, strides)) return false;
   offered.storage->forget_derived();
-  core::share_memory(result, spare, offered.strides);
+  core::share_memory(result, spare, strides);
   return true;
 }
 

@@ -28,6 +28,7 @@ class FusedLoop::Compiler {
       if (!is_instruction(*node)) continue;
       body.push_back(node);
       declare_export(*node);
+      note_if_first(*node);
     }
     first_temporary_ = values_.size();
     for (const Node* node : body) {
@@ -70,6 +71,16 @@ class FusedLoop::Compiler {
     if (!exported.result && exported.sums.empty()) return;
     values_.emplace(&node, Value{static_cast<uint16_t>(values_.size()), SIZE_MAX});
     loop_.exports_.push_back(std::move(exported));
+  }
+
+  void note_if_first(const Node& node) {
+    std::vector<uint16_t> sources;
+    for (size_t i = 0; i < node.inputs().size(); ++i) {
+      if (!autodiff::is_full_input(node, i)) continue;
+      if (node.input(i)->kind != NodeKind::Parameter) return;
+      sources.push_back(values_.at(node.input(i)).place);
+    }
+    loop_.first_reads_.push_back(std::move(sources));
   }
 
   uint16_t take_temporary() {
@@ -164,7 +175,12 @@ std::optional<const Tensor*> FusedLoop::common_layout(ir::Inputs inputs) const {
   for (const uint16_t index : broadcast_inputs_) {
     if (!core::broadcasts_to(impl(inputs[index]).sizes, sizes)) return std::nullopt;
   }
-  return common != nullptr && has_row_major ? std::nullopt : std::optional(common);
+  if (common == nullptr) return common;
+  // On its own, a node that reads only expanded arrays would make a row-major one.
+  const auto is_expanded = [&](uint16_t index) { return ops::is_expanded(inputs[index]); };
+  for (const std::vector<uint16_t>& sources : first_reads_)
+    has_row_major = has_row_major || std::ranges::all_of(sources, is_expanded);
+  return has_row_major ? std::nullopt : std::optional(common);
 }
 
 // The loop takes sums over one number of leading dimensions. The others follow it.

@@ -52,6 +52,7 @@ class FusedLoop {
   std::optional<kernels::StripProgram> strips_;
   size_t temporaries_ = 0, widest_temporary_ = 1;
   std::vector<uint16_t> full_inputs_, broadcast_inputs_, donors_;
+  std::vector<std::vector<uint16_t>> first_reads_;  // The full inputs of each node that reads no other node.
   std::vector<Export> exports_;
 };
 

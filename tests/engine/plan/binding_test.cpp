@@ -131,6 +131,26 @@ TEST_CASE("binding changes no bit") {
   for (const Function& loss : losses) CHECK(is_same_with_and_without_plans(loss, leaves()));
 }
 
+TEST_CASE("a loop that begins with an expanded gradient has the layout of its nodes") {
+  const Tensor rows = wave({9, 33});
+  CHECK(is_same_with_and_without_plans([&](TensorList p) { return ((rows + p[0]).t().tanh() * 3).sum(); },
+                                       {wave(33).requires_grad_()}));
+}
+
+TEST_CASE("a dimension of one element has the same stride before and after binding") {
+  const Plans plans(PlanMode::Auto);
+  const auto body = [](const Tensor& x) {
+    const Tensor turned = (x * 2).permute({0, 3, 1, 2});
+    return turned.tanh();
+  };
+  const auto jitted = jit(body);
+  const Tensor x = wave({2, 6, 6, 1}), expected = body(x);
+  for (int call = 0; call < 3; ++call) {
+    const Tensor result = jitted(x);
+    CHECK(result.strides() == expected.strides());
+  }
+}
+
 TEST_CASE("threads bind and run one plan at once, at more shapes than it keeps") {
   const Plans plans(PlanMode::Always);
   const Function function = [](TensorList x) { return ((x[0] * 3).tanh() * (x[0].exp() - 1)).sin(); };
