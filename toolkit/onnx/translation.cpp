@@ -69,7 +69,10 @@ void Translation::add_ops(const Listing::Block& block) {
   for (const Listing::Op& op : block.ops) {
     builder.cell = op.cell.empty() ? "" : "/" + op.cell;
     const Call call{*this, builder, op};
-    if (op.is_random) call.refuse("it draws random numbers; if it is a dropout, call eval() first");
+    if (op.is_random)
+      call.refuse(
+          "it draws random numbers; for a dropout call eval() first, and otherwise return the mean or take "
+          "the noise as an input");
     if (op.runs_user_code) call.refuse("its kernel is C++ code; write it in ops");
     const auto rule = all_rules().find(op.name);
     if (rule == all_rules().end()) call.refuse("it has no translation to ONNX");
