@@ -90,7 +90,19 @@ struct FloatLoops {
   using T = core::Wide<S>;
   using V = Vec<T>;
 
-  // Four results in flight hide the latency of each step.
+  // Four results in flight hide the latency of each step. Without lanes to share the terms, it takes more
+  // to keep the rounding errors as small.
+  static constexpr int64_t kParts = V::kLanes == 1 ? 16 : 4;
+
+  template <int64_t Count>
+  static HWY_INLINE V joined(const V* parts) {
+    if constexpr (Count == 1) {
+      return *parts;
+    } else {
+      return Op::join(joined<Count / 2>(parts), joined<Count / 2>(parts + Count / 2));
+    }
+  }
+
   template <int64_t Width>
   static void runs(void* results, const void* source, int64_t count, int64_t items) {
     const int64_t length = items * Width;
@@ -98,12 +110,14 @@ struct FloatLoops {
     const Mask<T> tail = first_lanes<T>(length % V::kLanes);
     for (int64_t run = 0; run < count; ++run) {
       const S* values = static_cast<const S*>(source) + run * length;
-      V parts[4] = {neutral, neutral, neutral, neutral};
+      V parts[kParts];
+      for (V& part : parts) part = neutral;
       int64_t i = 0;
-      for (; i + 4 * V::kLanes <= length; i += 4 * V::kLanes) {
-        for (int64_t k = 0; k < 4; ++k) parts[k] = Op::take(parts[k], load_wide(values + i + k * V::kLanes));
+      for (; i + kParts * V::kLanes <= length; i += kParts * V::kLanes) {
+        for (int64_t k = 0; k < kParts; ++k)
+          parts[k] = Op::take(parts[k], load_wide(values + i + k * V::kLanes));
       }
-      V result = i == 0 ? neutral : Op::join(Op::join(parts[0], parts[1]), Op::join(parts[2], parts[3]));
+      V result = i == 0 ? neutral : joined<kParts>(parts);
       for (; i + V::kLanes <= length; i += V::kLanes) result = Op::take(result, load_wide(values + i));
       if (i < length) result = Op::take(result, choose(tail, load_wide(values + i, length - i), neutral));
       T* const place = static_cast<T*>(results) + run * Width;
