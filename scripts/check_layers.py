@@ -51,6 +51,7 @@ TOOLKIT_INTERNALS = {
     "core/plain_text.hpp": ("toolkit/io/",),
     "kernels/loop/parameter_update.hpp": ("toolkit/optim/",),
     "ops/domain.hpp": ("toolkit/nn/",),
+    "ops/elementwise/gate.hpp": ("toolkit/nn/",),
     "ops/in_place.hpp": ("toolkit/optim/",),
     # The enumerations that the attributes of primitives hold.
     "kernels/reduce/fold.hpp": ("toolkit/onnx/rules/",),

@@ -5,6 +5,7 @@
 
 #include "eagre/jit.hpp"
 #include "eagre/ops.hpp"
+#include "ops/elementwise/gate.hpp"
 #include "toolkit/nn/layer_setup.hpp"
 
 namespace eagre::nn {
@@ -92,28 +93,40 @@ LSTMState initial_state(Recurrence kind, const LSTMState& given, IntArrayRef lea
           kind == LongShortTerm ? checked(given.c, hidden_size_of(weights)) : Tensor()};
 }
 
+// Marks the third of an LSTM's four gates.
+Tensor candidate_columns(int64_t hidden_size, Dtype dtype) {
+  std::vector<float> marks(4 * hidden_size);
+  std::fill_n(marks.begin() + 2 * hidden_size, hidden_size, 1);
+  return tensor(marks, dtype);
+}
+
 // One direction of one layer.
 struct Recursion {
-  Tensor project(const Tensor& input) const { return linear(input, weights.weight_ih, weights.bias_ih); }
+  Tensor project(const Tensor& input) {
+    Tensor projected = linear(input, weights.weight_ih, weights.bias_ih);
+    if (kind == LongShortTerm) is_candidate = candidate_columns(hidden_size_of(weights), projected.dtype());
+    return projected;
+  }
 
   LSTMState step(const Tensor& from_input, const LSTMState& state) const {
     Tensor from_state = linear(state.h, weights.weight_hh, weights.bias_hh);
+    if (uses_relu) return {(std::move(from_state) + from_input).relu(), {}};
+    if (kind == Elman) return {ops::tanh_gate(from_input, std::move(from_state)), {}};
     if (kind == Gated) {
       const std::vector<Tensor> x = from_input.chunk(3, -1), h = from_state.chunk(3, -1);
-      const Tensor candidate = (x[2] + (x[0] + h[0]).sigmoid() * h[2]).tanh();
-      return {candidate + (x[1] + h[1]).sigmoid() * (state.h - candidate), {}};
+      const Tensor candidate = ops::tanh_gate(x[2], ops::sigmoid_gate(x[0], h[0]) * h[2]);
+      return {lerp(candidate, state.h, ops::sigmoid_gate(x[1], h[1])), {}};
     }
-    Tensor sum = std::move(from_state) + from_input;
-    if (kind == Elman) return {uses_relu ? std::move(sum).relu() : std::move(sum).tanh(), {}};
-    const std::vector<Tensor> gates = sum.chunk(4, -1);
-    Tensor c = gates[1].sigmoid() * state.c + gates[0].sigmoid() * gates[2].tanh();
-    Tensor h = gates[3].sigmoid() * c.tanh();
+    const std::vector<Tensor> gates =
+        ops::mixed_gates(from_input, std::move(from_state), is_candidate).chunk(4, -1);
+    Tensor c = ops::gated_sum(gates[1], state.c, gates[0], gates[2]);
+    Tensor h = gates[3] * c.tanh();
     return {weights.weight_hr.defined() ? linear(h, weights.weight_hr) : std::move(h), std::move(c)};
   }
 
   // The input's share of all steps is one large product. Where `is_padding` holds, the state stays as it is.
   Tensor run(const Tensor& sequence, LSTMState& state, const std::vector<Tensor>& is_padding,
-             bool backwards) const {
+             bool backwards) {
     std::vector<Tensor> steps = project(sequence).unbind();
     for (size_t count = 0; count < steps.size(); ++count) {
       const size_t t = backwards ? steps.size() - 1 - count : count;
@@ -132,6 +145,7 @@ struct Recursion {
   Recurrence kind;
   bool uses_relu;
   const RecurrentWeights& weights;
+  Tensor is_candidate{};  // In the dtype of what `project` has given.
 };
 
 // A mask of shape [length, batch, 1].
@@ -162,9 +176,10 @@ template <Recurrence Kind>
 auto RecurrentCell<Kind>::forward(const Tensor& input, const State& state) const -> State {
   check_input(Kind, input, 2, *this);
   const IntArrayRef batch = input.sizes().slice(0, input.dim() - 1);
-  const Recursion recursion{Kind, uses_relu_, *this};
-  return narrowed<Kind>(recursion.step(recursion.project(input),
-                                       initial_state(Kind, widened(state), batch, *this, input.dtype())));
+  Recursion recursion{Kind, uses_relu_, *this};
+  const Tensor from_input = recursion.project(input);
+  return narrowed<Kind>(
+      recursion.step(from_input, initial_state(Kind, widened(state), batch, *this, input.dtype())));
 }
 
 template <Recurrence Kind>

@@ -42,6 +42,19 @@ TEST_CASE("cells follow their equations, with the gates in PyTorch's order") {
   CHECK(is_close(next_h, both(lstm, 3).sigmoid() * next_c.tanh()));
 }
 
+TEMPLATE_TEST_CASE("gates have first and second gradients, whether or not they fill whole vectors", "",
+                   nn::RNN, nn::LSTM, nn::GRU) {
+  manual_seed(4);
+  TestType layer(2, GENERATE(3, 19));
+  layer.to(kFloat64);
+  const auto last = [&](const std::vector<Tensor>& in) {
+    return hidden(std::get<1>(layer(in[0]))).square().sum();
+  };
+  const Tensor x = randn({3, 2, 2}, kFloat64).requires_grad_();
+  CHECK(autograd::gradcheck(last, {x}));
+  CHECK(autograd::gradgradcheck(last, {x}));
+}
+
 TEST_CASE("a stack runs its cells forwards and backwards, layer after layer") {
   manual_seed(2);
   const nn::GRU gru(3, 2, {.num_layers = 2, .bidirectional = true});

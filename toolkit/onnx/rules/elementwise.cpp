@@ -92,6 +92,7 @@ constexpr auto kFormulas = std::to_array<std::pair<std::string_view, Formula>>({
     {"add_scaled", [](In x) { return x[0] + x[2] * x[1]; }},
     {"addcmul", [](In x) { return x[0] + x[3] * x[1] * x[2]; }},
     {"addcdiv", [](In x) { return x[0] + x[3] * x[1] / x[2]; }},
+    {"gated_sum", [](In x) { return x[0] * x[1] + x[2] * x[3]; }},
     {"lerp", [](In x) { return x[0] + x[2] * (x[1] - x[0]); }},
     {"fmod", [](In x) { return fmod(x[0], x[1]); }},
     {"remainder", [](In x) { return remainder(x[0], x[1]); }},
@@ -176,6 +177,13 @@ Wire leaky_relu(const Call& call) {
   return where(x > 0, x, x * call[1]);
 }
 
+Wire gate(const Call& call) {
+  const Wires x = operands_of(call);
+  const Wire sum = x[0] + x[1];
+  if (const auto is_tanh = call.number(2)) return node(*is_tanh > 0 ? "Tanh" : "Sigmoid", sum);
+  return where(x[2] > 0, tanh(sum), node("Sigmoid", sum));
+}
+
 }  // namespace
 
 Rules elementwise_rules() {
@@ -188,6 +196,7 @@ Rules elementwise_rules() {
       {"bitwise_xor", [](const Call& call) { return logic(call, "Xor"); }},
       {"clamp", clamp},
       {"leaky_relu", leaky_relu},
+      {"gate", gate},
   };
   for (const auto& entry : kNamesakes)
     rules[entry.first] = [op = entry.second](const Call& call) { return node(op, operands_of(call)); };
