@@ -21,7 +21,8 @@ namespace {
 using core::impl;
 using core::Ref;
 
-// A sequence number is a Lamport clock, with the thread's number in its low bits to break ties.
+// A sequence number is a Lamport clock, with the thread's number in its low bits to break ties. Numbers
+// begin at 1, so a thread whose clock has not started takes no origin for its own.
 constexpr uint64_t kTick = uint64_t{1} << 16U;
 
 struct RecorderState {
@@ -61,7 +62,7 @@ Ref<Record> add_record(OpenCell& cell, const ir::Call& call, ir::Outputs outputs
 uint64_t next_sequence(uint64_t after) {
   static std::atomic<uint64_t> threads = 0;
   if (recorder.clock == 0) [[unlikely]]
-    recorder.clock = threads++ % kTick;
+    recorder.clock = 1 + threads++ % (kTick - 1);
   return recorder.clock = std::max(recorder.clock, after / kTick * kTick + recorder.clock % kTick) + kTick;
 }
 

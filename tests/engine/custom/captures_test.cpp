@@ -1,4 +1,5 @@
 #include <cmath>
+#include <future>
 
 #include "engine/gradients.hpp"
 
@@ -151,4 +152,13 @@ TEST_CASE("the indices and shapes in a primitive's rule are fresh too") {
     CHECK(autograd::gradcheck(function, {leaf({1, 2, 3})}));
     CHECK(autograd::gradgradcheck(function, {leaf({1, 2, 3})}));
   }
+}
+
+TEST_CASE("a captured trainable tensor is refused in the first op of a thread too") {
+  const Tensor w = leaf({2}), x = leaf({3});
+  const auto op = [&] {
+    return autograd::custom_op(
+        "scale", x, [&](TensorList in) { return Tensors{in[0] * w}; }, pass_on);
+  };
+  CHECK_THROWS_WITH(std::async(std::launch::async, op).get(), ContainsSubstring("is none of its inputs"));
 }
