@@ -24,7 +24,7 @@ void drop_gradient_markers(ir::FuncGraph& root);
 /// Algebraic simplification.
 void simplify(ir::FuncGraph& root);
 
-/// Common-subexpression elimination. Random ops and late rules are never merged.
+/// Common-subexpression elimination. Random ops, registered kernels and late rules are never merged.
 void merge_common_subexpressions(ir::FuncGraph& root);
 
 }  // namespace eagre::autodiff

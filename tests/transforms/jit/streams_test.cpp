@@ -1,4 +1,5 @@
 // Inside `jit`, the random stream moves as it does in eager code.
+#include "eagre/custom_op.hpp"
 #include "eagre/random_stream.hpp"
 #include "transforms/close.hpp"
 #include "transforms/jit/agreement.hpp"
@@ -81,4 +82,17 @@ TEST_CASE("seeding is refused where the draws around it cannot be counted") {
   };
   CHECK_THROWS_WITH(jit(guarded)(ones(3)), ContainsSubstring("put the guard around the call"));
   CHECK(equal(jit(seeded)(ones(3)), seeded(ones(3))));
+}
+
+TEST_CASE("equal calls of a registered kernel each draw for themselves") {
+  const auto noise = autograd::register_primitive(
+      {.name = "noise", .forward = [](TensorList inputs) { return rand_like(inputs[0]); }});
+  const auto difference = [&](In x) {
+    const Tensor first = noise(x);
+    return first - noise(x);
+  };
+  manual_seed(1);
+  const Tensor expected = difference(ones(3));
+  manual_seed(1);
+  CHECK(equal(jit(difference)(ones(3)), expected));
 }
