@@ -45,7 +45,7 @@ int64_t Tensor::storage_offset() const {
 }
 
 bool Tensor::is_alias_of(const Tensor& other) const {
-  return core::has_data(*this) && core::impl(*this).storage.get() == core::impl(other).storage.get();
+  return with_memory("is_alias_of", *this).storage.get() == with_memory("is_alias_of", other).storage.get();
 }
 
 }  // namespace eagre

@@ -106,6 +106,11 @@ T* data(const Tensor& tensor) {
 
 inline bool has_data(const Tensor& tensor) { return static_cast<bool>(impl(tensor).storage); }
 
+/// As `is_alias_of`, where either may be a placeholder, which has none.
+inline bool have_one_storage(const Tensor& a, const Tensor& b) {
+  return has_data(a) && impl(a).storage.get() == impl(b).storage.get();
+}
+
 /// A shape and a dtype without storage: what a shape rule returns and a kernel then fills.
 Tensor placeholder(IntArrayRef sizes, Dtype dtype, std::string_view op = "empty");
 /// A placeholder with the shape and kind of `tensor`.

@@ -44,7 +44,7 @@ class RuleWatcher final : ops::Watcher {
   }
   bool lends(const Tensor& tensor) const override {
     for (size_t i = 0; i < backward_.inputs.size(); ++i) {
-      if (backward_.wants(i) && backward_.inputs[i].is_alias_of(tensor)) return true;
+      if (backward_.wants(i) && core::have_one_storage(backward_.inputs[i], tensor)) return true;
     }
     return false;
   }

@@ -50,8 +50,9 @@ void ForwardWatcher::after_op(TensorList results) {
 }
 
 bool ForwardWatcher::lends(const Tensor& tensor) const {
-  return std::ranges::any_of(
-      inputs_, [&](const Tensor& input) { return input.requires_grad() && input.is_alias_of(tensor); });
+  return std::ranges::any_of(inputs_, [&](const Tensor& input) {
+    return input.requires_grad() && core::have_one_storage(input, tensor);
+  });
 }
 
 std::vector<Tensor> ForwardWatcher::put_aside(TensorList results) {

@@ -123,7 +123,7 @@ void preserve_old_value(const Tensor& target, const Tensor& result, uint64_t mar
     for (const Edge& edge : made.edges()) pending.push_back(edge.origin.get());
     for (SavedValue& saved : made.saved()) {
       if (!saved.value.defined() || impl(saved.value).kind != core::ValueKind::Array) continue;
-      if (saved.value.is_alias_of(target)) {
+      if (core::have_one_storage(saved.value, target)) {
         saved = {clone(saved.value), 0};
       } else if (impl(saved.value).data == impl(result).data && saved.value.sizes() == result.sizes() &&
                  saved.value.strides() == result.strides() && !impl(target).storage->is_exposed) {

@@ -63,7 +63,7 @@ class Tensor {
   bool defined() const { return impl_ != nullptr; }
   /// Whether both handles name the same tensor.
   bool is_same(const Tensor& other) const { return impl_ == other.impl_; }
-  /// Whether both tensors are views of the same memory.
+  /// Whether both tensors are views of the same memory. A traced tensor has none, and is refused.
   bool is_alias_of(const Tensor& other) const;
 
   /// @name Shape and type

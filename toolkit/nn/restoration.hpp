@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "eagre/jit.hpp"
 #include "eagre/state_dict.hpp"
 
 #pragma GCC visibility push(hidden)
@@ -16,7 +17,7 @@ inline bool is_same_view(const Tensor& a, const Tensor& b) {
 
 /// A file's large tensors are read straight into their targets, which then stand for them in the state.
 inline void load_in_place(const Tensor& target, const Tensor& value) {
-  if (!is_same_view(target, value)) target.copy_(value);
+  if (is_tracing() || !is_same_view(target, value)) target.copy_(value);
 }
 
 struct Restoration {

@@ -47,7 +47,7 @@ void require_contents(const Tensor& tensor, const Tensor& contents) {
 
 // The C++ code runs before the program does, so a pointer would see its reads and writes out of order.
 void Trace::before_raw_access(const Tensor& tensor) const {
-  const auto shares_memory = [&](const Tensor& other) { return tensor.is_alias_of(other); };
+  const auto shares_memory = [&](const Tensor& other) { return core::have_one_storage(tensor, other); };
   const auto tensor_of = [](const Input& input) -> const Tensor& { return input.binding->value; };
   if (std::ranges::any_of(arguments_, shares_memory) ||
       std::ranges::any_of(inputs_, shares_memory, tensor_of)) {

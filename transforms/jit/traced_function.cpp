@@ -16,7 +16,7 @@ namespace {
 // The graph takes its inputs to be separate values.
 void require_unshared(TensorList inputs, size_t written) {
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (i != written && inputs[written].is_alias_of(inputs[i]) &&
+    if (i != written && core::have_one_storage(inputs[written], inputs[i]) &&
         ops::may_overlap(inputs[written], inputs[i])) {
       fail(
           "jit", "the function changes a tensor of shape ", inputs[written].sizes(),

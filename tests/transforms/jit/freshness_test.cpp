@@ -310,3 +310,10 @@ TEST_CASE("a tensor that jit has used cannot become another") {
   jit([](const Tensor& a) { return a.requires_grad_() * a; })(x).sum().backward();
   CHECK(are_close(x.grad(), 2 * x));
 }
+
+TEST_CASE("a traced tensor does not say whose memory it shares") {
+  const Tensor x = ones(2);
+  const auto is_refused = ContainsSubstring("is_alias_of: a traced tensor has no memory");
+  CHECK_THROWS_WITH(jit([](const Tensor& a) { return a[0].is_alias_of(a); })(x), is_refused);
+  CHECK_THROWS_WITH(jit([&](const Tensor& a) { return x.is_alias_of(a); })(x), is_refused);
+}
