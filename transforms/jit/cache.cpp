@@ -1,6 +1,7 @@
 // The calls of a jitted function. By default each runs its C++ code on placeholders, and only the compiled
 // program is reused. With the promise of purity, the whole trace is.
 #include <algorithm>
+#include <unordered_map>
 
 #include "eagre/jit.hpp"
 #include "transforms/jit/trace.hpp"
@@ -13,6 +14,9 @@ namespace detail {
 namespace {
 
 using engine::Trace, engine::TraceKey;
+
+// In the key of a pure trace, where the gradient mode would otherwise stand.
+constexpr uint64_t kRepeatsFollow = UINT64_MAX;
 
 // All that a trace may have learnt about a tensor.
 void add_signatures(TraceKey& key, TensorList tensors) {
@@ -28,6 +32,25 @@ TraceKey signature_of(TensorList tensors) {
   TraceKey key;
   add_signatures(key, tensors);
   return key;
+}
+
+bool has_repeats(TensorList tensors) {
+  core::SmallVector<uint64_t, 32> identities;
+  for (const Tensor& tensor : tensors) identities.push_back(identity_of(tensor));
+  std::ranges::sort(identities);
+  return std::ranges::adjacent_find(identities) != identities.end();
+}
+
+// Leaves each tensor in the list once, and returns the new place of each of the old entries.
+std::vector<uint64_t> drop_repeats(std::vector<Tensor>& tensors) {
+  std::unordered_map<uint64_t, uint64_t> known;
+  std::vector<uint64_t> places;
+  for (Tensor& tensor : std::exchange(tensors, {})) {
+    const auto [entry, is_new] = known.try_emplace(identity_of(tensor), tensors.size());
+    if (is_new) tensors.push_back(std::move(tensor));
+    places.push_back(entry->second);
+  }
+  return places;
 }
 
 // Whether the signatures of the inputs say all that the trace has learnt of them. A backward pass looks at
@@ -92,6 +115,18 @@ JitCache::~JitCache() = default;
 int64_t JitCache::traces() const { return entries_->programs.insertions + entries_->pure_traces.insertions; }
 
 JitCache::Results JitCache::call(Leaves& arguments, const std::function<Packed(TensorList)>& body) {
+  // A tensor that is passed twice has one placeholder, so that `is_same` and writes act as in eager code.
+  if (has_repeats(arguments.tensors)) {
+    const std::vector<uint64_t> places = drop_repeats(arguments.tensors);
+    arguments.words.push_back(kRepeatsFollow);
+    arguments.words.insert(arguments.words.end(), places.begin(), places.end());
+    return call(arguments, [&](TensorList placeholders) {
+      std::vector<Tensor> all;
+      all.reserve(places.size());
+      for (const uint64_t place : places) all.push_back(placeholders[place]);
+      return body(all);
+    });
+  }
   if (options_.pure) {
     const core::ThreadState& state = core::thread_state();
     TraceKey key(arguments.words);

@@ -317,3 +317,18 @@ TEST_CASE("a traced tensor does not say whose memory it shares") {
   CHECK_THROWS_WITH(jit([](const Tensor& a) { return a[0].is_alias_of(a); })(x), is_refused);
   CHECK_THROWS_WITH(jit([&](const Tensor& a) { return x.is_alias_of(a); })(x), is_refused);
 }
+
+TEST_CASE("a tensor that is passed twice is one tensor inside") {
+  const auto bump = [](const Tensor& a, const Tensor& b, const Tensor& c) {
+    a.add_(1);
+    return b * (a.is_same(b) ? 10 : 1) + c;
+  };
+  for (const bool pure : {false, true}) {
+    const auto compiled = jit(bump, {.pure = pure});
+    const Tensor x = zeros(2), y = zeros(2);
+    CHECK(compiled(x, x, y)[0].item<double>() == 10);
+    CHECK(compiled(x, y, x)[0].item<double>() == 2);
+    CHECK(compiled(x, y, y)[0].item<double>() == 0);
+    CHECK(x[0].item<double>() == 3);
+  }
+}
