@@ -107,6 +107,8 @@ const Tensor& Tensor::detach_() const {
 
 void Tensor::set_data(const Tensor& source) const {
   if (!is_leaf()) fail("set_data", "expected a leaf; use copy_ or detach()");
+  if (!core::has_data(*this) && core::thread_state().interpreter != nullptr)
+    fail("set_data", "inside jit or vmap, cannot give a traced tensor other memory; use copy_");
   if (!core::has_data(source)) fail("set_data", "a traced tensor has no memory");
   if (requires_grad() && !source.is_inexact())
     fail("set_data", "a tensor that requires a gradient cannot hold ", source.dtype());

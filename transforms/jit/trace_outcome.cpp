@@ -45,7 +45,6 @@ class Trace::Closing {
       Binding& binding = trace_.bindings_[i];
       if (is_captured(binding)) continue;
       core::TensorImpl& header = impl(binding.value);
-      if (header.storage) fail("set_data", "inside jit, cannot give a traced tensor other memory; use copy_");
       binding.is_tracked = static_cast<bool>(header.history);
       header.history = {};
       if (!header.base.defined()) continue;

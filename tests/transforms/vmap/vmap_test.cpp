@@ -214,3 +214,11 @@ TEST_CASE("misuse of vmap is reported, and leaves the thread as it was") {
   CHECK_THROWS_WITH(vmap(add, {.out_dims = {kShared}})(x, x), ContainsSubstring("differs between samples"));
   CHECK(close(vmap(add)(x, x), x + x));
 }
+
+TEST_CASE("a sample cannot be given other memory") {
+  const Unary replaced = [](In sample) {
+    sample.set_data(zeros(2));
+    return sample;
+  };
+  CHECK_THROWS_WITH(vmap(replaced)(ones({3, 2})), ContainsSubstring("use copy_"));
+}
