@@ -1,4 +1,6 @@
 // The way into and out of one level of `vmap`.
+#include <algorithm>
+
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/transforms/untyped.hpp"
@@ -15,7 +17,8 @@ constexpr std::string_view kOp = "vmap";
 
 struct MappedArgument {
   Tensor* slot;
-  Tensor batch;  // A view of the caller's tensor.
+  Tensor given;
+  Tensor batch;  // A view of `given`.
   Tensor sample{};
   engine::Edge first_history{};
   Tensor final_batch{};
@@ -40,7 +43,7 @@ std::vector<MappedArgument> mapped_arguments(const std::vector<Slots>& arguments
         fail(kOp, "argument ", i, " of shape ", slot->sizes(), " has no dimension ", *dim,
              "; give std::nullopt in in_dims for an argument that all samples share");
       }
-      mapped.push_back({slot, *dim == 0 ? *slot : movedim(*slot, *dim, 0)});
+      mapped.push_back({slot, *slot, *dim == 0 ? *slot : movedim(*slot, *dim, 0)});
       if (mapped.back().batch.size(0) != mapped[0].batch.size(0)) {
         fail(kOp, "argument ", i, " of shape ", slot->sizes(), " has ", mapped.back().batch.size(0),
              " samples, but an earlier one has ", mapped[0].batch.size(0));
@@ -49,6 +52,14 @@ std::vector<MappedArgument> mapped_arguments(const std::vector<Slots>& arguments
   }
   if (mapped.empty()) fail(kOp, "expected at least one tensor to map over");
   return mapped;
+}
+
+// Each argument has samples of its own, which a write to another does not reach.
+void require_passed_once(const MappedArgument& written, const std::vector<MappedArgument>& mapped) {
+  const auto is_written = [&](const MappedArgument& other) { return other.given.is_same(written.given); };
+  if (std::ranges::count_if(mapped, is_written) == 1) return;
+  fail(kOp, "the function changes a tensor of shape ", written.given.sizes(),
+       " in place, and is given it twice; pass it once, or pass a clone()");
 }
 
 Tensor placed(const Tensor& result, const Tensor& batch, int64_t size, std::optional<int64_t> dim,
@@ -95,6 +106,7 @@ void run_mapped(const std::vector<Slots>& arguments, const SlotFunction& body, c
   }
   for (const MappedArgument& argument : mapped) {
     if (argument.final_batch.is_same(argument.batch)) continue;
+    require_passed_once(argument, mapped);
     // A write to a leaf with recording off does not show in the history of the new batch.
     const bool is_unrecorded = argument.batch.is_leaf() && argument.batch.requires_grad() &&
                                engine::origin_of(argument.sample) == argument.first_history.origin.get();

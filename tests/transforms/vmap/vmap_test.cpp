@@ -222,3 +222,13 @@ TEST_CASE("a sample cannot be given other memory") {
   };
   CHECK_THROWS_WITH(vmap(replaced)(ones({3, 2})), ContainsSubstring("use copy_"));
 }
+
+TEST_CASE("a tensor that is mapped twice cannot be written") {
+  const Binary bump = [](In a, In b) {
+    a.add_(1);
+    return b * 2;
+  };
+  const Tensor x = ones({3, 2});
+  CHECK_THROWS_WITH(vmap(bump)(x, x), ContainsSubstring("is given it twice"));
+  CHECK(close(vmap(bump)(x, x.clone()), full({3, 2}, 2.0)));
+}
