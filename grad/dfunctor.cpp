@@ -53,7 +53,6 @@ class DFunctor {
     const auto found = std::ranges::find(graphs_, &graph, &Pair::first);
     if (found != graphs_.end()) return *found->second;
     FuncGraph& image = graph.manager().add_graph(graph.name + "_forward");
-    image.keep_as_call = graph.keep_as_call;
     for (size_t i = 0; i < graph.parameters().size(); ++i) {
       const Node* parameter = graph.parameters()[i];
       const bool is_wanted = &graph != &root_ || wanted_[i] != 0 || nesting_.is_recursive(root_);
@@ -97,7 +96,6 @@ class DFunctor {
 
   FuncGraph& backpropagator(const FuncGraph& graph) {
     Builder builder(graph.manager().add_graph(graph.name + "_backward"));
-    builder.graph().keep_as_call = graph.keep_as_call;
     builder.label.is_gradient = true;
     Adjoints adjoints(builder);
     const bool may_be_absent = &graph != &root_ || options_.may_lack_seeds || nesting_.is_recursive(root_);

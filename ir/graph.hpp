@@ -130,7 +130,6 @@ class FuncGraph {
   Node* output() const { return return_->input(0); }
 
   std::string name;
-  bool keep_as_call = false;
   /// Elementwise nodes of one shape, and sums of them, that run as one loop.
   bool is_fused = false;
 

@@ -5,8 +5,8 @@
 
 namespace eagre::ir {
 
-Nesting::Nesting(std::vector<FuncGraph*> graphs) : graphs_(std::move(graphs)) {
-  for (const FuncGraph* graph : graphs_) {
+Nesting::Nesting(const std::vector<FuncGraph*>& graphs) {
+  for (const FuncGraph* graph : graphs) {
     std::vector<FuncGraph*>& used = facts_[graph].used;
     std::vector<Node*> inputs;
     Node* last_effect = nullptr;
@@ -22,7 +22,7 @@ Nesting::Nesting(std::vector<FuncGraph*> graphs) : graphs_(std::move(graphs)) {
   }
   // Inner graphs tend to be made later, so going backwards settles most sets in one round.
   for (bool changed = true; std::exchange(changed, false);) {
-    for (auto graph = graphs_.rbegin(); graph != graphs_.rend(); ++graph) {
+    for (auto graph = graphs.rbegin(); graph != graphs.rend(); ++graph) {
       for (const FuncGraph* used : graphs_used(**graph)) {
         if (used != *graph) changed |= add_free_variables(**graph, free_variables(*used));
       }
@@ -44,14 +44,6 @@ bool Nesting::add_free_variables(const FuncGraph& graph, ArrayRef<Node*> nodes) 
 bool Nesting::captures(const FuncGraph& inner, const FuncGraph& outer) const {
   return std::ranges::any_of(free_variables(inner),
                              [&](const Node* node) { return &node->graph() == &outer; });
-}
-
-FuncGraph* Nesting::parent(const FuncGraph& graph) const {
-  FuncGraph* innermost = nullptr;
-  for (const Node* variable : free_variables(graph)) {
-    if (innermost == nullptr || captures(variable->graph(), *innermost)) innermost = &variable->graph();
-  }
-  return innermost;
 }
 
 bool Nesting::is_recursive(const FuncGraph& graph) const {

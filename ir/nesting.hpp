@@ -9,7 +9,7 @@ namespace eagre::ir {
 /// How a set of graphs refer to each other and to each other's nodes.
 class Nesting {
  public:
-  explicit Nesting(std::vector<FuncGraph*> graphs);
+  explicit Nesting(const std::vector<FuncGraph*>& graphs);
 
   /// The nodes of other graphs that `graph` uses, itself or through its closures, in order of creation.
   ArrayRef<Node*> free_variables(const FuncGraph& graph) const { return facts_.at(&graph).free_variables; }
@@ -17,8 +17,6 @@ class Nesting {
   ArrayRef<FuncGraph*> graphs_used(const FuncGraph& graph) const { return facts_.at(&graph).used; }
   /// Whether `inner` has a free variable in `outer`.
   bool captures(const FuncGraph& inner, const FuncGraph& outer) const;
-  /// The innermost graph that `graph` captures, or null.
-  FuncGraph* parent(const FuncGraph& graph) const;
   /// Whether a chain of closures leads from `graph` back to it.
   bool is_recursive(const FuncGraph& graph) const;
 
@@ -34,7 +32,6 @@ class Nesting {
 
   bool add_free_variables(const FuncGraph& graph, ArrayRef<Node*> nodes);
 
-  std::vector<FuncGraph*> graphs_;
   std::unordered_map<const FuncGraph*, Facts> facts_;
   std::unordered_map<const Node*, Node*> effect_before_;
 };

@@ -110,7 +110,7 @@ std::vector<Group> find_groups(const FuncGraph& graph, const ir::Nesting& nestin
 void outline(const Group& group) {
   ir::Manager& manager = group[0]->graph().manager();
   Builder body(manager.add_graph("fused"));
-  body.graph().is_fused = body.graph().keep_as_call = true;
+  body.graph().is_fused = true;
   std::unordered_map<const Node*, Node*> inside;
   ir::Nodes arguments;
   for (const Node* member : group) {

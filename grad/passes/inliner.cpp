@@ -28,7 +28,6 @@ class Copier {
 
   FuncGraph& declare(const FuncGraph& original, ir::Manager& manager) {
     FuncGraph& copy = manager.add_graph(original.name);
-    copy.keep_as_call = original.keep_as_call;
     copy.is_fused = original.is_fused;
     for (const Node* parameter : original.parameters())
       map(parameter, manager.add_parameter(copy, *parameter));
@@ -61,7 +60,7 @@ class Copier {
 
 Node* inline_call(Node& call, Builder& builder) {
   const FuncGraph* callee = call.input(0)->callee;
-  if (callee == nullptr || callee->keep_as_call || callee->manager().nesting().is_recursive(*callee))
+  if (callee == nullptr || callee->is_fused || callee->manager().nesting().is_recursive(*callee))
     return nullptr;
   return inline_body(builder, *callee, call.inputs().slice(1));
 }

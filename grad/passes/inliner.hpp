@@ -15,7 +15,7 @@ std::vector<ir::Node*> captures_of(const ir::FuncGraph& graph);
 /// so if it has any it must not be recursive.
 ir::FuncGraph& copy_closed(const ir::FuncGraph& graph, ir::Manager& manager);
 
-/// Replaces each call of a known graph by its body, unless it is recursive or marked `keep_as_call`.
+/// Replaces each call of a known graph by its body, unless it is recursive or fused.
 void inline_calls(ir::FuncGraph& root);
 
 }  // namespace eagre::autodiff

@@ -29,8 +29,8 @@ TEST_CASE("free variables pass through the graphs in between") {
   CHECK(names_of(nesting.free_variables(outer)).empty());
   CHECK(names_of(nesting.free_variables(middle)) == "w");
   CHECK(names_of(nesting.free_variables(inner)) == "wb");
-  CHECK(nesting.parent(inner) == &middle);
-  CHECK(nesting.parent(outer) == nullptr);
+  CHECK(nesting.captures(inner, middle));
+  CHECK(!nesting.captures(middle, inner));
   CHECK(nesting.is_recursive(inner));
   CHECK(!nesting.is_recursive(middle));
 }

@@ -110,15 +110,13 @@ bool users_are_exact(const std::vector<Node*>& nodes) {
 
 bool analyses_are_exact(RandomProgram& program, const FuncGraph& graph) {
   const ir::Nesting& kept = program.manager.nesting();
-  const ir::Nesting fresh(program.manager.graphs());
   std::vector<Node*> free = program.nodes();
   std::erase_if(free, [&](const Node* node) { return !is_free_in(*node, graph); });
   std::ranges::sort(free, {}, &Node::id);
   const ArrayRef<FuncGraph*> used = kept.graphs_used(graph);
   return std::ranges::equal(kept.free_variables(graph), free) &&
          std::set<const FuncGraph*>(used.begin(), used.end()) == graphs_used(graph) &&
-         kept.is_recursive(graph) == reached_from(graph).contains(&graph) &&
-         kept.parent(graph) == fresh.parent(graph);
+         kept.is_recursive(graph) == reached_from(graph).contains(&graph);
 }
 
 }  // namespace

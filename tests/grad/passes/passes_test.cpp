@@ -16,14 +16,14 @@ TEST_CASE("calls are inlined, with their free variables and the closures that th
         "graph f(x, w) { b = exp(x) d = mul(x, b) e = add(d, w) return e }");
 }
 
-TEST_CASE("a recursive graph and one that is to be kept stay calls") {
+TEST_CASE("a recursive graph and a fused one stay calls") {
   const std::string recursive = "graph f(x) { y = @g(x) return y } graph g(a) { b = @g(a) return b }";
   CHECK(after(inline_calls, recursive) == recursive);
 
   const std::string kept = "graph f(x) { y = @g(x) return y } graph g(a) { b = exp(a) return b }";
   ir::Manager manager;
   ir::FuncGraph& graph = graph_of(manager, kept);
-  manager.graphs()[1]->keep_as_call = true;
+  manager.graphs()[1]->is_fused = true;
   inline_calls(graph);
   CHECK(text_of(graph) == kept);
 }
