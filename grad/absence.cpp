@@ -13,9 +13,6 @@ using ir::Builder, ir::Node;
 struct IfPresent final : ir::Primitive {
   constexpr IfPresent() : Primitive("if_present") {}
 
-  void infer(const ir::Call& call, ir::Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const ir::Call& call, ir::Outputs outputs) const override {
     core::adopt_memory(outputs[0], call.inputs[0]);
   }

@@ -106,8 +106,6 @@ std::vector<Tensor> run_unrecorded(CustomRule& rule, TensorList inputs, const Fo
   engine::ForwardWatcher watcher(rule.name, inputs, is_grad_enabled());
   const NoGradGuard no_recording;
   std::vector<Tensor> outputs = forward(inputs);
-  if (!std::ranges::all_of(outputs, &Tensor::defined))
-    fail(rule.name, "forward returned an undefined tensor");
   rule.put_aside = watcher.put_aside(outputs);
   for (Tensor& output : outputs) output = unshared(rule.name, std::move(output));
   for (const Tensor& input : inputs) {

@@ -5,6 +5,7 @@
 
 #include "core/failure.hpp"
 #include "ir/builder.hpp"
+#include "ir/text.hpp"
 #include "ops/shape/shape.hpp"
 
 namespace eagre::autodiff {
@@ -40,7 +41,7 @@ void replace_saved_values(ir::FuncGraph& gradient, size_t seeds, ArrayRef<SavedS
       fail("backward", "a gradient rule reads a value that it did not read when every gradient was wanted");
     parameter->example = node->example;
     parameter->label = node->label;
-    parameter->name = "saved_" + node->input(0)->name;
+    parameter->name = core::text(ir::kSavedPrefix, node->input(0)->name);
     edits.replace(*node, *parameter);
   }
   edits.commit();

@@ -1,6 +1,7 @@
 #include "transforms/jit/loop_gradients.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/failure.hpp"
 #include "engine/record/recorder.hpp"

@@ -30,7 +30,7 @@ struct TracedFunction {
 
   /// Runs the program, makes the writes, gives the `escaped` placeholders their values, and returns the
   /// results.
-  std::vector<Tensor> operator()(std::vector<Tensor> inputs, TensorList escaped = {}) const;
+  std::vector<Tensor> operator()(std::vector<Tensor> inputs, TensorList escaped) const;
 
   std::shared_ptr<const Program> program;
   /// The last ones are for the placeholders that have escaped.
