@@ -4,13 +4,13 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <fstream>
 #include <mutex>
 #include <optional>
 #include <span>
 #include <system_error>
 
+#include "core/environment.hpp"
 #include "core/failure.hpp"
 #include "core/plain_text.hpp"
 #include "inspect/timeline.hpp"
@@ -139,9 +139,8 @@ namespace {
 
 // Nothing can catch an exception this early, so a path that cannot be written costs only the trace.
 std::unique_ptr<ProfileGuard> profile_from_environment() {
-  const char* setting = std::getenv("EAGRE_PROFILE");
-  std::string path = setting == nullptr ? "" : setting;
-  if (path.empty() || path == "0") return nullptr;
+  std::string path = core::switch_setting("EAGRE_PROFILE");
+  if (path.empty()) return nullptr;
   if (const size_t mark = path.find("%p"); mark != std::string::npos)
     path.replace(mark, 2, core::text(getpid()));
   try {

@@ -4,10 +4,10 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
+#include "core/environment.hpp"
 #include "core/failure.hpp"
 #include "ir/drawing.hpp"
 
@@ -23,11 +23,9 @@ void write_file(const std::string& path, const std::string& contents) {
 
 }  // namespace
 
-PassDump::PassDump() {
+PassDump::PassDump() : destination_(core::switch_setting("EAGRE_DUMP_IR")) {
   static std::atomic<int> programs = 0;
-  const char* setting = std::getenv("EAGRE_DUMP_IR");
-  if (setting == nullptr || *setting == '\0' || std::string_view(setting) == "0") return;
-  destination_ = setting;
+  if (destination_.empty()) return;
   program_ = ++programs;
 }
 

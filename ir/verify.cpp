@@ -1,9 +1,9 @@
 #include "ir/verify.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <unordered_set>
 
+#include "core/environment.hpp"
 #include "core/failure.hpp"
 #include "core/tensor_impl.hpp"
 #include "ir/manager.hpp"
@@ -146,7 +146,7 @@ class Verifier {
 void verify(const FuncGraph& root, std::string_view stage) { Verifier(root.manager(), stage).run(root); }
 
 bool verifies_passes() {
-  static const bool is_on = std::getenv("EAGRE_VERIFY_IR") != nullptr;
+  static const bool is_on = !core::switch_setting("EAGRE_VERIFY_IR").empty();
   return is_on;
 }
 
