@@ -5,6 +5,7 @@
 #include "core/plain_text.hpp"
 #include "eagre/inspect.hpp"
 #include "inspect/rehearsal.hpp"
+#include "inspect/saved_note.hpp"
 #include "ir/drawing.hpp"
 #include "ir/text.hpp"
 

@@ -33,21 +33,4 @@ class Rehearsal final : Walk {
 /// The ops that a pass runs, in the order of the forward pass.
 std::vector<Segment::Op> forward_order(const Schedule& schedule);
 
-/// A value that a record keeps, or kept, for its gradient rule.
-struct SavedNote {
-  enum class State : uint8_t {
-    Held,
-    Freed,       ///< By a backward pass. Its sizes are gone, but not their product.
-    Recomputed,  ///< A checkpoint has dropped it.
-    NoElements,  ///< A shape, integers or an object.
-  };
-
-  SavedNote(Record& record, size_t index);
-
-  State state = State::NoElements;
-  std::string role;  ///< Such as "input 0" or "result".
-  std::string type;  ///< Such as "float32[8, 4]".
-  int64_t bytes = 0;
-};
-
 }  // namespace eagre::engine

@@ -7,6 +7,7 @@
 #include "core/failure.hpp"
 #include "core/plain_text.hpp"
 #include "inspect/rehearsal.hpp"
+#include "inspect/saved_note.hpp"
 
 namespace eagre::engine {
 namespace {
