@@ -41,4 +41,8 @@ Tensor checked_constant(std::string_view op, Scalar value, Dtype dtype) {
   return core::constant(value, dtype);
 }
 
+Tensor rounded_constant(std::string_view op, Scalar value, Dtype dtype) {
+  return is_inexact(dtype) ? core::constant(value, dtype) : checked_constant(op, value, dtype);
+}
+
 }  // namespace eagre::ops

@@ -4,6 +4,7 @@
 
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/fill_value.hpp"
 #include "ops/in_place.hpp"
 #include "ops/indexing/read.hpp"
 #include "ops/indexing/update.hpp"
@@ -46,7 +47,7 @@ Update element_update(Indexer indexer, const Tensor& self, int64_t dim, const Te
   return {target,
           {indexer, core::dim_bit(dim)},
           {element_index(indexer, target, dim, index)},
-          core::constant(value, self.dtype())};
+          rounded_constant(name_of(indexer), value, self.dtype())};
 }
 
 // Only the corner of `source` that has the shape of the index is used.

@@ -1,6 +1,7 @@
 // Ops whose indices choose whole slices of one dimension.
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/fill_value.hpp"
 #include "ops/in_place.hpp"
 #include "ops/indexing/read.hpp"
 #include "ops/indexing/update.hpp"
@@ -43,7 +44,8 @@ Update add_update(const Tensor& self, int64_t dim, const Tensor& index, const Te
 }
 
 Update fill_update(const Tensor& self, int64_t dim, const Tensor& index, Scalar value) {
-  return slice_update(Indexer::IndexFill, self, dim, index, core::constant(value, self.dtype()));
+  return slice_update(Indexer::IndexFill, self, dim, index,
+                      rounded_constant("index_fill", value, self.dtype()));
 }
 
 }  // namespace

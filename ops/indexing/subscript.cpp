@@ -2,6 +2,7 @@
 // from.
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/fill_value.hpp"
 #include "ops/indexing/read.hpp"
 #include "ops/indexing/update.hpp"
 #include "ops/shape/shape.hpp"
@@ -169,7 +170,7 @@ Tensor index_put(const Tensor& self, ArrayRef<indexing::TensorIndex> indices, co
 }
 
 Tensor index_put(const Tensor& self, ArrayRef<indexing::TensorIndex> indices, Scalar value) {
-  return index_put(self, indices, core::constant(value, self.dtype()));
+  return index_put(self, indices, ops::rounded_constant("index_put", value, self.dtype()));
 }
 
 const Tensor& Tensor::index_put_(ArrayRef<indexing::TensorIndex> indices, const Tensor& values,
@@ -182,7 +183,7 @@ const Tensor& Tensor::index_put_(ArrayRef<indexing::TensorIndex> indices, const 
 }
 
 const Tensor& Tensor::index_put_(ArrayRef<indexing::TensorIndex> indices, Scalar value) const {
-  return index_put_(indices, core::constant(value, dtype()));
+  return index_put_(indices, ops::rounded_constant("index_put_", value, dtype()));
 }
 
 Tensor Tensor::index(ArrayRef<indexing::TensorIndex> indices) const { return eagre::index(*this, indices); }

@@ -6,6 +6,7 @@
 #include "kernels/loop/copy.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
+#include "ops/fill_value.hpp"
 #include "ops/layout.hpp"
 #include "ops/resample/grid.hpp"
 #include "ops/spatial.hpp"
@@ -128,7 +129,8 @@ Tensor shift(const Tensor& x, int64_t dim, int64_t steps, Scalar fill) {
 
 Tensor constant_pad_nd(const Tensor& self, IntArrayRef pad, Scalar value) {
   ops::check_counts(self, pad);
-  return ops::apply<ops::Pad>(int64_t{1}, self, core::ints(pad), core::constant(value, self.dtype()));
+  return ops::apply<ops::Pad>(int64_t{1}, self, core::ints(pad),
+                              ops::rounded_constant("pad", value, self.dtype()));
 }
 
 Tensor pad(const Tensor& self, IntArrayRef pad, std::string_view mode, std::optional<double> value) {

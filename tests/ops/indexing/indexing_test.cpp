@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
 
@@ -119,4 +121,14 @@ TEST_CASE("nonzero lists a mask of many blocks in order") {
     if (i < 1000 || i > 200'000) expected.insert(expected.end(), {i / 3000, i / 1000 % 3, i % 1000});
   }
   CHECK(equal(nonzero(mask).flatten(), tensor(expected)));
+}
+
+TEST_CASE("a number that is written through indices must fit the integers, and may overflow floats") {
+  const Tensor bytes = zeros(3, kUInt8);
+  const Tensor first = zeros(1, kInt64);
+  CHECK_THROWS_WITH(index_fill(bytes, 0, first, 300), ContainsSubstring("index_fill: the value 300"));
+  CHECK_THROWS_WITH(scatter(bytes, 0, first, 300), ContainsSubstring("scatter: the value 300"));
+  CHECK_THROWS_WITH(index_put(bytes, {first}, 300), ContainsSubstring("index_put: the value 300"));
+  CHECK_THROWS_WITH(zeros(3, kInt64).index_put_({first}, -HUGE_VAL), ContainsSubstring("range of int64"));
+  CHECK(numbers(scatter(zeros(2, kFloat16), 0, first, -1e9)) == Numbers{-HUGE_VAL, 0});
 }

@@ -58,3 +58,9 @@ TEST_CASE("a dimension that keeps its size is left as it is") {
     CHECK(equal(interpolate(column, {}, {1.2, 1.0}, mode), column));
   CHECK(equal(interpolate(column, {}, {1.2, 2.0}), column.expand({1, 1, 4, 2})));
 }
+
+TEST_CASE("integers refuse a padding that they cannot hold") {
+  CHECK_THROWS_WITH(pad(zeros(2, kInt64), {1, 0}, "constant", -HUGE_VAL),
+                    ContainsSubstring("range of int64"));
+  CHECK_THROWS_WITH(constant_pad_nd(zeros(2, kUInt8), {1, 0}, 256), ContainsSubstring("pad: the value 256"));
+}
