@@ -38,7 +38,7 @@ Update source_update(Indexer indexer, const Tensor& self, int64_t dim, const Ten
 }
 
 Update add_update(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source, Scalar alpha) {
-  const bool is_scaled = alpha.to<double>() != 1;
+  const bool is_scaled = alpha.real() != 1 || alpha.imag() != 0;
   return source_update(Indexer::IndexAdd, self, dim, index,
                        is_scaled ? source * core::constant(alpha, source.dtype()) : source, Combine::Add);
 }

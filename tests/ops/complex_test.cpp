@@ -155,6 +155,11 @@ TEST_CASE("complex sums and products agree with those of the parts at every shap
   }
 }
 
+TEST_CASE("index_add takes a complex alpha") {
+  const Tensor sums = index_add(zeros(1, kComplex128), 0, zeros(2, kInt64), ones(2, kComplex128), Z(1, 2));
+  CHECK(sums.item<Z>() == Z(2, 4));
+}
+
 TEST_CASE("transforms refuse what has no answer") {
   CHECK_THROWS_WITH(fft::fft(ones(4), 0), ContainsSubstring("length"));
   CHECK_THROWS_WITH(fft::fft(ones(4), {}, 0, "unit"), ContainsSubstring("norm"));
