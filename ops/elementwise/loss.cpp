@@ -1,4 +1,5 @@
 // Losses that compare element with element.
+#include "core/dispatch.hpp"
 #include "ops/loss/reduced.hpp"
 #include "ops/precision.hpp"
 #include "ops/reduction/total.hpp"
@@ -149,6 +150,7 @@ Tensor mse_loss(const Tensor& self, const Tensor& target, Reduction reduction) {
   if (auto wide = ops::in_float32(mse_loss, self, target, reduction)) return *wide;
   refuse_all_pairs("mse_loss", self, target);
   const Dtype common = ops::common_dtype({self, target});
+  if (is_complex(common)) core::fail_dtype("mse_loss", common);
   const Dtype dtype = is_floating_point(common) ? common : kFloat32;
   const Tensor errors = to(self, dtype) - to(target, dtype);
   if (reduction == Reduction::None) return square(errors);

@@ -174,6 +174,7 @@ Tensor minimum(const Tensor& self, const Tensor& other) {
 Tensor clamp(const Tensor& self, std::optional<Scalar> min, std::optional<Scalar> max) {
   if (!min && !max) fail("clamp", "expected min, max or both");
   const Dtype dtype = ops::common_dtype({self, min.value_or(0), max.value_or(0)});
+  if (is_complex(dtype)) core::fail_dtype("clamp", dtype);
   if (!is_floating_point(dtype)) return clamp_integers(self, dtype, min, max);
   constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
   if (std::isnan(min.value_or(0).to<double>()) || std::isnan(max.value_or(0).to<double>()))

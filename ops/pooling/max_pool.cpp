@@ -1,3 +1,4 @@
+#include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
@@ -72,6 +73,7 @@ struct MaxPool final : Primitive {
 };
 
 std::array<Tensor, 2> maxima_and_winners(std::string_view op, const Tensor& x, const Tensor& windows) {
+  if (x.is_complex()) core::fail_dtype(op, x.dtype());
   const int64_t count = largest_window(windows);
   if (count > INT32_MAX) fail(op, "a window may hold at most ", INT32_MAX, " elements, got ", count);
   const bool fits_float32 = x.is_floating_point() && x.dtype() != kFloat64 && count <= kLargestFloat32Window;

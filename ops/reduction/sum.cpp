@@ -1,5 +1,6 @@
 #include "ops/reduction/sum.hpp"
 
+#include "core/dispatch.hpp"
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/precision.hpp"
@@ -95,6 +96,7 @@ Tensor count_nonzero(const Tensor& self, IntArrayRef dim) {
 
 Tensor logsumexp(const Tensor& self, IntArrayRef dim, bool keepdim) {
   if (auto wide = ops::through_float32(logsumexp, self, dim, keepdim)) return *wide;
+  if (self.is_complex()) core::fail_dtype("logsumexp", self.dtype());
   const core::DimSet dims = core::dim_set("logsumexp", dim, self.dim());
   const Tensor x = self.is_floating_point() ? self : to(self, kFloat32);
   if (x.numel() == 0) return log(sum(x, dim, keepdim));

@@ -160,6 +160,14 @@ TEST_CASE("index_add takes a complex alpha") {
   CHECK(sums.item<Z>() == Z(2, 4));
 }
 
+TEST_CASE("an op that is made of others refuses complex numbers in its own name") {
+  const Tensor z = ones({1, 2}, kComplex64);
+  CHECK_THROWS_WITH(mse_loss(z, z), ContainsSubstring("mse_loss: not defined"));
+  CHECK_THROWS_WITH(logsumexp(z, 1), ContainsSubstring("logsumexp: not defined"));
+  CHECK_THROWS_WITH(clamp(z, 0, 1), ContainsSubstring("clamp: not defined"));
+  CHECK_THROWS_WITH(max_pool1d(z, 2), ContainsSubstring("max_pool1d: not defined"));
+}
+
 TEST_CASE("transforms refuse what has no answer") {
   CHECK_THROWS_WITH(fft::fft(ones(4), 0), ContainsSubstring("length"));
   CHECK_THROWS_WITH(fft::fft(ones(4), {}, 0, "unit"), ContainsSubstring("norm"));
