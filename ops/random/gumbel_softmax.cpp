@@ -1,10 +1,13 @@
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
+#include "ops/precision.hpp"
 #include "ops/random/sample.hpp"
 
 namespace eagre {
 
 Tensor gumbel_softmax(const Tensor& logits, double tau, bool hard, int64_t dim) {
+  // In float16 a short time would round to zero, and its logarithm make the whole distribution NaN.
+  if (auto wide = ops::through_float32(gumbel_softmax, logits, tau, hard, dim)) return *wide;
   constexpr std::string_view kOp = "gumbel_softmax";
   if (!(tau > 0)) fail(kOp, "expected a positive tau, got ", tau);
   core::wrap_dim(kOp, dim, logits.dim());

@@ -156,3 +156,11 @@ TEST_CASE("multinomial follows its weights, and never picks one of zero") {
   check_frequencies(distinct.select(1, 0), first);
   check_frequencies(distinct.select(1, 1), {{1, 0.2}, {3, 3 / 56.0 + 0.375}, {4, 1 / 14.0 + 0.3}});
 }
+
+TEST_CASE("gumbel_softmax of float16 keeps its noise in float32, where none rounds to zero") {
+  const auto draw = [](Dtype dtype) {
+    manual_seed(9);
+    return gumbel_softmax(zeros({100, 4}, dtype));
+  };
+  CHECK(equal(draw(kFloat16), draw(kFloat32).to(kFloat16)));
+}
