@@ -9,41 +9,28 @@
 #define EAGRE_SIMD_SOURCE "kernels/reduce/softmax.cpp"
 #include "kernels/simd/simd.hpp"
 #include "kernels/simd/vector_math.hpp"
+#include "kernels/simd/vector_walk.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
 constexpr double kLowest = -std::numeric_limits<double>::infinity();
 
-// A place in a run of elements: a whole vector, or the `count` elements that end the run.
-template <class T, bool IsWhole>
-struct Place {
-  HWY_INLINE Vec<T> load(const T* run) const {
-    return IsWhole ? Vec<T>::load(run + start) : Vec<T>::load(run + start, count);
-  }
-  HWY_INLINE void store(Vec<T> values, T* run) const {
-    IsWhole ? values.store(run + start) : values.store(run + start, count);
-  }
-  HWY_INLINE Vec<T> padded(Vec<T> values, double padding) const {
-    return IsWhole ? values : choose(first_lanes<T>(count), values, padding);
-  }
-
-  int64_t start;
-  int64_t count;
-};
-
-template <class T, class Body>
-HWY_INLINE void for_each_place(int64_t length, const Body& body) {
-  int64_t i = 0;
-  for (; i + Vec<T>::kLanes <= length; i += Vec<T>::kLanes) body(Place<T, true>{i, Vec<T>::kLanes});
-  if (i < length) body(Place<T, false>{i, length - i});
+// As `load`, with lanes beyond the end of the run that lose to every number.
+template <class T>
+HWY_INLINE Vec<T> load_candidates(AllLanes<T> lanes, const T* run) {
+  return lanes.load(run);
+}
+template <class T>
+HWY_INLINE Vec<T> load_candidates(SomeLanes<T> lanes, const T* run) {
+  return choose(first_lanes<T>(lanes.count), lanes.load(run), kLowest);
 }
 
 // NaN may be lost here. It still reaches every result, through the sum of the exponentials.
 template <class T>
 HWY_INLINE T largest_of(const T* row, int64_t length) {
   Vec<T> largest = Vec<T>::splat(kLowest);
-  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
-    largest = larger(largest, place.padded(place.load(row), kLowest));
+  for_each_vector<T>(0, length, [&](auto lanes) EAGRE_SIMD_LAMBDA {
+    largest = larger(largest, load_candidates(lanes, row));
   });
   return largest_lane(largest);
 }
@@ -52,16 +39,16 @@ template <class T>
 Normalizer<T> row_normalizer(const T* row, int64_t length) {
   const T largest = largest_of(row, length);
   Vec<T> sum = Vec<T>::splat(0);
-  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
-    sum = sum + place.padded(exp(place.load(row) - largest), 0);
+  for_each_vector<T>(0, length, [&](auto lanes) EAGRE_SIMD_LAMBDA {
+    sum = sum + lanes.clear_rest(exp(lanes.load(row) - largest));
   });
   return {largest, std::log(sum_of_lanes(sum))};
 }
 
 template <class T>
 void row_probabilities(T* result, const T* row, int64_t length, Normalizer<T> normalizer, T scale) {
-  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
-    place.store(exp(place.load(row) - normalizer.largest - normalizer.log_sum) * scale, result);
+  for_each_vector<T>(0, length, [&](auto lanes) EAGRE_SIMD_LAMBDA {
+    lanes.store(result, exp(lanes.load(row) - normalizer.largest - normalizer.log_sum) * scale);
   });
 }
 
@@ -69,19 +56,19 @@ template <class T>
 void softmax_row(T* y, const T* x, int64_t length, bool is_log) {
   if (is_log) {
     const Normalizer<T> normalizer = row_normalizer(x, length);
-    return for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
-      place.store(place.load(x) - normalizer.largest - normalizer.log_sum, y);
+    return for_each_vector<T>(0, length, [&](auto lanes) EAGRE_SIMD_LAMBDA {
+      lanes.store(y, lanes.load(x) - normalizer.largest - normalizer.log_sum);
     });
   }
   const T largest = largest_of(x, length);
   Vec<T> sum = Vec<T>::splat(0);
-  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
-    const Vec<T> power = exp(place.load(x) - largest);
-    place.store(power, y);
-    sum = sum + place.padded(power, 0);
+  for_each_vector<T>(0, length, [&](auto lanes) EAGRE_SIMD_LAMBDA {
+    const Vec<T> power = exp(lanes.load(x) - largest);
+    lanes.store(y, power);
+    sum = sum + lanes.clear_rest(power);
   });
   const T scale = 1 / sum_of_lanes(sum);
-  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA { place.store(place.load(y) * scale, y); });
+  for_each_vector<T>(0, length, [&](auto lanes) EAGRE_SIMD_LAMBDA { lanes.store(y, lanes.load(y) * scale); });
 }
 
 // The gradient takes one sum of these terms along each distribution.
@@ -98,22 +85,22 @@ HWY_INLINE Vec<T> gradient_from_sum(Vec<T> dy, Vec<T> y, Vec<T> sum, bool is_log
 template <class T>
 void gradient_row(T* dx, const T* dy, const T* y, int64_t length, bool is_log) {
   Vec<T> sum = Vec<T>::splat(0);
-  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
-    sum = sum + gradient_term(place.load(dy), place.load(y), is_log);
+  for_each_vector<T>(0, length, [&](auto lanes) EAGRE_SIMD_LAMBDA {
+    sum = sum + gradient_term(lanes.load(dy), lanes.load(y), is_log);
   });
   sum = Vec<T>::splat(sum_of_lanes(sum));
-  for_each_place<T>(length, [&](auto place) EAGRE_SIMD_LAMBDA {
-    place.store(gradient_from_sum(place.load(dy), place.load(y), sum, is_log), dx);
+  for_each_vector<T>(0, length, [&](auto lanes) EAGRE_SIMD_LAMBDA {
+    lanes.store(dx, gradient_from_sum(lanes.load(dy), lanes.load(y), sum, is_log));
   });
 }
 
-// Calls `body(place, offset, slot)` for each vector of each row of a band. `slot` numbers the vectors of a
+// Calls `body(lanes, offset, slot)` for each vector of each row of a band. `slot` numbers the vectors of a
 // row.
 template <class T, class Body>
 HWY_INLINE void for_each_in_band(const SoftmaxShape& shape, int64_t columns, const Body& body) {
   for (int64_t offset = 0; offset < shape.length * shape.inner; offset += shape.inner)
-    for_each_place<T>(
-        columns, [&](auto place) EAGRE_SIMD_LAMBDA { body(place, offset, place.start / Vec<T>::kLanes); });
+    for_each_vector<T>(
+        0, columns, [&](auto lanes) EAGRE_SIMD_LAMBDA { body(lanes, offset, lanes.start / Vec<T>::kLanes); });
 }
 
 template <class T>
@@ -126,19 +113,19 @@ void softmax_band(T* y, const T* x, const SoftmaxShape& shape, int64_t columns, 
     largest[slot] = V::splat(kLowest);
     sums[slot] = V::splat(0);
   }
-  for_each_in_band<T>(shape, columns, [&](auto place, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
-    largest[slot] = larger(largest[slot], place.load(x + offset));
+  for_each_in_band<T>(shape, columns, [&](auto lanes, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
+    largest[slot] = larger(largest[slot], lanes.load(x + offset));
   });
-  for_each_in_band<T>(shape, columns, [&](auto place, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
-    const V shifted = place.load(x + offset) - largest[slot];
+  for_each_in_band<T>(shape, columns, [&](auto lanes, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
+    const V shifted = lanes.load(x + offset) - largest[slot];
     const V power = exp(shifted);
     sums[slot] = sums[slot] + power;
-    place.store(is_log ? shifted : power, y + offset);
+    lanes.store(y + offset, is_log ? shifted : power);
   });
   for (int64_t slot = 0; slot < slots; ++slot) sums[slot] = is_log ? log(sums[slot]) : 1 / sums[slot];
-  for_each_in_band<T>(shape, columns, [&](auto place, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
-    const V values = place.load(y + offset);
-    place.store(is_log ? values - sums[slot] : values * sums[slot], y + offset);
+  for_each_in_band<T>(shape, columns, [&](auto lanes, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
+    const V values = lanes.load(y + offset);
+    lanes.store(y + offset, is_log ? values - sums[slot] : values * sums[slot]);
   });
 }
 
@@ -147,12 +134,12 @@ void gradient_band(T* dx, const T* dy, const T* y, const SoftmaxShape& shape, in
   using V = Vec<T>;
   V sums[kSoftmaxBand / V::kLanes];
   for (V& sum : sums) sum = V::splat(0);
-  for_each_in_band<T>(shape, columns, [&](auto place, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
-    sums[slot] = sums[slot] + gradient_term(place.load(dy + offset), place.load(y + offset), is_log);
+  for_each_in_band<T>(shape, columns, [&](auto lanes, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
+    sums[slot] = sums[slot] + gradient_term(lanes.load(dy + offset), lanes.load(y + offset), is_log);
   });
-  for_each_in_band<T>(shape, columns, [&](auto place, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
-    place.store(gradient_from_sum(place.load(dy + offset), place.load(y + offset), sums[slot], is_log),
-                dx + offset);
+  for_each_in_band<T>(shape, columns, [&](auto lanes, int64_t offset, int64_t slot) EAGRE_SIMD_LAMBDA {
+    lanes.store(dx + offset,
+                gradient_from_sum(lanes.load(dy + offset), lanes.load(y + offset), sums[slot], is_log));
   });
 }
 
