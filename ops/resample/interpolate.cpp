@@ -11,6 +11,7 @@
 #include "ops/precision.hpp"
 #include "ops/resample/grid.hpp"
 #include "ops/shape/shape.hpp"
+#include "ops/spatial.hpp"
 
 namespace eagre {
 namespace ops {
@@ -19,7 +20,6 @@ namespace {
 using core::Shape;
 
 constexpr std::string_view kOp = "interpolate";
-constexpr int64_t kFirstSpatialDim = 2;
 
 // Attributes: the dimension, and whether this is the transpose. Inputs: x, the sources and weights of
 // `kernels::Taps`, and the shape of the result.

@@ -11,6 +11,7 @@
 #include "ops/in_place.hpp"
 #include "ops/layout.hpp"
 #include "ops/precision.hpp"
+#include "ops/reduction/reduce.hpp"
 #include "ops/resample/pad.hpp"
 #include "ops/shape/pairs.hpp"
 #include "ops/shape/zero_dim.hpp"
@@ -111,8 +112,7 @@ Tensor accumulate_as(const Tensor& self, int64_t dim, std::optional<Dtype> dtype
     return with_rank_of(self,
                         from_pairs(run_along<Kind>(view_as_real(at_least_1d(to(self, result))), along)));
   }
-  const Dtype working = is_floating_point(result) ? promote_types(result, kFloat32) : kInt64;
-  return to(run_along<Kind>(to(to(self, result), working), dim), result);
+  return to(run_along<Kind>(to(to(self, result), accumulator_for(result)), dim), result);
 }
 
 template <Scan Kind>

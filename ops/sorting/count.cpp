@@ -44,9 +44,7 @@ int64_t find_starts(int64_t* starts, const T* values, int64_t rows, int64_t widt
 // The runs of equal slices along the first dimension.
 struct Runs {
   Runs(std::string_view op, const Tensor& slices) : size(slices.size(0)) {
-    const Tensor values = contiguous(slices.is_complex()          ? view_as_real(slices)
-                                     : slices.element_size() == 2 ? to(slices, kFloat32)
-                                                                  : slices);
+    const Tensor values = contiguous(slices.is_complex() ? view_as_real(slices) : ops::widened(slices));
     if (ops::is_traced(values))
       fail(op, "the shape of the result depends on values, which a trace does not know");
     const Tensor room = core::new_tensor(size, kInt64);

@@ -8,6 +8,7 @@
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
 #include "ops/layout.hpp"
+#include "ops/precision.hpp"
 #include "ops/shape/zero_dim.hpp"
 
 namespace eagre {
@@ -80,7 +81,7 @@ class Axis {
   }
 
  private:
-  Tensor keys() const { return at_least_1d(self_.element_size() == 2 ? to(self_, kFloat32) : self_); }
+  Tensor keys() const { return at_least_1d(widened(self_)); }
 
   const Tensor& self_;
   int64_t dim_;
