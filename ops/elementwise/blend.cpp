@@ -90,8 +90,6 @@ Tensor addcdiv(const Tensor& self, const Tensor& tensor1, const Tensor& tensor2,
   return ops::map(EAGRE_ELEMENTWISE(AddQuotient), {self, tensor1, tensor2, value});
 }
 
-// Hand-written optimisers spend their time in these, so they write their target directly.
-
 Tensor Tensor::lerp(const Tensor& end, const Tensor& weight) const { return eagre::lerp(*this, end, weight); }
 Tensor Tensor::lerp(const Tensor& end, Scalar weight) const { return eagre::lerp(*this, end, weight); }
 Tensor Tensor::addcmul(const Tensor& tensor1, const Tensor& tensor2, Scalar value) const {
@@ -101,6 +99,7 @@ Tensor Tensor::addcdiv(const Tensor& tensor1, const Tensor& tensor2, Scalar valu
   return eagre::addcdiv(*this, tensor1, tensor2, value);
 }
 
+// Hand-written optimisers spend their time in these, so they write their target directly.
 const Tensor& Tensor::lerp_(const Tensor& end, const Tensor& weight) const {
   return ops::map_in_place("lerp_", EAGRE_ELEMENTWISE(Lerp), {*this, end, weight});
 }

@@ -11,7 +11,7 @@ Tensor softmax_gradient(const Tensor& dy, const Tensor& y, int64_t dim);
 /// The gradient with respect to `y` of `softmax_gradient(dy, y, dim)`, whose own gradient is `d`.
 Tensor softmax_second_gradient(const Tensor& d, const Tensor& dy, const Tensor& y, int64_t dim);
 
-/// Refuses all but float32 and float64.
+/// Refuses a dtype that is not floating-point.
 void check_softmax_dtype(std::string_view op, Dtype dtype);
 
 }  // namespace eagre::ops
