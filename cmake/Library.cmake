@@ -27,6 +27,14 @@ function(eagre_add_library target name objects)
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endfunction()
 
+# The same, for a library that is built on Eagre::eagre. It links Eagre's file, since the target would bring a run
+# path into the build's dependencies, which installing keeps.
+function(eagre_add_component target name objects)
+  eagre_add_library(${target} ${name} ${objects})
+  add_dependencies(${target} eagre)
+  target_link_libraries(${target} INTERFACE eagre PRIVATE $<BUILD_INTERFACE:$<TARGET_LINKER_FILE:eagre>>)
+endfunction()
+
 eagre_sources(sources core ir kernels ops grad engine transforms inspect toolkit)
 eagre_sources(distributed_sources toolkit/distributed)
 eagre_sources(onnx_sources toolkit/onnx)
@@ -74,8 +82,8 @@ if(MPI_CXX_FOUND AND distributed_sources)
   eagre_library_options(eagre_distributed_objects)
   target_link_libraries(eagre_distributed_objects PUBLIC MPI::MPI_CXX)
 
-  eagre_add_library(eagre_distributed distributed eagre_distributed_objects)
-  target_link_libraries(eagre_distributed PUBLIC eagre PRIVATE MPI::MPI_CXX)
+  eagre_add_component(eagre_distributed distributed eagre_distributed_objects)
+  target_link_libraries(eagre_distributed PRIVATE MPI::MPI_CXX)
 endif()
 
 if(EAGRE_ONNX)

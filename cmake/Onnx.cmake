@@ -28,11 +28,8 @@ eagre_library_options(eagre_onnx_objects)
 target_compile_options(eagre_onnx_objects PRIVATE $<${eagre_optimised}:-O1>)
 target_link_libraries(eagre_onnx_objects PUBLIC OnnxProto::OnnxProto)
 
-eagre_add_library(eagre_onnx onnx eagre_onnx_objects)
-# It links Eagre's file, since the target would bring a run path into the build's dependencies, which installing keeps.
-add_dependencies(eagre_onnx eagre)
-target_link_libraries(eagre_onnx INTERFACE eagre
-  PRIVATE $<BUILD_INTERFACE:$<TARGET_LINKER_FILE:eagre>> $<BUILD_INTERFACE:OnnxProto::OnnxProto>)
+eagre_add_component(eagre_onnx onnx eagre_onnx_objects)
+target_link_libraries(eagre_onnx PRIVATE $<BUILD_INTERFACE:OnnxProto::OnnxProto>)
 
 set(eagre_onnx_names "")
 set(eagre_onnx_directories "")
