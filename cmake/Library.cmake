@@ -77,7 +77,8 @@ if(NOT BUILD_SHARED_LIBS)
   target_link_options(eagre INTERFACE ${eagre_keep_profiler})
 endif()
 
-if(MPI_CXX_FOUND AND distributed_sources)
+# A parent project may have found MPI for itself.
+if(EAGRE_MPI AND MPI_CXX_FOUND)
   add_library(eagre_distributed_objects OBJECT ${distributed_sources})
   eagre_library_options(eagre_distributed_objects)
   target_link_libraries(eagre_distributed_objects PUBLIC MPI::MPI_CXX)
