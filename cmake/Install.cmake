@@ -81,7 +81,8 @@ install(FILES ${PROJECT_BINARY_DIR}/torch-package/TorchConfig.cmake ${CMAKE_CURR
   DESTINATION ${torch_package_directory})
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/docs/installing.md TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC PATTERN Doxyfile EXCLUDE)
 
 # A project that asks for an earlier version compiles against this one.
 write_basic_package_version_file(EagreConfigVersion.cmake COMPATIBILITY SameMajorVersion)
