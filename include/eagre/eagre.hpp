@@ -1,4 +1,5 @@
-// The whole of Eagre, except for the opt-in `eagre/eigen.hpp`.
+// The whole of Eagre, except for what needs another library: `eagre/distributed.hpp`, `eagre/onnx.hpp` and
+// `eagre/eigen.hpp`.
 #pragma once
 
 #include "eagre/accessor.hpp"
