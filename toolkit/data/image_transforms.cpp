@@ -34,9 +34,11 @@ Tensor random_window(const Tensor& image, Size window) {
   return image.narrow(-2, top, window.height).narrow(-1, left, window.width);
 }
 
+bool is_nearest(std::string_view mode) { return mode == "nearest" || mode == "nearest-exact"; }
+
 ResizeOptions checked(std::string_view transform, ResizeOptions options) {
   const std::string& mode = options.interpolation;
-  if (mode == "nearest" || mode == "nearest-exact") {
+  if (is_nearest(mode)) {
     options.antialias = false;
   } else if (mode != "bilinear" && mode != "bicubic") {
     fail(transform, R"(interpolation must be "bilinear", "bicubic", "nearest" or "nearest-exact", got ")",
@@ -45,7 +47,11 @@ ResizeOptions checked(std::string_view transform, ResizeOptions options) {
   return options;
 }
 
-Tensor resized(const Tensor& image, Size to, const ResizeOptions& options) {
+Tensor resized(std::string_view transform, const Tensor& image, Size to, const ResizeOptions& options) {
+  if (!is_nearest(options.interpolation) && !image.is_inexact() && image.dtype() != kUInt8) {
+    fail(transform, "cannot blend ", image.dtype(),
+         R"( values; resize a mask with {.interpolation = "nearest"}, and convert an image to floats)");
+  }
   std::vector<int64_t> sizes = image.sizes().vec();
   const Tensor planes = image.reshape({-1, 1, image.size(-2), image.size(-1)});
   sizes.end()[-2] = to.height;
@@ -59,7 +65,7 @@ ImageTransform resize(IntArrayRef size, const ResizeOptions& given) {
           options = checked("Resize", given)](const Tensor& image) {
     const auto [height, width] = size_of("Resize", image);
     const int64_t shorter = std::min(height, width);
-    return resized(image,
+    return resized("Resize", image,
                    keeps_proportions ? Size{to.height * height / shorter, to.width * width / shorter} : to,
                    options);
   };
@@ -120,8 +126,9 @@ ImageTransform random_resized_crop(Size to, const RandomResizedCropOptions& opti
     if (!(least > 0 && least <= most && std::isfinite(most)))
       fail(kName, "expected ranges of positive numbers as scale and ratio, got ", least, " to ", most);
   }
-  return [to, options, resizing = checked(kName, {options.interpolation, options.antialias})](
-             const Tensor& image) { return resized(random_part(image, options), to, resizing); };
+  return [=, resizing = checked(kName, {options.interpolation, options.antialias})](const Tensor& image) {
+    return resized(kName, random_part(image, options), to, resizing);
+  };
 }
 
 ImageTransform random_flip(std::string_view transform, int64_t dim, double p) {

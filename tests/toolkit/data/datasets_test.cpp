@@ -160,6 +160,9 @@ TEST_CASE("images are resized, cropped and normalised") {
   CHECK(Resize(3)(image).sizes().vec() == Sizes{1, 3, 7});
   CHECK(numbers(Resize({1, 1})(image[0].narrow(1, 0, 2))) == Numbers{3});
   CHECK(equal(Resize({2, 2}, {.interpolation = "nearest"})(image.to(kInt64)), tensor({{{0, 2}, {5, 7}}})));
+  CHECK_THROWS_WITH(Resize(3)(image.to(kInt64)), ContainsSubstring("resize a mask with"));
+  CHECK_THROWS_WITH(RandomResizedCrop(3)(image > 4),
+                    ContainsSubstring("RandomResizedCrop: cannot blend bool"));
   CHECK(numbers(CenterCrop({3, 2})(image)) == Numbers{2, 3, 7, 8, 0, 0});
   CHECK(numbers(Compose{CenterCrop(1),
                         [](const Tensor& x) {
