@@ -35,7 +35,8 @@ TEST_CASE("floats are written on a scale from 0 to 1, and other images are refus
   io::write_png(folder / "x.png", tensor({{-1.0, 0.0, 0.5, 1.0, 9.0}}));
   CHECK(numbers(io::read_image(folder / "x.png")) == Numbers{0, 0, 128, 255, 255});
   CHECK_THROWS_WITH(io::encode_png(zeros({8, 8, 3})), ContainsSubstring("1 to 4 channels, got [8, 8, 3]"));
-  CHECK_THROWS_WITH(io::encode_png(zeros({2, 2}, kInt64)), ContainsSubstring("got int64"));
+  CHECK_THROWS_WITH(io::encode_png(zeros({2, 2}, kInt64)), ContainsSubstring("got int64; to(kUInt8)"));
+  CHECK_THROWS_WITH(io::encode_png(zeros({2, 2}, kBool)), ContainsSubstring("got bool; to(kFloat32)"));
 }
 
 TEST_CASE("a mode sets the channels") {

@@ -101,7 +101,11 @@ Tensor to_pixels(std::string_view op, const Tensor& image) {
   if (planes.is_floating_point()) {
     planes = (nan_to_num(planes.to(kFloat32)).clamp(0, 1) * UINT8_MAX + 0.5).to(kUInt8);
   } else if (planes.dtype() != kUInt8) {
-    fail(op, "expected uint8, or floats from 0 to 1, got ", planes.dtype());
+    fail(op, "expected uint8, or floats from 0 to 1, got ", planes.dtype(),
+         planes.is_complex() ? ""
+         : planes.dtype() == kBool
+             ? "; to(kFloat32) makes it black and white"
+             : "; to(kUInt8) keeps values from 0 to 255, such as the classes of a mask");
   }
   return planes.permute({1, 2, 0}).contiguous();
 }
