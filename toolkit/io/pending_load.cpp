@@ -53,7 +53,8 @@ void PendingLoad::choose_piecewise() {
   const StateDict targets = receiver_->state_view();
   size_t total = 0;
   for (const auto& entry : targets) total += entry.second.nbytes();
-  if (total <= kLargestHeldState) return;
+  is_large_ = total > kLargestHeldState;
+  if (!is_large_) return;
   std::vector<Piecewise> candidates;
   for (const auto& [key, target] : targets) {
     const auto stored = stored_.find(key);
@@ -102,8 +103,7 @@ Tensor PendingLoad::fetch(const std::string& key) {
 
 StateDict PendingLoad::previous_state() const {
   StateDict previous = receiver_->state_view();
-  if (!piecewise_.empty())
-    std::erase_if(previous, [&](const auto& entry) { return !state_.contains(entry.first); });
+  if (is_large_) std::erase_if(previous, [&](const auto& entry) { return !state_.contains(entry.first); });
   for (auto& [key, value] : previous) {
     if (!piecewise_keys_.contains(key)) value = value.detach().clone();
   }

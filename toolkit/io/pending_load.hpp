@@ -43,6 +43,8 @@ class PendingLoad {
   std::set<std::string> fetched_, piecewise_keys_;
   std::vector<Piecewise> piecewise_;
   StateFaults faults_;
+  // The receiver loads in place, and is too large to copy. Only the entries that the file has are put back.
+  bool is_large_ = false;
 };
 
 }  // namespace eagre::io

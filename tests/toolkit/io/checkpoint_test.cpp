@@ -228,3 +228,23 @@ TEST_CASE("a checkpoint can hold only what is trained") {
   checkpoint.load(folder / "run");
   CHECK(target.model.state_dict().at("3.weight").equal(file.at("model.3.weight")));
 }
+
+TEST_CASE("loading a few small tensors does not copy the frozen ones") {
+  struct Adapted : nn::Module<Adapted> {
+    nn::Members members() override { return {{"frozen", frozen}, {"trained", trained}}; }
+    void restore_state(const StateDict& state) override {
+      bytes_while_loading = stats().live_bytes;
+      nn::ModuleBase::restore_state(state);
+    }
+    nn::Parameter frozen{zeros({5000, 1024}), /*trainable=*/false}, trained{ones(2)};
+    int64_t bytes_while_loading = 0;
+  } model;
+  const testing::TemporaryFolder folder;
+  const io::Checkpoint checkpoint{{"model", model, {.only_trained = true}}};
+  checkpoint.save(folder / "run");
+  nn::init::zeros_(model.trained);
+  const int64_t bytes_before = stats().live_bytes;
+  checkpoint.load(folder / "run");
+  CHECK(testing::numbers(model.trained) == testing::Numbers{1, 1});
+  CHECK(model.bytes_while_loading - bytes_before < model.frozen.numel());
+}
