@@ -67,4 +67,10 @@ TensorMap read_each(std::string_view op, const std::string& path, const StoredTe
   });
 }
 
+void require_all_read(std::string_view op, const std::string& path, const TensorMap& tensors) {
+  if (tensors.unreadable.empty()) return;
+  fail(op, path, ": ", quote(tensors.unreadable.begin()->first),
+       " could not be read, and would be lost; clear tensors.unreadable to write the others");
+}
+
 }  // namespace eagre::io

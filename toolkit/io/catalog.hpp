@@ -47,6 +47,9 @@ TensorMap read_each(const std::vector<std::string>& names,
                     const std::function<Tensor(const std::string&)>& read);
 TensorMap read_each(std::string_view op, const std::string& path, const StoredTensors& stored);
 
+/// Refuses to write to `path` what is left of a file that had unreadable members.
+void require_all_read(std::string_view op, const std::string& path, const TensorMap& tensors);
+
 /// A safetensors file whose metadata has this key carries checksums, which `write_safetensors` fills in.
 inline constexpr const char* kChecksumsKey = "eagre_checksums";
 

@@ -93,7 +93,8 @@ void write_npy(const std::string& path, const Tensor& tensor) {
   output.commit();
 }
 
-void write_npz(const std::string& path, const std::map<std::string, Tensor>& tensors) {
+void write_npz(const std::string& path, const TensorMap& tensors) {
+  require_all_read("write_npz", path, tensors);
   std::deque<std::pair<std::string, RowMajorBytes>> arrays;
   std::vector<ZipContents> members;
   for (const auto& [name, tensor] : tensors) {

@@ -205,10 +205,7 @@ StoredTensor locate(const SharedFile& file, const Entry& entry, uint64_t data_st
 
 // Wider elements go first, which keeps every tensor aligned.
 std::vector<std::pair<std::string, Tensor>> in_file_order(const std::string& path, const TensorFile& file) {
-  if (!file.tensors.unreadable.empty()) {
-    fail("write_safetensors", path, ": ", quote(file.tensors.unreadable.begin()->first),
-         " could not be read, and would be lost; clear tensors.unreadable to write the others");
-  }
+  require_all_read("write_safetensors", path, file.tensors);
   for (const auto& [name, tensor] : file.tensors) {
     if (!tensor.defined()) fail("write_safetensors", path, ": tensor ", quote(name), " is undefined");
     if (name == kMetadataKey) fail("write_safetensors", path, ": a tensor cannot be named ", name);

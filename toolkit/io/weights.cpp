@@ -83,7 +83,8 @@ void save_weights(const std::string& path, const nn::ModuleBase& module, const S
   write("save_weights", path, state);
 }
 
-void write_weights(const std::string& path, const StateDict& tensors) {
+void write_weights(const std::string& path, const TensorMap& tensors) {
+  require_all_read("write_weights", path, tensors);
   write("write_weights", path, tensors);
 }
 

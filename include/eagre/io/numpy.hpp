@@ -1,7 +1,6 @@
 // NumPy's .npy and .npz formats.
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "eagre/io/tensor_map.hpp"
@@ -16,6 +15,6 @@ TensorMap read_npz(const std::string& path);
 
 /// Writes for `numpy.load`, which has no bfloat16. If a write fails, the previous file stays whole.
 void write_npy(const std::string& path, const Tensor& tensor);
-void write_npz(const std::string& path, const std::map<std::string, Tensor>& tensors);
+void write_npz(const std::string& path, const TensorMap& tensors);
 
 }  // namespace eagre::io

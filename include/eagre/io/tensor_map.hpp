@@ -17,7 +17,7 @@ struct TensorMap : std::map<std::string, Tensor> {
   const Tensor& at(const std::string& name) const;
   Tensor& at(const std::string& name);
 
-  /// Why each member that no tensor can hold was left out.
+  /// Why each member that no tensor can hold was left out. Writers refuse a map until this is cleared.
   std::map<std::string, std::string> unreadable;
 };
 

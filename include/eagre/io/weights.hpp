@@ -36,6 +36,6 @@ StateFaults load_weights(const std::string& path, nn::ModuleBase& module, const 
 TensorMap read_weights(const std::string& path);
 
 /// Writes for `torch.load` if the path ends in .pt, .pth or .bin, and otherwise a safetensors file.
-void write_weights(const std::string& path, const StateDict& tensors);
+void write_weights(const std::string& path, const TensorMap& tensors);
 
 }  // namespace eagre::io

@@ -208,6 +208,8 @@ TEST_CASE("a member that no tensor can hold does not bar the others") {
   const io::TensorFile file = io::read_safetensors(path);
   CHECK((file.tensors.size() == 1 && file.tensors.unreadable.contains("weight")));
   CHECK_THROWS_WITH(io::write_safetensors(path, file), ContainsSubstring("would be lost"));
+  CHECK_THROWS_WITH(io::write_weights(path, io::read_weights(path)), ContainsSubstring("would be lost"));
+  CHECK_THROWS_WITH(io::write_npz(folder / "x.npz", arrays), ContainsSubstring("would be lost"));
   nn::Linear layer(1, 1);
   CHECK_THROWS_WITH(io::load_weights(path, layer, {.strict = false}),
                     ContainsSubstring(path) && ContainsSubstring("F8_E4M3"));
