@@ -4,6 +4,7 @@
 #include "eagre/autograd.hpp"
 #include "eagre/onnx.hpp"
 #include "eagre/ops/creation.hpp"
+#include "toolkit/nn/saved_modes.hpp"
 #include "toolkit/onnx/failure.hpp"
 #include "toolkit/onnx/translation.hpp"
 
@@ -11,27 +12,6 @@ namespace eagre::onnx {
 namespace {
 
 using BatchDims = std::vector<std::optional<int64_t>>;
-
-// Puts a module in the mode of evaluation, and each of its parts back in its own.
-class EvalGuard {
- public:
-  explicit EvalGuard(const SaveOptions& options) {
-    if (!options.module) return;
-    // A mode is shared with copies, and so no part of what is const.
-    auto& module = const_cast<nn::ModuleBase&>(options.module->get());
-    for (const auto& [name, part] : module.named_modules()) modes_.emplace_back(part, part->is_training());
-    module.eval();
-  }
-  EvalGuard(const EvalGuard&) = delete;
-  EvalGuard& operator=(const EvalGuard&) = delete;
-  // A parent comes before its children, whose modes it sets too.
-  ~EvalGuard() {
-    for (const auto& [part, was_training] : modes_) part->train(was_training);
-  }
-
- private:
-  std::vector<std::pair<nn::ModuleBase*, bool>> modes_;
-};
 
 nn::Named<Tensor> weights_of(const SaveOptions& options) {
   if (!options.module) return {};
@@ -136,7 +116,13 @@ void detail::save_function(const std::string& path, const eagre::detail::ListFun
   if (!std::ranges::all_of(examples, &Tensor::defined)) refuse("an example is undefined");
   const auto batching = checked_batch(options.batch_dims, examples);
   const NoGradGuard no_grad;
-  const EvalGuard evaluating(options);
+  std::optional<nn::SavedModes> modes;
+  if (options.module) {
+    // A mode is shared with copies, and so no part of what is const.
+    auto& module = const_cast<nn::ModuleBase&>(options.module->get());
+    modes.emplace(module);
+    module.eval();
+  }
   const nn::Named<Tensor> weights = weights_of(options);
   const auto list = [&](TensorList inputs) {
     Listing listing = eagre::detail::list_ops(kOp, call, inputs);

@@ -3,6 +3,7 @@
 #include "core/failure.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/nn/normalization.hpp"
+#include "toolkit/nn/saved_modes.hpp"
 #include "toolkit/optim/as_reals.hpp"
 
 namespace eagre::optim {
@@ -34,9 +35,8 @@ void move_towards(TensorList averages, TensorList values, double share) {
 // While it lives, the batch norms train, and take plain averages from now on.
 class FreshStatistics {
  public:
-  explicit FreshStatistics(nn::ModuleBase& model) {
+  explicit FreshStatistics(nn::ModuleBase& model) : modes_(model) {
     for (const auto& [name, part] : model.named_modules()) {
-      modes_.emplace_back(part, part->is_training());
       note<nn::BatchNorm1d>(*part);
       note<nn::BatchNorm2d>(*part);
       note<nn::BatchNorm3d>(*part);
@@ -53,8 +53,6 @@ class FreshStatistics {
   FreshStatistics& operator=(const FreshStatistics&) = delete;
   ~FreshStatistics() {
     for (const Norm& norm : norms_) *norm.momentum = norm.own_momentum;
-    // A parent comes before its children, and sets theirs too.
-    for (const auto& [part, was_training] : modes_) part->train(was_training);
   }
 
   bool empty() const { return norms_.empty(); }
@@ -74,7 +72,7 @@ class FreshStatistics {
   }
 
   std::vector<Norm> norms_;
-  std::vector<std::pair<nn::ModuleBase*, bool>> modes_;
+  nn::SavedModes modes_;
 };
 
 }  // namespace
