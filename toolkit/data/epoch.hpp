@@ -46,7 +46,7 @@ class Epoch {
   bool records_gradients_;
 };
 
-struct [[gnu::visibility("hidden")]] LoaderBase::Progress {
+struct __attribute__((visibility("hidden"))) LoaderBase::Progress {
   BatchSource source;
   Cursor cursor;
   const void* loop = nullptr;  ///< The pass that moves the cursor.

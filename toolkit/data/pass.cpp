@@ -9,7 +9,7 @@
 
 namespace eagre::data {
 
-class [[gnu::visibility("hidden")]] LoaderBase::Pass::State {
+class __attribute__((visibility("hidden"))) LoaderBase::Pass::State {
  public:
   explicit State(std::shared_ptr<Progress> loader) : loader_(std::move(loader)) {}
   State(const State&) = delete;
@@ -47,7 +47,7 @@ class [[gnu::visibility("hidden")]] LoaderBase::Pass::State {
   }
 
   // Ends the running loop before its epoch is over.
-  static void leave(Progress & loader) {
+  static void leave(Progress& loader) {
     if (static_cast<const State*>(std::exchange(loader.loop, nullptr))->has_taken_)
       loader.cursor = loader.cursor.next_epoch();
   }

@@ -41,9 +41,9 @@ void add_to_gradient(const Tensor& parameter, const Tensor& term) {
 
 }  // namespace
 
-class [[gnu::visibility("hidden")]] DataParallel::State {
+class __attribute__((visibility("hidden"))) DataParallel::State {
  public:
-  State(nn::ModuleBase & model, DataParallelOptions options)
+  State(nn::ModuleBase& model, DataParallelOptions options)
       : model_(model), options_(options), parameters_(model.parameters()) {
     agree(kWrap,
           text("bucket_bytes ", options.bucket_bytes, "\nbroadcast_buffers ", options.broadcast_buffers, "\n",
@@ -154,7 +154,7 @@ class [[gnu::visibility("hidden")]] DataParallel::State {
   }
 
   // Completes the step and `summary`, and tells whether any rank had any gradient.
-  bool exchange(StepSummary & summary) {
+  bool exchange(StepSummary& summary) {
     buckets_->start_all(kBackward);
     // For each parameter the number of ranks that used it, and then the two sums.
     std::vector<double> totals(parameters_.size());

@@ -106,19 +106,19 @@ Message histogram_of(std::span<const double> values, int64_t bins) {
 
 }  // namespace
 
-class [[gnu::visibility("hidden")]] SummaryWriter::File : public RecordFile{
-  public : explicit File(const std::string& folder) : RecordFile("SummaryWriter", stem_in(folder)){
-      append("SummaryWriter", Message().float64(1, wall_time()).string(3, "brain.Event:2").bytes());
-}  // namespace eagre::io
+class __attribute__((visibility("hidden"))) SummaryWriter::File : public RecordFile {
+ public:
+  explicit File(const std::string& folder) : RecordFile("SummaryWriter", stem_in(folder)) {
+    append("SummaryWriter", Message().float64(1, wall_time()).string(3, "brain.Event:2").bytes());
+  }
 
-void add(std::string_view op, std::string_view tag, int64_t step, Message value) {
-  if (tag.empty()) fail(op, "expected a tag, such as \"train/loss\"");
-  // A reader refuses an event whose tag is not UTF-8.
-  const Message summary = Message().message(1, value.string(1, core::printable(tag)));
-  append(op, Message().float64(1, wall_time()).integer(2, step).message(5, summary).bytes());
-}
-}
-;
+  void add(std::string_view op, std::string_view tag, int64_t step, Message value) {
+    if (tag.empty()) fail(op, "expected a tag, such as \"train/loss\"");
+    // A reader refuses an event whose tag is not UTF-8.
+    const Message summary = Message().message(1, value.string(1, core::printable(tag)));
+    append(op, Message().float64(1, wall_time()).integer(2, step).message(5, summary).bytes());
+  }
+};
 
 SummaryWriter::SummaryWriter(const std::string& folder) : file_(std::make_unique<File>(folder)) {}
 SummaryWriter::SummaryWriter(SummaryWriter&& other) noexcept = default;

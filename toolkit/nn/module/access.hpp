@@ -13,20 +13,20 @@ struct HookEntry {
   std::shared_ptr<ModuleBase::Hook> hook;  ///< Null once it is removed.
 };
 
-struct [[gnu::visibility("hidden")]] detail::ModuleSwitches {
+struct __attribute__((visibility("hidden"))) detail::ModuleSwitches {
   std::atomic<bool> is_training = true;
   std::vector<std::shared_ptr<HookEntry>> hooks;
 };
 
-struct [[gnu::visibility("hidden")]] detail::ModuleAccess{
-    static const std::shared_ptr<ModuleSwitches> & switches(const ModuleBase& module){return module.switches_;
-}  // namespace eagre::nn
-static ModulePlace& place(const ModuleBase& module) { return module.place_; }
-static std::span<const std::byte> own_bytes(const ModuleBase& module) { return module.own_bytes(); }
-static bool depends_on_mode(const ModuleBase& module) { return module.depends_on_mode(); }
-static bool is_list(const ModuleBase& module) { return module.is_list(); }
-}
-;
+struct __attribute__((visibility("hidden"))) detail::ModuleAccess {
+  static const std::shared_ptr<ModuleSwitches>& switches(const ModuleBase& module) {
+    return module.switches_;
+  }
+  static ModulePlace& place(const ModuleBase& module) { return module.place_; }
+  static std::span<const std::byte> own_bytes(const ModuleBase& module) { return module.own_bytes(); }
+  static bool depends_on_mode(const ModuleBase& module) { return module.depends_on_mode(); }
+  static bool is_list(const ModuleBase& module) { return module.is_list(); }
+};
 
 using detail::ModuleAccess;
 using Standing = detail::ModulePlace::Standing;

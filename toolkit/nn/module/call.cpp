@@ -32,7 +32,7 @@ bool ModuleBase::is_training() const {
 
 namespace detail {
 
-class [[gnu::visibility("hidden")]] ModuleCall::ParameterWatcher final : ops::Watcher {
+class __attribute__((visibility("hidden"))) ModuleCall::ParameterWatcher final : ops::Watcher {
  public:
   ParameterWatcher(const ModuleCall& call, const Slots& given) : call_(call) {
     known_.add(call.module_);
