@@ -163,6 +163,9 @@ InputArchive InputArchive::below(const std::string& key) const {
 }
 
 std::map<std::string, Tensor> InputArchive::tensors() const {
+  for (const auto& [key, cause] : file_->tensors.unreadable) {
+    if (key.starts_with(prefix_)) detail::fail("load", cause);
+  }
   std::map<std::string, Tensor> found;
   for (const auto& [key, tensor] : file_->tensors) {
     if (key.starts_with(prefix_)) found[key.substr(prefix_.size())] = tensor;

@@ -177,3 +177,13 @@ TEST_CASE("what Eagre cannot do is refused by name") {
        "no timeout"}};
   for (const auto& [action, cause] : cases) CHECK_THROWS_WITH(action(), ContainsSubstring(cause));
 }
+
+TEST_CASE("pickle_load does not pass over a tensor of a dtype that Eagre lacks") {
+  const std::string header = R"({"bias":{"dtype":"F32","shape":[1],"data_offsets":[0,4]},)"
+                             R"("weight":{"dtype":"F8_E4M3","shape":[1],"data_offsets":[4,5]}})";
+  std::vector<char> bytes(8);
+  bytes[0] = static_cast<char>(header.size());
+  bytes.insert(bytes.end(), header.begin(), header.end());
+  bytes.resize(bytes.size() + 5);
+  CHECK_THROWS_WITH(torch::pickle_load(bytes), ContainsSubstring("F8_E4M3"));
+}
