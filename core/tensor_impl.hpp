@@ -106,6 +106,11 @@ T* data(const Tensor& tensor) {
 
 inline bool has_data(const Tensor& tensor) { return static_cast<bool>(impl(tensor).storage); }
 
+/// As `is_same`, but the placeholder of an argument is not that argument.
+inline bool have_one_header(const Tensor& a, const Tensor& b) {
+  return TensorImpl::of(a) == TensorImpl::of(b);
+}
+
 /// As `is_alias_of`, where either may be a placeholder, which has none.
 inline bool have_one_storage(const Tensor& a, const Tensor& b) {
   return has_data(a) && impl(a).storage.get() == impl(b).storage.get();

@@ -61,8 +61,8 @@ class Tensor {
   Tensor& operator=(Scalar value) &&;
 
   bool defined() const { return impl_ != nullptr; }
-  /// Whether both handles name the same tensor.
-  bool is_same(const Tensor& other) const { return impl_ == other.impl_; }
+  /// Whether both handles name the same tensor. Inside `jit`, an argument is the tensor that was passed.
+  bool is_same(const Tensor& other) const { return impl_ == other.impl_ || is_same_in_trace(other); }
   /// Whether both tensors are views of the same memory. A traced tensor has none, and is refused.
   bool is_alias_of(const Tensor& other) const;
 
@@ -726,6 +726,7 @@ class Tensor {
  private:
   friend struct core::TensorImpl;
 
+  bool is_same_in_trace(const Tensor& other) const;
   void retain() const noexcept;
   void release() noexcept;
   void* checked_data(Dtype expected) const;

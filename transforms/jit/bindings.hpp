@@ -31,7 +31,7 @@ class Bindings {
  public:
   Binding* find(const Tensor& value) {
     const uint32_t number = core::impl(value).binding;
-    if (number < size_ && (*this)[number].value.is_same(value)) return &(*this)[number];
+    if (number < size_ && core::have_one_header((*this)[number].value, value)) return &(*this)[number];
     return slot_of(value);
   }
 
@@ -74,7 +74,7 @@ class Bindings {
   Binding*& slot_of(const Tensor& value) {
     for (size_t probe = core::mix(0, reinterpret_cast<uintptr_t>(core::TensorImpl::of(value)));; ++probe) {
       Binding*& slot = slots_[probe & (slots_.size() - 1)];
-      if (slot == nullptr || slot->value.is_same(value)) return slot;
+      if (slot == nullptr || core::have_one_header(slot->value, value)) return slot;
     }
   }
 

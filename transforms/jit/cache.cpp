@@ -10,6 +10,12 @@ namespace eagre {
 
 bool is_tracing() { return core::thread_state().interpreter != nullptr; }
 
+bool Tensor::is_same_in_trace(const Tensor& other) const {
+  engine::Trace* trace = engine::Trace::innermost();
+  if (trace == nullptr || !defined() || !other.defined()) return false;
+  return trace->stands_for(*this, other) || trace->stands_for(other, *this);
+}
+
 namespace detail {
 namespace {
 
@@ -56,6 +62,7 @@ std::vector<uint64_t> drop_repeats(std::vector<Tensor>& tensors) {
 // Whether the signatures of the inputs say all that the trace has learnt of them. A backward pass looks at
 // their histories too, and only distinct leaves without hooks are sure to look alike.
 bool follows_from_signatures(const Trace::Outcome& outcome, TensorList arguments) {
+  if (outcome.compares_arguments) return false;
   if (!outcome.takes_gradients) return true;
   core::SmallVector<const engine::Origin*, 32> leaves;
   for (const TensorList inputs : {arguments, TensorList(outcome.captured)}) {

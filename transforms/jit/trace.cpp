@@ -57,6 +57,16 @@ void Trace::before_raw_access(const Tensor& tensor) const {
   if (outer_ != nullptr) outer_->before_raw_access(tensor);
 }
 
+// The first bindings are those of the arguments.
+bool Trace::stands_for(const Tensor& value, const Tensor& other) {
+  const size_t number = impl(value).binding;
+  if (number >= std::min(arguments_.size(), bindings_.size()) ||
+      !core::have_one_header(bindings_[number].value, value))
+    return outer_ != nullptr && outer_->stands_for(value, other);
+  compares_arguments_ |= core::has_data(other);
+  return core::have_one_header(arguments_[number], other);
+}
+
 void Trace::Input::require_unchanged() const { require_contents(binding->value, contents); }
 
 void Trace::Input::require_same_tensor() const {
@@ -296,7 +306,7 @@ void Trace::assign(std::string_view op, Binding& binding, Node* node) {
   }
   if (level < sealed_depth) fail(op, "under jit, a gradient rule can change only its own tensors in place");
   for (Region* region : regions) {
-    const auto is_this = [&](const Tensor& other) { return other.is_same(binding.value); };
+    const auto is_this = [&](const Tensor& other) { return core::have_one_header(other, binding.value); };
     const bool is_its_own =
         level >= region->depth || (binding.input && *binding.input >= region->known_inputs);
     if (!is_its_own && std::ranges::none_of(region->state, is_this)) region->state.push_back(binding.value);

@@ -50,6 +50,8 @@ class Trace final : public ir::Interpreter {
     std::vector<RandomState> draws;
     /// The body has run a backward pass, and so its ops follow from the histories of its inputs too.
     bool takes_gradients = false;
+    /// The body has asked whether an argument is some tensor from outside, which no signature says.
+    bool compares_arguments = false;
   };
   using Programs = Recent<Program>;
 
@@ -96,6 +98,8 @@ class Trace final : public ir::Interpreter {
   Tensor opaque_value_of(ir::Node* node, const Tensor& type, TensorList sources = {});
   /// Makes `target` stand for `node`, as an unrecorded write does.
   void rebind(const Tensor& target, ir::Node* node);
+  /// Whether `value` is the placeholder for the argument `other`, here or around this trace.
+  bool stands_for(const Tensor& value, const Tensor& other);
 
   void apply(const ir::Call& call, ir::Outputs outputs) override;
   void record(const ir::Call& call, ir::Outputs outputs) override;
@@ -191,6 +195,7 @@ class Trace final : public ir::Interpreter {
   core::SmallVector<Frame*, 4> frames_;
   bool has_exposed_input_ = false;
   bool takes_gradients_ = false;
+  bool compares_arguments_ = false;
   const TensorList arguments_;
   Trace* const outer_ = innermost();
   const uint64_t start_ = ir::record_mark();

@@ -19,6 +19,7 @@ class Trace::Closing {
     outcome_.structure = std::move(structure);
     outcome_.draws = std::move(trace_.early_draws_.draws);
     outcome_.takes_gradients = trace_.takes_gradients_;
+    outcome_.compares_arguments = trace_.compares_arguments_;
     for (Input& input : trace_.inputs_)
       input.is_write_tracked = input.is_write_recorded && input.binding->value.requires_grad();
     trace_.restore_histories();

@@ -332,3 +332,14 @@ TEST_CASE("a tensor that is passed twice is one tensor inside") {
     CHECK(x[0].item<double>() == 3);
   }
 }
+
+TEST_CASE("an argument is the same tensor as the one that was passed") {
+  const Tensor w = ones(2), x = ones(2);
+  const auto scaled = [&](const Tensor& a) {
+    return a * (a.is_same(w) ? 2 : 1) * (w.is_same(a) ? 3 : 1) + w;
+  };
+  for (const bool pure : {false, true}) {
+    const auto compiled = jit(scaled, {.pure = pure});
+    for (const Tensor& given : {x, w, x, w.detach()}) CHECK(are_close(compiled(given), scaled(given)));
+  }
+}
