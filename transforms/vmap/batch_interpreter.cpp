@@ -5,6 +5,7 @@
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
+#include "ops/in_place.hpp"
 #include "ops/shape/shape.hpp"
 #include "ops/traced.hpp"
 
@@ -21,6 +22,28 @@ core::Shape batch_sizes(int64_t size, const Tensor& sample) {
   core::Shape sizes{size};
   sizes.append(sample.sizes());
   return sizes;
+}
+
+// Equal for a tensor and its views, traced or not.
+const void* memory_of(const Tensor& value) {
+  const core::TensorImpl& owner = impl(ops::is_traced_view(value) ? impl(value).base : value);
+  if (owner.storage) return owner.storage.get();
+  return &owner;
+}
+
+// Whether all of one traced view comes before the start of another of the same base and dtype.
+bool lies_before(const Tensor& first, const Tensor& second) {
+  const IntArrayRef geometry = ops::traced_geometry(first);
+  const int64_t span = core::span_of(impl(first).sizes, geometry.slice(0, geometry.size() - 1));
+  return geometry.back() + span <= ops::traced_geometry(second).back();
+}
+
+// For two tensors with one `memory_of`.
+bool may_share_elements(const Tensor& a, const Tensor& b) {
+  if (core::has_data(a) && core::has_data(b)) return ops::may_overlap(a, b);
+  const bool are_comparable = ops::is_traced_view(a) && ops::is_traced_view(b) && a.dtype() == b.dtype() &&
+                              core::have_one_header(impl(a).base, impl(b).base);
+  return !are_comparable || (!lies_before(a, b) && !lies_before(b, a));
 }
 
 void run_once(ir::Batching& batching) {
@@ -75,7 +98,25 @@ Tensor BatchInterpreter::as_batch(const Tensor& value) const {
   return batch.defined() ? batch : expand(value, batch_sizes(size_, value));
 }
 
+void BatchInterpreter::watch(const Tensor& batch) { watched_.push_back({memory_of(batch), batch}); }
+
+void BatchInterpreter::note_use(const Tensor& value) {
+  if (!value.defined()) return;
+  const void* memory = memory_of(value);
+  for (Watched& watched : watched_) {
+    if (watched.memory == memory && may_share_elements(watched.batch, value)) watched.is_reached = true;
+  }
+}
+
+bool BatchInterpreter::is_reached_otherwise(size_t argument) const {
+  const Watched& own = watched_[argument];
+  return own.is_reached || std::ranges::any_of(watched_, [&](const Watched& other) {
+           return &other != &own && other.memory == own.memory && may_share_elements(own.batch, other.batch);
+         });
+}
+
 ir::Interpreter* BatchInterpreter::handler_of(ir::Inputs values, bool is_random) {
+  for (size_t i = 0; i < values.size(); ++i) note_use(values[i]);
   if (is_random && !shares_draws_) return this;
   for (size_t i = 0; i < values.size(); ++i) {
     const core::TensorImpl* value = core::TensorImpl::of(values[i]);

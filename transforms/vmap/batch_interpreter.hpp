@@ -2,6 +2,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <vector>
 
 #include "core/thread_state.hpp"
 #include "ir/interpreter.hpp"
@@ -34,6 +35,11 @@ class BatchInterpreter final : public ir::Interpreter {
   /// As `batch_of`, with a shared value repeated for each sample.
   Tensor as_batch(const Tensor& value) const;
 
+  /// From now on, notes whether an op reaches the memory of this mapped argument other than by its samples.
+  void watch(const Tensor& batch);
+  /// Whether one has, or another watched argument may overlap it. They are numbered as they were watched.
+  bool is_reached_otherwise(size_t argument) const;
+
   void apply(const ir::Call& call, ir::Outputs outputs) override;
   void overwrite(std::string_view op, const Tensor& target, const Tensor& value) override;
   Tensor alias(const Tensor& value) override;
@@ -47,6 +53,13 @@ class BatchInterpreter final : public ir::Interpreter {
     Tensor batch;
   };
 
+  struct Watched {
+    const void* memory;
+    Tensor batch;
+    bool is_reached = false;
+  };
+
+  void note_use(const Tensor& value);
   void bind(const Tensor& sample, Tensor batch);
   void run_batched(ir::Batching& batching) const;
 
@@ -57,6 +70,7 @@ class BatchInterpreter final : public ir::Interpreter {
   core::Override<Interpreter*> active_{core::thread_state().interpreter, this};
   std::unordered_map<const core::TensorImpl*, Binding> bindings_;
   int64_t elements_since_sweep_ = 0;
+  std::vector<Watched> watched_;
 };
 
 }  // namespace eagre::engine

@@ -1,6 +1,4 @@
 // The way into and out of one level of `vmap`.
-#include <algorithm>
-
 #include "eagre/autograd.hpp"
 #include "eagre/ops.hpp"
 #include "eagre/transforms/untyped.hpp"
@@ -16,9 +14,10 @@ namespace {
 constexpr std::string_view kOp = "vmap";
 
 struct MappedArgument {
+  bool is_written() const { return !core::have_one_header(final_batch, batch); }
+
   Tensor* slot;
-  Tensor given;
-  Tensor batch;  // A view of `given`.
+  Tensor batch;  // A view of the caller's tensor.
   Tensor sample{};
   engine::Edge first_history{};
   Tensor final_batch{};
@@ -43,7 +42,7 @@ std::vector<MappedArgument> mapped_arguments(const std::vector<Slots>& arguments
         fail(kOp, "argument ", i, " of shape ", slot->sizes(), " has no dimension ", *dim,
              "; give std::nullopt in in_dims for an argument that all samples share");
       }
-      mapped.push_back({slot, *slot, *dim == 0 ? *slot : movedim(*slot, *dim, 0)});
+      mapped.push_back({slot, *dim == 0 ? *slot : movedim(*slot, *dim, 0)});
       if (mapped.back().batch.size(0) != mapped[0].batch.size(0)) {
         fail(kOp, "argument ", i, " of shape ", slot->sizes(), " has ", mapped.back().batch.size(0),
              " samples, but an earlier one has ", mapped[0].batch.size(0));
@@ -54,12 +53,15 @@ std::vector<MappedArgument> mapped_arguments(const std::vector<Slots>& arguments
   return mapped;
 }
 
-// Each argument has samples of its own, which a write to another does not reach.
-void require_passed_once(const MappedArgument& written, const std::vector<MappedArgument>& mapped) {
-  const auto is_written = [&](const MappedArgument& other) { return other.given.is_same(written.given); };
-  if (std::ranges::count_if(mapped, is_written) == 1) return;
-  fail(kOp, "the function changes a tensor of shape ", written.given.sizes(),
-       " in place, and is given it twice; pass it once, or pass a clone()");
+// A write to a sample reaches the caller's tensor only at the end, so nothing else would have seen it.
+void require_unshared_writes(const engine::BatchInterpreter& level,
+                             const std::vector<MappedArgument>& mapped) {
+  for (size_t i = 0; i < mapped.size(); ++i) {
+    if (!mapped[i].is_written() || !level.is_reached_otherwise(i)) continue;
+    fail(kOp, "the function changes samples of shape ", mapped[i].sample.sizes(),
+         " in place, and also reaches their memory through another argument or a captured tensor; pass it "
+         "once, or pass a clone()");
+  }
 }
 
 Tensor placed(const Tensor& result, const Tensor& batch, int64_t size, std::optional<int64_t> dim,
@@ -95,9 +97,11 @@ void run_mapped(const std::vector<Slots>& arguments, const SlotFunction& body, c
       argument.first_history = engine::edge_of(argument.sample);
       *argument.slot = argument.sample;
     }
+    for (const MappedArgument& argument : mapped) level.watch(argument.batch);
     results = body();
     for (const Tensor* result : results) batches.push_back(level.batch_of(ops::current_value(*result)));
     for (MappedArgument& argument : mapped) argument.final_batch = level.batch_of(argument.sample);
+    require_unshared_writes(level, mapped);
   }
 
   for (size_t i = 0; i < results.size(); ++i) {
@@ -105,8 +109,7 @@ void run_mapped(const std::vector<Slots>& arguments, const SlotFunction& body, c
     if (results[i]->defined()) *results[i] = placed(*results[i], batches[i], size, dim, i);
   }
   for (const MappedArgument& argument : mapped) {
-    if (argument.final_batch.is_same(argument.batch)) continue;
-    require_passed_once(argument, mapped);
+    if (!argument.is_written()) continue;
     // A write to a leaf with recording off does not show in the history of the new batch.
     const bool is_unrecorded = argument.batch.is_leaf() && argument.batch.requires_grad() &&
                                engine::origin_of(argument.sample) == argument.first_history.origin.get();

@@ -229,6 +229,24 @@ TEST_CASE("a tensor that is mapped twice cannot be written") {
     return b * 2;
   };
   const Tensor x = ones({3, 2});
-  CHECK_THROWS_WITH(vmap(bump)(x, x), ContainsSubstring("is given it twice"));
+  CHECK_THROWS_WITH(vmap(bump)(x, x), ContainsSubstring("pass it once"));
   CHECK(close(vmap(bump)(x, x.clone()), full({3, 2}, 2.0)));
+}
+
+TEST_CASE("a mapped tensor that is also reached in another way cannot be written") {
+  const Tensor x = ones({4, 2});
+  const auto is_refused = ContainsSubstring("also reaches their memory");
+  const Unary capturing = [&](In a) { return a.add_(1) + x[0]; };
+  const Binary bump = [](In a, In b) { return a.add_(1) + b; };
+  const Unary overlapping = [&](In all) { return vmap(bump)(all.slice(0, 0, 2), all.slice(0, 1, 3)); };
+  CHECK_THROWS_WITH(vmap(capturing)(x), is_refused);
+  CHECK_THROWS_WITH(vmap(Unary(vmap(capturing)))(x), is_refused);
+  CHECK_THROWS_WITH(vmap(bump, {.in_dims = {0, kShared}})(x, x[0]), is_refused);
+  CHECK_THROWS_WITH(overlapping(x), is_refused);
+  CHECK_THROWS_WITH(jit(overlapping)(x), is_refused);
+  CHECK(close(x, ones({4, 2})));
+
+  const Unary apart = [&](In all) { return vmap(bump)(all.slice(0, 0, 2), all.slice(0, 2, 4)); };
+  CHECK(close(apart(x.clone()), full({2, 2}, 3.0)));
+  CHECK(close(jit(apart)(x.clone()), full({2, 2}, 3.0)));
 }
