@@ -74,7 +74,7 @@ struct Operation {
   Tensor example;                        ///< The node's type. Undefined for tuples and closures.
   /// For a tuple, it or any of its items may be.
   bool may_be_absent = false;
-  /// It draws random numbers, so it runs even if its value is not used, and after the last such node.
+  /// It may draw random numbers, so it runs even if its value is not used, and after the last such node.
   bool has_effect = false;
   Label label;
   std::string name;

@@ -128,6 +128,9 @@ struct Traits {
   Layout layout = Layout::AsComputed;
   /// Its kernel is a user's, so it stays on the calling thread, and may draw any number of times.
   bool runs_user_code = false;
+
+  /// Whether a call can move the random stream.
+  constexpr bool may_draw() const { return random || runs_user_code; }
 };
 
 /// A vector loop over `count` adjacent elements of each operand. `output` may be one of the inputs.

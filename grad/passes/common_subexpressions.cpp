@@ -25,7 +25,7 @@ std::vector<int64_t> identity_of(const Node& node) {
   }
   if (node.kind == NodeKind::Apply) {
     const ir::Traits& traits = node.primitive->traits();
-    if (traits.random || traits.runs_user_code || traits.rule == ir::Rule::Late) return {};
+    if (traits.may_draw() || traits.rule == ir::Rule::Late) return {};
     words.insert(words.end(), {reinterpret_cast<intptr_t>(node.primitive), std::ssize(node.attributes)});
     words.insert(words.end(), node.attributes.begin(), node.attributes.end());
   } else if (node.kind != NodeKind::Get && node.kind != NodeKind::Tuple) {

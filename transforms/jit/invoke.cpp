@@ -59,7 +59,8 @@ void run_backward_plan(const ir::Backward& backward, const Flags& seeded, const 
 void run_gradient_program(const ir::Backward& backward, const Flags& seeded, const Flags& wanted) {
   auto& invocation = core::unbox<Invocation>(backward.inputs[0]);
   const bool is_traced = core::thread_state().interpreter != nullptr;
-  if (invocation.program->is_random() && (is_traced || !invocation.split)) {
+  const bool has_drawn = invocation.program->is_random() || !invocation.draws.empty();
+  if (has_drawn && (is_traced || !invocation.split)) {
     fail(
         "grad",
         "inside jit or vmap, cannot differentiate control flow or a compiled call that draws random numbers; "

@@ -23,6 +23,15 @@ Flags joined(Flags first, const Flags& second) {
 
 bool has_effects(const FuncGraph* graph) { return std::ranges::any_of(graph->nodes(), &Node::has_effect); }
 
+// A registered kernel does not count: most draw nothing, and a random program cannot be differentiated within
+// a trace.
+bool has_random_ops(const FuncGraph* graph) {
+  return std::ranges::any_of(graph->nodes(), [](const Node* node) {
+    return node->has_effect && node->kind != ir::NodeKind::Call &&
+           (node->primitive == nullptr || !node->primitive->traits().runs_user_code);
+  });
+}
+
 // Which graph a call reaches may be known only at run time, so if any inner graph has effects, every call
 // has.
 void mark_calls_with_effects(const FuncGraph& root) {
@@ -111,7 +120,7 @@ Program::Program(const FuncGraph& graph, TensorList outputs, size_t differentiab
   builder.finish(builder.tuple(items));
   mark_calls_with_effects(*graph_);
   tidy(*graph_);
-  is_random_ = has_effects(graph_);
+  is_random_ = std::ranges::any_of(manager_.graphs(), has_random_ops);
 }
 
 const Plan& Program::plan() const {

@@ -276,7 +276,7 @@ void Trace::apply(const ir::Call& call, ir::Outputs outputs) {
   }
   if (!is_deferring() || !try_defer(call, outputs)) add_nodes(call, outputs);
   const ir::Traits& traits = call.primitive.traits();
-  if (traits.random || traits.runs_user_code)
+  if (traits.may_draw())
     early_draws_.meet_op(call.primitive.name(), traits.random && program_of(call) == nullptr);
 }
 
@@ -292,7 +292,7 @@ void Trace::add_nodes(const ir::Call& call, ir::Outputs outputs) {
   if (program != nullptr) call.primitive.infer(call, outputs);
   const Nodes results = program != nullptr ? inline_program(*program, inputs)
                                            : ir::add_application(builder(), call, inputs, outputs);
-  if (program == nullptr && call.primitive.traits().random) results[0]->has_effect = true;
+  if (program == nullptr && call.primitive.traits().may_draw()) results[0]->has_effect = true;
   for (size_t i = 0; i < outputs.size(); ++i)
     bind(outputs[i], results[i], passes_gradient(call, outputs[i], is_tracked));
 }

@@ -124,7 +124,7 @@ void Trace::build_deferred() {
       inputs.push_back(reads[i].is_stopped ? stopped(builder, node, input) : node);
     }
     const ir::Nodes made = ir::add_application(builder, call, inputs, outputs);
-    if (call.primitive.traits().random) made[0]->has_effect = true;
+    if (call.primitive.traits().may_draw()) made[0]->has_effect = true;
     results.insert(results.end(), made.begin(), made.end());
   });
   for (size_t i = 0; i < bindings_.size(); ++i) bindings_[i].node = node_for(bindings_[i].id);

@@ -96,3 +96,20 @@ TEST_CASE("equal calls of a registered kernel each draw for themselves") {
   manual_seed(1);
   CHECK(equal(jit(difference)(ones(3)), expected));
 }
+
+TEST_CASE("registered kernels draw in program order, even if a result is unused") {
+  const auto noise = autograd::register_primitive(
+      {.name = "noise", .forward = [](TensorList inputs) { return rand_like(inputs[0]); }});
+  const auto function = [&](In x) {
+    noise(x);
+    const Tensor first = noise(x.exp().sin());
+    const Tensor second = noise(x);
+    return cat({first, second, x.exp().cos(), rand_like(x)});
+  };
+  for (const bool pure : {false, true}) {
+    manual_seed(1);
+    const Tensor expected = function(ones(3));
+    manual_seed(1);
+    CHECK(close(jit(function, {.pure = pure})(ones(3)), expected));
+  }
+}
