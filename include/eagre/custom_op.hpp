@@ -38,10 +38,12 @@ std::vector<Tensor> custom_op(std::string_view name, TensorList inputs, const Fo
 
 /// An op of one result whose rule is traced, and so is compiled and fused like a built-in one. The rule may
 /// use ops on its arguments and constants, but cannot read values or sizes. It is traced at each call, so it
-/// sees a C++ variable as the kernel does.
+/// sees a C++ variable as it is then.
 struct PrimitiveDefinition {
   std::string name;
-  /// The kernel, which is watched as a `ForwardFunction` is.
+  /// The kernel, which is watched as a `ForwardFunction` is. Its result must follow from its inputs and the
+  /// random stream: under `jit` it runs after the function's C++ code, and may run again in backward. Pass
+  /// whatever changes as an input.
   std::function<Tensor(TensorList inputs)> forward;
   std::function<std::vector<Tensor>(TensorList inputs, const Tensor& output, const Tensor& gradient)>
       backward;
