@@ -3,7 +3,9 @@
 #include <array>
 #include <climits>
 #include <filesystem>
+#include <fstream>
 #include <iomanip>
+#include <set>
 
 #include "eagre/io/write_file.hpp"
 #include "toolkit/io/elements.hpp"
@@ -129,18 +131,44 @@ void write_data(const fs::path& path, const std::vector<Pending>& tensors) {
   eagre::detail::write_file(kOp, path, pieces);
 }
 
-// Removes the weights of the models that `path` held before.
-void remove_old_data(const fs::path& path, const fs::path& kept) {
-  const std::string prefix = path.filename().string() + ".";
+// The files in which the model at `path` has its weights: none, if it is no model.
+std::set<std::string> data_named_by(const fs::path& path) {
+  // The tag of `ir_version`, with which a model starts. It spares reading most other files.
+  constexpr int kFirstByte = 0x08;
   std::error_code ignored;
-  for (fs::directory_iterator entry(path.parent_path() / ".", ignored), end; entry != end;
-       entry.increment(ignored)) {
-    const std::string name = entry->path().filename();
-    const size_t hash_end = prefix.size() + kHashDigits;
-    if (name.starts_with(prefix) && name.find_first_not_of("0123456789abcdef", prefix.size()) == hash_end &&
-        name.substr(hash_end) == ".data" && name != kept.filename())
-      fs::remove(entry->path(), ignored);
+  if (!fs::is_regular_file(path, ignored) || fs::file_size(path, ignored) > kLargestFile) return {};
+  std::ifstream stream(path, std::ios::binary);
+  ::onnx::ModelProto proto;
+  if (stream.peek() != kFirstByte || !proto.ParseFromIstream(&stream)) return {};
+  std::set<std::string> names;
+  for (const TensorProto& tensor : proto.graph().initializer()) {
+    for (const auto& entry : tensor.external_data()) {
+      if (entry.key() == "location") names.insert(entry.value());
+    }
   }
+  return names;
+}
+
+// Whether `data_name` can give `name` for `path`.
+bool is_data_name(const fs::path& path, const std::string& name) {
+  const std::string prefix = path.filename().string() + ".";
+  const size_t hash_end = prefix.size() + kHashDigits;
+  return name.starts_with(prefix) && name.find_first_not_of("0123456789abcdef", prefix.size()) == hash_end &&
+         name.substr(hash_end) == ".data";
+}
+
+// Removes the weights of the model that `path` held before, unless a model in its folder, such as a copy of
+// that one, still needs them.
+void remove_old_data(const fs::path& path, std::set<std::string> names) {
+  std::erase_if(names, [&](const std::string& name) { return !is_data_name(path, name); });
+  const fs::path folder = path.parent_path() / ".";
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !names.empty() && entry != end;
+       entry.increment(error)) {
+    for (const std::string& needed : data_named_by(entry->path())) names.erase(needed);
+  }
+  if (error) return;
+  for (const std::string& name : names) fs::remove(folder / name, error);
 }
 
 }  // namespace
@@ -172,6 +200,7 @@ void write_model(const std::string& path, const Model& model, bool is_split) {
   }
 
   const fs::path data = external.empty() ? "" : fs::path(path).replace_filename(data_name(path, external));
+  std::set<std::string> old_data = data_named_by(path);
   std::error_code ignored;
   const bool adds_data = !external.empty() && !fs::exists(data, ignored);
   if (!external.empty()) write_data(data, external);
@@ -183,7 +212,7 @@ void write_model(const std::string& path, const Model& model, bool is_split) {
     if (adds_data) fs::remove(data, ignored);
     throw;
   }
-  remove_old_data(path, data);
+  remove_old_data(path, std::move(old_data));
 }
 
 }  // namespace eagre::onnx

@@ -245,3 +245,15 @@ TEST_CASE("a failure leaves the old file, and a success no old weights") {
     for (const auto& [name, weight] : net.state_dict()) CHECK(model.weights.at(name) == bytes_of(weight));
   }
 }
+
+TEST_CASE("a model that was renamed or copied keeps its weights") {
+  const testing::TemporaryFolder folder;
+  const std::string path = folder / "m.onnx", best = folder / "best.onnx";
+  const nn::Sequential first{nn::Linear(30, 20)}, second{nn::Linear(30, 20)};
+  onnx::save(path, first, {ones(30)}, {.external_data = true});
+  SECTION("renamed") { std::filesystem::rename(path, best); }
+  SECTION("copied") { std::filesystem::copy_file(path, best); }
+  onnx::save(path, second, {ones(30)}, {.external_data = true});
+  CHECK(SavedModel(best).weights.at("0.weight") == bytes_of(first.state_dict().at("0.weight")));
+  CHECK(SavedModel(path).weights.at("0.weight") == bytes_of(second.state_dict().at("0.weight")));
+}
