@@ -1,6 +1,7 @@
 #include "eagre/optim/average.hpp"
 
 #include "core/failure.hpp"
+#include "core/half.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/nn/normalization.hpp"
 #include "toolkit/nn/saved_modes.hpp"
@@ -22,10 +23,33 @@ void require_alike(TensorList averages, TensorList values) {
   }
 }
 
-void move_towards(TensorList averages, TensorList values, double share) {
+// How many remainders the averages in `tensors` have.
+int64_t rounded_count(TensorList tensors) {
+  int64_t count = 0;
+  for (const Tensor& tensor : tensors) count += core::is_half(tensor.dtype()) ? tensor.numel() : 0;
+  return count;
+}
+
+// A step is often too small to change a 16-bit number, so the steps add up in its remainder until they do.
+void move_rounded(const Tensor& average, const Tensor& remainder, const Tensor& value, double share) {
+  const Tensor exact = (average.to(kFloat32) + remainder).lerp(value.to(kFloat32), share);
+  average.copy_(exact);
+  remainder.copy_(exact - average.to(kFloat32));
+}
+
+// The remainders of `averages` begin at `start`.
+void move_towards(TensorList averages, TensorList values, double share, const Tensor& remainders,
+                  int64_t start) {
   for (size_t i = 0; i < values.size(); ++i) {
+    const int64_t count = rounded_count({averages[i]});
+    const Tensor remainder =
+        count > 0 ? remainders.narrow(0, start, count).view(averages[i].sizes()) : Tensor();
+    start += count;
     if (share == 1 || !averages[i].is_inexact()) {
       averages[i].copy_(values[i]);
+      if (count > 0) remainder.zero_();
+    } else if (count > 0) {
+      move_rounded(averages[i], remainder, values[i], share);
     } else {
       as_reals(averages[i]).lerp_(as_reals(values[i].to(averages[i].dtype())), share);
     }
@@ -83,17 +107,29 @@ AverageOptions detail::checked(const AverageOptions& options) {
   return options;
 }
 
+Tensor detail::remainders_for(const nn::ModuleBase& average) {
+  const int64_t count = rounded_count(average.parameters()) + rounded_count(average.buffers());
+  return count > 0 ? zeros(count, kFloat32) : Tensor();
+}
+
 void detail::update_average(const nn::ModuleBase& average, const nn::ModuleBase& model, const Tensor& count,
-                            const AverageOptions& options) {
+                            const Tensor& remainders, const AverageOptions& options) {
   const NoGradGuard no_grad;
   const std::vector<Tensor> own_parameters = average.parameters(), parameters = model.parameters();
   const std::vector<Tensor> own_buffers = average.buffers(), buffers = model.buffers();
   require_alike(own_parameters, parameters);
   require_alike(own_buffers, buffers);
+  const int64_t of_parameters = rounded_count(own_parameters);
+  if (of_parameters + rounded_count(own_buffers) > (remainders.defined() ? remainders.numel() : 0))
+    fail(kAveraged,
+         "it was converted to 16 bits, in which updates would be lost; convert the model before "
+         "making its average, or the average after its last update");
+  // Converting the module converts this buffer too.
+  if (remainders.defined() && remainders.dtype() != kFloat32) remainders.set_data(remainders.to(kFloat32));
   const auto earlier = count.item<double>();
   const double share = options.decay && earlier > 0 ? 1 - *options.decay : 1 / (earlier + 1);
-  move_towards(own_parameters, parameters, share);
-  move_towards(own_buffers, buffers, options.use_buffers ? share : 1);
+  move_towards(own_parameters, parameters, share, remainders, 0);
+  move_towards(own_buffers, buffers, options.use_buffers ? share : 1, remainders, of_parameters);
   count.add_(1);
 }
 
@@ -106,7 +142,7 @@ void detail::measure_statistics(nn::ModuleBase& model, const std::function<void(
     const FreshStatistics fresh(model);
     if (!fresh.empty()) run_batches();
   } catch (...) {
-    move_towards(buffers, before, 1);
+    for (size_t i = 0; i < buffers.size(); ++i) buffers[i].copy_(before[i]);
     throw;
   }
 }

@@ -18,22 +18,26 @@ struct AverageOptions {
 
 namespace detail {
 AverageOptions checked(const AverageOptions& options);
+Tensor remainders_for(const nn::ModuleBase& average);
 void update_average(const nn::ModuleBase& average, const nn::ModuleBase& model, const Tensor& count,
-                    const AverageOptions& options);
+                    const Tensor& remainders, const AverageOptions& options);
 void measure_statistics(nn::ModuleBase& model, const std::function<void()>& run_batches);
 }  // namespace detail
 
 /// A clone of a model, which `update_parameters` moves towards it. It is called, saved and switched by
-/// `eval()` as any module is, and has the keys of its namesake in `torch.optim.swa_utils`.
+/// `eval()` as any module is, and has the keys of its namesake in `torch.optim.swa_utils`. For a model
+/// with 16-bit tensors it also has `remainders`: what rounding took from their averages, in float32.
 template <class Model>
 class AveragedModel final : public nn::Module<AveragedModel<Model>> {
  public:
   explicit AveragedModel(const Model& model, const AverageOptions& options = {})
-      : module(model.clone()), options_(detail::checked(options)) {}
+      : module(model.clone()),
+        remainders_(detail::remainders_for(this->module)),
+        options_(detail::checked(options)) {}
 
   /// The first update copies the weights.
   void update_parameters(const Model& model) {
-    detail::update_average(this->module, model, n_averaged, options_);
+    detail::update_average(this->module, model, n_averaged, remainders_, options_);
   }
 
   template <class... Arguments>
@@ -44,13 +48,16 @@ class AveragedModel final : public nn::Module<AveragedModel<Model>> {
   auto forward(Arguments&&... arguments) const {
     return this->module(std::forward<Arguments>(arguments)...);
   }
-  nn::Members members() override { return {{"n_averaged", n_averaged}, {"module", this->module}}; }
+  nn::Members members() override {
+    return {{"n_averaged", n_averaged}, {"remainders", remainders_}, {"module", this->module}};
+  }
   std::string type_name() const override { return "AveragedModel"; }
 
   Model module;
   Tensor n_averaged = zeros({}, kInt64);
 
  private:
+  Tensor remainders_;
   AverageOptions options_;
 };
 

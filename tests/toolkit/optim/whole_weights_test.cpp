@@ -114,3 +114,24 @@ TEST_CASE("update_bn measures the statistics anew, and leaves all else as it was
   CHECK(norm.momentum().value_or(0) == 0.1);
   CHECK_FALSE(norm.is_training());
 }
+
+TEST_CASE("a 16-bit average takes steps that are smaller than its precision, also after a break") {
+  const nn::Linear model(1, 1);
+  AveragedModel converted(model);
+  converted.to(kBFloat16);
+  CHECK_THROWS_WITH(converted.update_parameters(model), ContainsSubstring("updates would be lost"));
+
+  model.to(kBFloat16);
+  AveragedModel averaged(model, {.decay = 0.999});
+  nn::init::ones_(model.weight);
+  averaged.update_parameters(model);
+  nn::init::constant_(model.weight, 2);
+  for (int step = 0; step < 100; ++step) {
+    AveragedModel resumed(model, {.decay = 0.999});
+    resumed.load_state_dict(averaged.state_dict());
+    resumed.update_parameters(model);
+    averaged.load_state_dict(resumed.state_dict());
+  }
+  CHECK(std::abs(averaged.module.weight.item<double>() - (2 - std::pow(0.999, 100))) <= 0x1p-8);
+  CHECK(averaged(ones({1, 1}, kBFloat16)).dtype() == kBFloat16);
+}
