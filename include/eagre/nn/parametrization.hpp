@@ -25,6 +25,7 @@ class WeightNormState {
  protected:
   WeightNormState(const Tensor& weight, WeightNormOptions options);
   Tensor compute_weight(bool is_training) const;
+  bool is_trainable() const { return weight_g.requires_grad() || weight_v.requires_grad(); }
   Members weight_members();
 
  private:
@@ -41,6 +42,7 @@ class SpectralNormState {
  protected:
   SpectralNormState(const Tensor& weight, SpectralNormOptions options);
   Tensor compute_weight(bool is_training) const;
+  bool is_trainable() const { return weight_orig.requires_grad(); }
   Members weight_members();
 
  private:
@@ -65,7 +67,7 @@ class Parametrized : public Module<Self>, public State {
   /// The layer with the weight that it has now, as PyTorch's `remove_parametrizations` leaves it.
   Inner plain() const {
     Inner layer = layer_;
-    layer.weight = Parameter(this->compute_weight(/*is_training=*/false));
+    layer.weight = Parameter(this->compute_weight(/*is_training=*/false), this->is_trainable());
     return layer;
   }
 

@@ -268,3 +268,14 @@ TEST_CASE("bad arguments are refused by name") {
   };
   for (const auto& [call, message] : refusals) CHECK_THROWS_WITH(call(), ContainsSubstring(message));
 }
+
+TEST_CASE("the plain form of a layer is frozen if the layer is") {
+  const nn::WeightNorm normed(nn::Linear(3, 2));
+  const nn::SpectralNorm bounded(nn::Linear(3, 2));
+  for (const bool is_trainable : {false, true}) {
+    normed.requires_grad_(is_trainable);
+    bounded.requires_grad_(is_trainable);
+    CHECK(normed.plain().weight.requires_grad() == is_trainable);
+    CHECK(bounded.plain().weight.requires_grad() == is_trainable);
+  }
+}
