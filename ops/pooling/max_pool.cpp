@@ -2,6 +2,7 @@
 #include "eagre/ops.hpp"
 #include "ops/apply.hpp"
 #include "ops/batching.hpp"
+#include "ops/domain.hpp"
 #include "ops/layout.hpp"
 #include "ops/pooling/windows.hpp"
 #include "ops/spatial.hpp"
@@ -72,6 +73,14 @@ struct MaxPool final : Primitive {
   bool batch(Batching& batching) const override { return batching.over_merged_dim(); }
 };
 
+// Rounding keeps the order, so a maximum that float64 holds exactly is the right one whatever it has beaten.
+// A window that holds only padding gives an infinity.
+Tensor exact_integers(std::string_view op, const Tensor& maxima) {
+  constexpr double kFirstAmbiguous = 0x1p53;
+  return within_domain(op, "int64 maxima of a magnitude below 2^53", maxima,
+                       (abs(maxima) < kFirstAmbiguous) | isinf(maxima));
+}
+
 std::array<Tensor, 2> maxima_and_winners(std::string_view op, const Tensor& x, const Tensor& windows) {
   if (x.is_complex()) core::fail_dtype(op, x.dtype());
   const int64_t count = largest_window(windows);
@@ -80,7 +89,7 @@ std::array<Tensor, 2> maxima_and_winners(std::string_view op, const Tensor& x, c
   const Dtype place = count <= UINT8_MAX + 1 ? kUInt8 : kInt32;
   const auto [maxima, winners] = apply<MaxPool>(
       static_cast<int64_t>(place), to(x, fits_float32 ? readable_dtype(x.dtype()) : kFloat64), windows);
-  return {to(maxima, x.dtype()), winners};
+  return {to(x.dtype() == kInt64 ? exact_integers(op, maxima) : maxima, x.dtype()), winners};
 }
 
 Tensor max_pool(std::string_view op, int64_t rank, const Tensor& self, const SlidingOptions& options) {

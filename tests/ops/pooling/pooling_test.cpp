@@ -90,3 +90,12 @@ TEST_CASE("a pool says what does not fit", "[pooling]") {
   CHECK_THROWS_WITH(adaptive_avg_pool2d(ones({1, 2, 0, 4}), 2),
                     ContainsSubstring("only the batch may be empty"));
 }
+
+TEST_CASE("a max pool refuses an int64 maximum that it would round", "[pooling]") {
+  constexpr int64_t kLimit = int64_t{1} << 53U;
+  const auto largest = [](int64_t a, int64_t b) {
+    return max_pool1d(tensor(std::vector{a, b}).view({1, 2}), 2).item<int64_t>();
+  };
+  CHECK(largest(INT64_MIN, kLimit - 1) == kLimit - 1);
+  CHECK_THROWS_WITH(largest(0, kLimit + 1), ContainsSubstring("max_pool1d: expected int64 maxima"));
+}
