@@ -42,10 +42,10 @@ Tensor trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
 
 Tensor trapezoid(const Tensor& y, Scalar dx, int64_t dim) {
   dim = checked_dim("trapezoid", y, dim);
-  // The two ends count half.
-  const int64_t length = y.size(dim);
-  const Tensor ends = slice(y, dim, 0, length, std::max<int64_t>(length - 1, 1));
-  return (sum(y, dim) - sum(ends, dim) * (length == 1 ? 1.0 : 0.5)) * dx;
+  // The two ends count half. Taking that half from the whole sum would make NaN of an infinity.
+  const int64_t length = y.size(dim), last = std::max<int64_t>(length - 1, 1);
+  const Tensor ends = slice(y, dim, 0, length == 1 ? 0 : length, last);
+  return (sum(slice(y, dim, 1, last), dim) + sum(ends, dim) * 0.5) * dx;
 }
 
 Tensor cumulative_trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {

@@ -160,3 +160,10 @@ TEST_CASE("a class that both sides rule out costs nothing") {
   CHECK(numbers(kl_div(logs, logs, Reduction::Mean, true)) == Numbers{0});
   CHECK(numbers(cross_entropy(logs, logs.exp())) == Numbers{0});
 }
+
+TEST_CASE("an infinite end makes an integral infinite") {
+  CHECK(numbers(trapezoid(tensor({INFINITY, 1.F}))) == Numbers{HUGE_VAL});
+  CHECK(numbers(trapezoid(tensor({1.F, 2.F, -INFINITY}))) == Numbers{-HUGE_VAL});
+  CHECK(numbers(trapezoid(ones(1))) == Numbers{0});
+  CHECK(numbers(trapezoid(ones(0))) == Numbers{0});
+}
