@@ -1,6 +1,8 @@
 // Powers and roots.
 #include <algorithm>
 
+#include "ops/fill_value.hpp"
+
 #define EAGRE_SIMD_SOURCE "ops/elementwise/power.cpp"
 #include "ops/elementwise/define.hpp"
 
@@ -191,6 +193,9 @@ Tensor pow(const Tensor& self, Scalar exponent) {
   } else if (exponent.to<int64_t>() < 0) {
     fail("pow", "cannot raise ", self.dtype(), " values to the negative power ", exponent,
          "; use a floating-point base or exponent");
+  } else if (!ops::holds_integer(ops::common_dtype({self, exponent}), exponent.to<int64_t>())) {
+    fail("pow", "the exponent ", exponent, " is out of the range of ", self.dtype(),
+         "; convert with to(kInt64)");
   }
   return ops::map(EAGRE_ELEMENTWISE(Pow), {self, exponent});
 }

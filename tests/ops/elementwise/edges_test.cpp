@@ -184,3 +184,9 @@ TEST_CASE("sinc keeps its digits at zero, near it and far from it") {
   CHECK(allclose(slope.slice(0, 0, 2), tensor({0.0, -kPi * kPi / 3e6}), 1e-6, 0));
   CHECK(allclose(autograd::grad(slope[0], x)[0][0], scalar_tensor(-kPi * kPi / 3), 1e-6, 0));
 }
+
+TEST_CASE("an exponent does not wrap around") {
+  CHECK(pow(ones(1, kUInt8), 255).item<int>() == 1);
+  CHECK_THROWS_WITH(pow(zeros(1, kUInt8), 256), ContainsSubstring("pow: the exponent 256"));
+  CHECK_THROWS_WITH(zeros(1, kInt32).pow_(int64_t{1} << 32U), ContainsSubstring("range of int32"));
+}
