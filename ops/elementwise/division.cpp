@@ -28,7 +28,7 @@ struct Fmod : Elementwise<Fmod> {
   }
   template <Integer T>
   static T element(T a, T b) {
-    if (b == 0) fail("div", "integer division by zero");
+    if (b == 0) fail("fmod", "integer division by zero");
     // The lowest integer over minus one traps.
     return std::cmp_equal(b, -1) ? 0 : a % b;
   }
@@ -42,6 +42,7 @@ struct Remainder : Elementwise<Remainder> {
   static constexpr std::string_view kName = "remainder";
   template <class T>
   requires(!std::same_as<T, bool>) static T element(T a, T b) {
+    if (std::is_integral_v<T> && b == 0) fail("remainder", "integer division by zero");
     const T rest = Fmod::element(a, b);
     return is_overshot(rest, b) ? rest + b : rest;
   }
@@ -79,7 +80,9 @@ struct DivFloor : Elementwise<DivFloor> {
   }
   template <Integer T>
   static T element(T a, T b) {
-    return DivTrunc::element(a, b) - (is_overshot(Fmod::element(a, b), b) ? 1 : 0);
+    // This comes first, so that a divisor of zero is reported in the name of `div`.
+    const T quotient = DivTrunc::element(a, b);
+    return quotient - (is_overshot(Fmod::element(a, b), b) ? 1 : 0);
   }
   static Tensor gradient(size_t /*input*/, const Tensor& dy, const Tensor& /*a*/, const Tensor& /*b*/,
                          const Tensor& /*y*/) {

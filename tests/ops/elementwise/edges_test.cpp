@@ -190,3 +190,10 @@ TEST_CASE("an exponent does not wrap around") {
   CHECK_THROWS_WITH(pow(zeros(1, kUInt8), 256), ContainsSubstring("pow: the exponent 256"));
   CHECK_THROWS_WITH(zeros(1, kInt32).pow_(int64_t{1} << 32U), ContainsSubstring("range of int32"));
 }
+
+TEST_CASE("an integer division by zero names its op") {
+  const Tensor a = ones(2, kInt64);
+  CHECK_THROWS_WITH(remainder(a, 0), ContainsSubstring("remainder: integer division by zero"));
+  CHECK_THROWS_WITH(fmod(a, 0), ContainsSubstring("fmod: integer division by zero"));
+  CHECK_THROWS_WITH(div(a, 0, "floor"), ContainsSubstring("div: integer division by zero"));
+}
