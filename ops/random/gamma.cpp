@@ -11,6 +11,7 @@
 #include "ops/batching.hpp"
 #include "ops/precision.hpp"
 #include "ops/random/element_stream.hpp"
+#include "ops/random/sample.hpp"
 
 namespace eagre {
 namespace ops {
@@ -139,7 +140,7 @@ struct Gamma final : Primitive {
 }  // namespace ops
 
 Tensor standard_gamma(const Tensor& self) {
-  if (auto wide = ops::through_float32(standard_gamma, self)) return *wide;
+  if (auto wide = ops::through_float32(standard_gamma, self)) return ops::kept_positive(*wide);
   return ops::apply<ops::Gamma>({}, self);
 }
 

@@ -64,6 +64,7 @@ Tensor sample(std::string_view op, Distribution distribution, const Tensor& shap
   const bool is_real = distribution != Distribution::Integers && distribution != Distribution::Permutation;
   if (is_real && core::is_half(dtype)) {
     const Tensor values = to(sample(op, distribution, shape, kFloat32, first, second), dtype);
+    if (distribution == Distribution::Exponential) return kept_positive(values);
     // Rounding may reach the bound that a uniform number stays below.
     return distribution == Distribution::Uniform
                ? where(values < second, values, core::constant(first, dtype))
@@ -73,6 +74,13 @@ Tensor sample(std::string_view op, Distribution distribution, const Tensor& shap
   const Dtype exact = is_real ? kFloat64 : kInt64;
   return apply(kSamples[static_cast<size_t>(distribution)], static_cast<int64_t>(dtype), shape,
                core::constant(first, exact), core::constant(second, exact));
+}
+
+Tensor kept_positive(const Tensor& draws) {
+  // That of bfloat16 is a normal number, since some CPUs round the smaller ones to zero.
+  constexpr double kLeastFloat16 = 0x1p-24, kLeastBFloat16 = 0x1p-126;
+  if (!core::is_half(draws.dtype())) return draws;
+  return clamp_min(draws, draws.dtype() == kFloat16 ? kLeastFloat16 : kLeastBFloat16);
 }
 
 void require_probability(std::string_view op, double p) {

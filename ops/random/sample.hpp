@@ -17,4 +17,7 @@ Tensor sample(std::string_view op, Distribution distribution, const Tensor& shap
 
 void require_probability(std::string_view op, double p);
 
+/// Draws from a distribution of positive numbers, with a tiny one for each that 16 bits rounded to zero.
+Tensor kept_positive(const Tensor& draws);
+
 }  // namespace eagre::ops

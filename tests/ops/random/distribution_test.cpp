@@ -164,3 +164,10 @@ TEST_CASE("gumbel_softmax of float16 keeps its noise in float32, where none roun
   };
   CHECK(equal(draw(kFloat16), draw(kFloat32).to(kFloat16)));
 }
+
+TEST_CASE("a positive draw does not round to zero in 16 bits") {
+  for (const Dtype dtype : {kFloat16, kBFloat16}) {
+    CHECK(empty(100, dtype).exponential_(1e300).min().item<double>() > 0);
+    CHECK(standard_gamma(full(100, 0.01, dtype)).min().item<double>() > 0);
+  }
+}
