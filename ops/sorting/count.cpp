@@ -134,9 +134,9 @@ Tensor histc(const Tensor& self, int64_t bins, Scalar min, Scalar max) {
       spans_data ? stack({amin(x), amax(x)}) : tensor({min.to<double>(), max.to<double>()}, x.dtype());
   const Tensor range = ops::within_domain("histc", "a finite range with max at least min", given,
                                           isfinite(given) & (given[0] <= given[1]));
-  const Tensor margin = to(range[0] == range[1], x.dtype());
-  const Tensor low = range[0] - margin, high = range[1] + margin;
-  const Tensor position = clamp_max((x - low) * bins / (high - low), bins - 1);
+  const Tensor low = range[0], high = range[1];
+  // As in PyTorch, a range of one point widens to both sides, which puts that point in the middle.
+  const Tensor position = where(low == high, bins / 2, clamp_max((x - low) * bins / (high - low), bins - 1));
   // What lies outside the range is counted in one bin more.
   const Tensor bin = to(where((x >= low) & (x <= high), position, bins), kInt64);
   const ops::Update count{zeros(bins + 1, kInt64),

@@ -167,3 +167,10 @@ TEST_CASE("an infinite end makes an integral infinite") {
   CHECK(numbers(trapezoid(ones(1))) == Numbers{0});
   CHECK(numbers(trapezoid(ones(0))) == Numbers{0});
 }
+
+TEST_CASE("equal values of any size fall in the middle bin") {
+  for (const double value : {0.0, 1.0, 1e10}) {
+    CHECK(numbers(histc(full(3, value), 4)) == Numbers{0, 0, 3, 0});
+    CHECK(numbers(histc(full(3, value), 3)) == Numbers{0, 3, 0});
+  }
+}
