@@ -210,3 +210,9 @@ TEST_CASE("every op of the table refuses complex operands, or has the right valu
   }
   CHECK(accepting > 100);
 }
+
+TEST_CASE("l1_loss and normalize measure complex numbers by their magnitude") {
+  const Tensor z = full(1, Z(3, 4), kComplex128);
+  CHECK(l1_loss(z, zeros_like(z)).item<double>() == Approx(5));
+  CHECK(std::abs(normalize(z, 2, 0).item<Z>() - Z(0.6, 0.8)) < 1e-12);
+}
