@@ -4,6 +4,7 @@
 #include "core/half.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/nn/normalization.hpp"
+#include "eagre/ops/operators.hpp"
 #include "toolkit/nn/saved_modes.hpp"
 #include "toolkit/optim/as_reals.hpp"
 
