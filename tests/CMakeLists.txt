@@ -1,6 +1,7 @@
 eagre_bypass_compiler_cache()
 
 add_library(eagre_test_base INTERFACE)
+target_compile_features(eagre_test_base INTERFACE cxx_std_20)
 target_include_directories(eagre_test_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_compile_definitions(eagre_test_base INTERFACE
   EAGRE_CATCH_VERSION=${Catch2_VERSION_MAJOR} EAGRE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

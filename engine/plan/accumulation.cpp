@@ -11,9 +11,6 @@ namespace {
 struct Accumulated final : ir::Primitive {
   constexpr Accumulated() : Primitive("accumulated") {}
 
-  void infer(const ir::Call& call, ir::Outputs outputs) const override {
-    outputs[0] = core::placeholder_like(call.inputs[0]);
-  }
   void compute(const ir::Call& /*call*/, ir::Outputs /*outputs*/) const override {}
   void gradient(const ir::Backward& backward) const override {
     for (const size_t input : {0, 1}) {

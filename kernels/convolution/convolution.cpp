@@ -47,8 +47,6 @@ constexpr int64_t kOnednnDepthwiseFlops = 1'000'000;
 // sequences, whose lengths change with each batch, it is never repaid below the second.
 constexpr int64_t kOnednnFlopsOnAvx2 = 40'000'000;
 constexpr int64_t kOnednnSequenceFlopsOnAvx2 = 400'000'000;
-// As many channels as a picture has.
-constexpr int64_t kFewChannels = 4;
 constexpr int64_t kFewStridedChannels = 16;
 // Kernels of 3x3 and of 5x5.
 constexpr int64_t kSmallDepthwiseTaps = 9;

@@ -62,12 +62,15 @@ struct Convolution {
   void add_bias() const;
 };
 
+/// Up to this many channels, such as those of a picture, leave most lanes of a vector idle.
+inline constexpr int64_t kFewChannels = 4;
+
 /// Runs the method that suits the shape and the CPU.
 void convolve(const Convolution& convolution);
 
 /// Matrix products that read their patches in place, and need no set-up. It serves every shape that is not
 /// empty, in float32 and float64. With a float32 weight and bias, `x` and `y` may be 16-bit floats, unless
-/// the pass writes four channels or fewer.
+/// the pass writes `kFewChannels` or fewer.
 void convolve_directly(const Convolution& convolution);
 
 /// For float32 or bfloat16 operands that are not empty. Returns false, having done nothing, if oneDNN has

@@ -25,8 +25,6 @@ constexpr int64_t kBlockTaps = 24 * kPanelTileRows;
 
 // A depthwise product waits for memory, which it reads nearly in order if its blocks are short.
 constexpr int64_t kDepthwisePixels = 2 * kPanelTileRows;
-// Up to this many channels, such as those of a picture, would leave most lanes of a panel idle.
-constexpr int64_t kNarrowChannels = 4;
 
 // The matrix of patches, whose element (p, t) lies at `pixels[p] + taps[t]`, and the panels that it meets.
 template <class T>
@@ -259,7 +257,7 @@ void correlate(const Correlation& correlation) {
 }  // namespace
 
 bool is_narrow(const Correlation& correlation) {
-  return correlation.channels_written() <= kNarrowChannels && correlation.groups() == 1 &&
+  return correlation.channels_written() <= kFewChannels && correlation.groups() == 1 &&
          !correlation.writes_filter &&
          correlation.channels_read() % panel_width(correlation.filter.dtype()) == 0;
 }

@@ -7,6 +7,7 @@
 #include "eagre/runtime.hpp"
 #include "kernels/fused/tile_loop.hpp"
 #include "kernels/loop/copy.hpp"
+#include "kernels/reduce/fold.hpp"
 #include "kernels/reduce/sum.hpp"
 
 namespace eagre::kernels {
@@ -31,7 +32,7 @@ Instruction instruction_of(ir::ElementKernel kernel, size_t inputs) {
   return instruction;
 }
 
-// Adds in the order of `sum_middle`, so that fusing a sum does not change a bit of it.
+// Adds in the order of `fold_middle`, so that fusing a sum does not change a bit of it.
 void run_with_sums(const TileRun& run, const TileLoop& loop, int64_t columns) {
   const int64_t block = kSumBlockRows * columns;
   const int64_t blocks = core::ceil_div(loop.count(), block);
@@ -54,7 +55,8 @@ void run_with_sums(const TileRun& run, const TileLoop& loop, int64_t columns) {
                                       });
                      });
   for (size_t i = 0; i < partials.size(); ++i) {
-    if (partials[i].defined()) sum_middle(*run.outputs[i].column_sums, partials[i], 1, blocks, columns);
+    if (partials[i].defined())
+      fold_middle(Fold::Sum, *run.outputs[i].column_sums, partials[i], 1, blocks, columns);
   }
 }
 

@@ -11,24 +11,21 @@
 
 #define EAGRE_SIMD_SOURCE "kernels/loop/parameter_update.cpp"
 #include "kernels/simd/simd.hpp"
-// This follows `simd.hpp`, which chooses the instruction set.
+// These follow `simd.hpp`, which chooses the instruction set.
 #include "kernels/simd/vector_math.hpp"
+#include "kernels/simd/vector_walk.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
 // One vector's worth of a parameter and of its buffers. The tail runs through the same formula as the rest,
 // so that an element's result does not depend on where threads divide the work.
-template <class T, bool IsTail>
-struct Lanes {
+template <class T, class Lanes>
+struct UpdatedLanes {
   using V = Vec<T>;
 
-  HWY_INLINE V load(const void* array) const {
-    const T* source = static_cast<const T*>(array) + offset;
-    return IsTail ? V::load(source, arrays.count - offset) : V::load(source);
-  }
+  HWY_INLINE V load(const void* array) const { return lanes.load(static_cast<const T*>(array)); }
   HWY_INLINE V store(void* array, V value) const {
-    T* destination = static_cast<T*>(array) + offset;
-    IsTail ? value.store(destination, arrays.count - offset) : value.store(destination);
+    lanes.store(static_cast<T*>(array), value);
     return value;
   }
 
@@ -64,7 +61,7 @@ struct Lanes {
   }
 
   const UpdateArrays& arrays;
-  int64_t offset;
+  Lanes lanes;
 };
 
 // Each returns the new value of the parameter `p`, given its gradient `g`.
@@ -129,13 +126,10 @@ HWY_INLINE void update_lanes(const Rule& rule, const At& at) {
 
 // The copies cannot alias the arrays, which lets the compiler keep them in registers.
 template <class Rule, class T>
-void update_range(const Rule& shared_rule, const UpdateArrays& shared_arrays, int64_t begin, int64_t end) {
-  const Rule rule = shared_rule;
-  UpdateArrays arrays = shared_arrays;
-  arrays.count = end;
-  for (; begin + Vec<T>::kLanes <= end; begin += Vec<T>::kLanes)
-    update_lanes(rule, Lanes<T, false>{arrays, begin});
-  if (begin < end) update_lanes(rule, Lanes<T, true>{arrays, begin});
+HWY_FLATTEN void update_range(const Rule& rule, const UpdateArrays& arrays, int64_t begin, int64_t end) {
+  for_each_vector<T>(begin, end, [rule, arrays](auto lanes) EAGRE_SIMD_LAMBDA {
+    update_lanes(rule, UpdatedLanes<T, decltype(lanes)>{arrays, lanes});
+  });
 }
 
 template <class Rule>

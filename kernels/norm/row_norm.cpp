@@ -5,6 +5,7 @@
 #include "eagre/runtime.hpp"
 #include "kernels/loop/optional_data.hpp"
 #include "kernels/norm/norm.hpp"
+#include "kernels/reduce/fold.hpp"
 #include "kernels/reduce/sum.hpp"
 
 #define EAGRE_SIMD_SOURCE "kernels/norm/row_norm.cpp"
@@ -122,8 +123,8 @@ void row_norm_gradient(const NormGradients& gradients, const Norm& norm) {
       }
     });
   });
-  sum_middle(gradients.weight, weight_sums, 1, blocks, width);
-  sum_middle(gradients.bias, bias_sums, 1, blocks, width);
+  fold_middle(Fold::Sum, gradients.weight, weight_sums, 1, blocks, width);
+  fold_middle(Fold::Sum, gradients.bias, bias_sums, 1, blocks, width);
 }
 
 }  // namespace eagre::kernels

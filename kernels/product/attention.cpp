@@ -12,9 +12,8 @@
 #define EAGRE_SIMD_SOURCE "kernels/product/attention.cpp"
 #include "kernels/simd/simd.hpp"
 // These need `Vec`.
-#include "kernels/simd/vector_math.hpp"
-// This needs `Vec`.
 #include "kernels/product/gemm_pack.hpp"
+#include "kernels/simd/vector_math.hpp"
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 

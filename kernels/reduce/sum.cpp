@@ -52,10 +52,6 @@ EAGRE_SIMD_END
 #if EAGRE_SIMD_ONCE
 namespace eagre::kernels {
 
-void sum_middle(const Tensor& output, const Tensor& input, int64_t outer, int64_t length, int64_t inner) {
-  fold_middle(Fold::Sum, output, input, outer, length, inner);
-}
-
 bool finish_sums(const Tensor& sums, double divisor, bool takes_root, double least) {
   std::atomic<bool> are_within = true;
   core::visit_float("sum", sums.dtype(), [&]<class T>() {

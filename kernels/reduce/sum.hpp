@@ -12,10 +12,6 @@ inline constexpr int64_t kSumBlockRows = 64;
 /// Fewer columns than this fill no vector, so several rows are summed side by side first.
 inline constexpr int64_t kNarrowestColumnSum = 8;
 
-/// Sums the dense `input`, taken as [outer, length, inner] in memory, over its middle into the dense
-/// `output`.
-void sum_middle(const Tensor& output, const Tensor& input, int64_t outer, int64_t length, int64_t inner);
-
 /// Divides the dense floating-point `sums` by `divisor`, and then perhaps takes their roots. Returns whether
 /// all results are finite, and at least `least` in magnitude.
 bool finish_sums(const Tensor& sums, double divisor, bool takes_root, double least);

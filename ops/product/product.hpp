@@ -7,12 +7,10 @@
 
 namespace eagre::ops {
 
-/// Inputs: x of shape [..., in], a matrix, and an optional bias of shape [out]. Attributes: whether the
-/// matrix is [out, in], as in `linear`, rather than [in, out], as in `matmul`. The gradient of the matrix is
-/// exactly one application of `contract_rows`. With a 16-bit x, the matrix and the bias may be float32, and
-/// are rounded as they are read.
-
-/// Applies that primitive: `x @ matrix + bias`, with the matrix transposed if asked.
+/// `x @ matrix + bias`, for x of shape [..., in] and an optional bias of shape [out]. A `transposed` matrix
+/// is [out, in], as in `linear`, rather than [in, out], as in `matmul`. The gradient of the matrix is exactly
+/// one application of `contract_rows`. With a 16-bit x, the matrix and the bias may be float32, and are
+/// rounded as they are read.
 Tensor multiply_rows(const Tensor& x, const Tensor& matrix, bool transposed, const Tensor& bias = {});
 
 /// `multiply_rows` for the public `op`: under autocast it lowers `x`, and otherwise it wants one dtype.
