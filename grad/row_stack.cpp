@@ -11,9 +11,8 @@ namespace {
 using ops::row_count;
 
 // A product over this many rows runs near the machine's peak, so a term that has them is not worth copying.
+// A stack that has them is multiplied at once, while it is in the cache and the next is being made.
 constexpr int64_t kEfficientRows = 128;
-// A stack of this many is still in the cache, and can be multiplied while the next is being made.
-constexpr int64_t kMostRows = 2 * kEfficientRows;
 
 int64_t flops_for(int64_t rows, const Tensor& left, const Tensor& right) {
   return 2 * rows * left.sizes().back() * right.sizes().back();
@@ -42,7 +41,7 @@ Tensor RowStack::Factors::take_stacked() {
 bool RowStack::is_worth_stacking(const Tensor& factor) { return row_count(factor) < kEfficientRows; }
 
 bool RowStack::is_completed_by(const Tensor& factor) const {
-  return !is_worth_stacking(factor) || rows_ + row_count(factor) >= kMostRows;
+  return rows_ + row_count(factor) >= kEfficientRows;
 }
 
 void RowStack::add(Tensor left, Tensor right) {
