@@ -48,7 +48,7 @@ TEMPLATE_TEST_CASE("gates have first and second gradients, whether or not they f
   TestType layer(2, GENERATE(3, 19));
   layer.to(kFloat64);
   const auto last = [&](const std::vector<Tensor>& in) {
-    return hidden(std::get<1>(layer(in[0]))).square().sum();
+    return std::vector{hidden(std::get<1>(layer(in[0]))).square().sum()};
   };
   const Tensor x = randn({3, 2, 2}, kFloat64).requires_grad_();
   CHECK(autograd::gradcheck(last, {x}));
