@@ -3,7 +3,21 @@
 
 EAGRE_SIMD_BEGIN(eagre::ops)
 
-// One primitive rather than three, so that it is one pass also where it is recorded for a higher order.
+// Each of these two is one primitive rather than three. Where it is recorded for a higher order, it is then
+// one pass that saves no partial result.
+
+struct TanhCurvature : Elementwise<TanhCurvature> {
+  static constexpr std::string_view kName = "tanh_curvature";
+  template <class V>
+  static V compute(V a, V b, V c) {
+    return a * b * c * -2;
+  }
+  static Tensor gradient(size_t input, const Tensor& d, const Tensor& a, const Tensor& b, const Tensor& c,
+                         const Tensor& /*y*/) {
+    return of({d, input == 0 ? b : a, input == 2 ? b : c});
+  }
+};
+
 struct TanhGradient : Elementwise<TanhGradient> {
   static constexpr std::string_view kName = "tanh_gradient";
   template <class V>
@@ -12,7 +26,7 @@ struct TanhGradient : Elementwise<TanhGradient> {
   }
   static Tensor gradient(size_t input, const Tensor& d, const Tensor& dy, const Tensor& y,
                          const Tensor& /*dx*/) {
-    return input == 0 ? of({d, y}) : d * dy * y * -2;
+    return input == 0 ? of({d, y}) : TanhCurvature::of({d, dy, y});
   }
 };
 
