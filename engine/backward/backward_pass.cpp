@@ -146,7 +146,7 @@ class BackwardPass final : Walk {
   // A small cell joins a batch rather than end it. Attachments may run a checkpoint, or lend memory.
   bool joins_batch(const Visit& visit, const Plan& plan) const {
     return shares_work_ && plan.is_portable && !segment_.has_attachments &&
-           (suits_task(visit) || (is_behind() && visit.cost < core::kLeastSharedWork));
+           (suits_task(visit) || (is_behind() && !is_large(visit)));
   }
 
   void fill(Frame& frame, const Plan& plan, std::vector<core::Pin::Loan>& loans) const {

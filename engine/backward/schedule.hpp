@@ -2,6 +2,7 @@
 // The records themselves are only read, so passes on several threads may share them.
 #pragma once
 
+#include <bit>
 #include <span>
 
 #include "engine/record/record.hpp"
@@ -101,9 +102,15 @@ class Schedule {
   core::SmallVector<Record*, 128> records_;
 };
 
-/// Whether a visit repays running beside others, rather than with all threads to itself.
+/// Whether a visit does better with all threads to itself than beside others.
+inline bool is_large(const Visit& visit) { return visit.dearest_op >= core::kLargeWork; }
+
+/// Whether it repays being moved to another core, with all that its ops have saved.
 inline bool suits_task(const Visit& visit) {
-  return visit.cost >= core::kLeastSharedWork && visit.dearest_op < core::kLargeWork;
+  // The headers and the memory of a few values, each a wait for another core's cache.
+  constexpr core::Nanoseconds kMovingOneOp = 600;
+  const core::Nanoseconds moving = kMovingOneOp * static_cast<float>(std::popcount(visit.runs));
+  return visit.cost - moving >= core::kLeastSharedWork && !is_large(visit);
 }
 
 }  // namespace eagre::engine
