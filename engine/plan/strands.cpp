@@ -10,11 +10,9 @@ namespace {
 using core::Nanoseconds;
 
 // A shorter branch stays with the thread that has made its inputs, and has them in its cache.
-constexpr Nanoseconds kShortestBranch = 4 * core::kLeastSharedWork;
-// From about here an op divides itself among the threads.
-constexpr Nanoseconds kSelfDividingWork = 10'000;
+constexpr Nanoseconds kShortestBranch = 3 * core::kLeastSharedWork;
 // Tasks have to promise this much, to repay their hand-overs.
-constexpr float kLeastGain = 1.5F;
+constexpr float kLeastGain = 1.25F;
 
 Nanoseconds cost_of_node(const ir::Node& node) {
   if (node.kind == ir::NodeKind::Call) {
@@ -58,17 +56,17 @@ std::vector<StepFacts> facts_of(const Plan& plan, ArrayRef<const ir::Node*> sour
   return steps;
 }
 
-// Large ops keep the threads busy by themselves.
+// Compares the times on two threads, which a large op keeps busy by itself.
 bool repay_tasks(const std::vector<Strand>& strands, const std::vector<StepFacts>& steps) {
   Nanoseconds small = 0, large = 0, longest = 0;
-  for (const StepFacts& step : steps) (step.cost < kSelfDividingWork ? small : large) += step.cost;
+  for (const StepFacts& step : steps) (step.cost < core::kLargeWork ? small : large) += step.cost;
   std::vector<Nanoseconds> ends;
   for (const Strand& strand : strands) {
     Nanoseconds start = 0;
     for (const int earlier : strand.awaited) start = std::max(start, ends[earlier]);
     longest = std::max(longest, ends.emplace_back(start + strand.cost));
   }
-  return small >= std::max(2 * large, kShortestBranch) && small + large >= kLeastGain * longest;
+  return small + large / 2 >= kLeastGain * (std::max(longest, (small + large) / 2) + kShortestBranch);
 }
 
 }  // namespace
