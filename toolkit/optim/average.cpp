@@ -1,7 +1,6 @@
 #include "eagre/optim/average.hpp"
 
 #include "core/failure.hpp"
-#include "core/half.hpp"
 #include "eagre/autograd.hpp"
 #include "eagre/nn/normalization.hpp"
 #include "eagre/ops/operators.hpp"
@@ -27,7 +26,9 @@ void require_alike(TensorList averages, TensorList values) {
 // How many remainders the averages in `tensors` have.
 int64_t rounded_count(TensorList tensors) {
   int64_t count = 0;
-  for (const Tensor& tensor : tensors) count += core::is_half(tensor.dtype()) ? tensor.numel() : 0;
+  for (const Tensor& tensor : tensors) {
+    if (tensor.dtype() == kFloat16 || tensor.dtype() == kBFloat16) count += tensor.numel();
+  }
   return count;
 }
 
