@@ -34,6 +34,8 @@ class Interpreter {
   virtual std::vector<Tensor> attach_rule(const Call& /*call*/, TensorList results) { return results.vec(); }
   /// Precedes a backward pass within a trace, and fails if the graph would get it wrong.
   virtual void before_backward(TensorList /*outputs*/, TensorList /*variables*/, uint64_t /*horizon*/) {}
+  /// Precedes a read of `tensor`'s values that no op makes, as by `item` or through an address.
+  virtual void note_raw_read(const Tensor& /*tensor*/) {}
   /// Precedes the handing out of an address within a trace.
   virtual void before_raw_access(const Tensor& /*tensor*/) const {}
 

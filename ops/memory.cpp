@@ -39,12 +39,17 @@ struct Detach final : Primitive {
   bool batch(Batching& batching) const override { return batching.over_leading_dim(); }
 };
 
+void note_raw_read(const Tensor& tensor) {
+  if (ir::Interpreter* interpreter = core::thread_state().interpreter) interpreter->note_raw_read(tensor);
+}
+
 void require_values(std::string_view op, const Tensor& tensor) {
   if (is_traced(tensor)) {
     fail(op,
          "the value of a traced tensor is not known yet in jit, and differs between samples in vmap; use "
          "where, or branch and loop on it with cond, switch_layer, while_loop or scan");
   }
+  note_raw_read(tensor);
   tell_of_read(tensor, Reading::Raw);
 }
 
@@ -95,6 +100,7 @@ Scalar Tensor::item() const {
 
 void* Tensor::transient_data() const {
   if (!core::has_data(*this)) ops::require_values("data_ptr", *this);
+  ops::note_raw_read(*this);
   core::Pin::leave(*impl_->storage);
   return impl_->data_as<void>();
 }

@@ -135,8 +135,12 @@ Tensor histc(const Tensor& self, int64_t bins, Scalar min, Scalar max) {
   const Tensor range = ops::within_domain("histc", "a finite range with max at least min", given,
                                           isfinite(given) & (given[0] <= given[1]));
   const Tensor low = range[0], high = range[1];
+  // A power of two changes no ratio, and keeps the width of the largest range finite when it is multiplied.
+  const Tensor scale = to(where(isfinite((high - low) * bins), 1.0, 0.25 / kMostBins), x.dtype());
+  const Tensor start = low * scale, width = high * scale - start;
   // As in PyTorch, a range of one point widens to both sides, which puts that point in the middle.
-  const Tensor position = where(low == high, bins / 2, clamp_max((x - low) * bins / (high - low), bins - 1));
+  const Tensor position =
+      where(low == high, bins / 2, clamp_max(addcmul(-start, x, scale) * bins / width, bins - 1));
   // What lies outside the range is counted in one bin more.
   const Tensor bin = to(where((x >= low) & (x <= high), position, bins), kInt64);
   const ops::Update count{zeros(bins + 1, kInt64),

@@ -168,6 +168,11 @@ TEST_CASE("an infinite end makes an integral infinite") {
   CHECK(numbers(trapezoid(ones(0))) == Numbers{0});
 }
 
+TEST_CASE("a histogram may span all finite numbers") {
+  CHECK(numbers(histc(tensor({-3e38, -1e38, 1e38, 2e38, 3e38}), 4)) == Numbers{1, 1, 1, 2});
+  CHECK(numbers(histc(tensor({-1.5e308, 1e300, 1.5e308}, kFloat64), 3)) == Numbers{1, 1, 1});
+}
+
 TEST_CASE("equal values of any size fall in the middle bin") {
   for (const double value : {0.0, 1.0, 1e10}) {
     CHECK(numbers(histc(full(3, value), 4)) == Numbers{0, 0, 3, 0});

@@ -108,6 +108,11 @@ void BatchInterpreter::note_use(const Tensor& value) {
   }
 }
 
+void BatchInterpreter::note_raw_read(const Tensor& tensor) {
+  note_use(tensor);
+  if (outer_ != nullptr) outer_->note_raw_read(tensor);
+}
+
 bool BatchInterpreter::is_reached_otherwise(size_t argument) const {
   const Watched& own = watched_[argument];
   return own.is_reached || std::ranges::any_of(watched_, [&](const Watched& other) {

@@ -35,7 +35,8 @@ class BatchInterpreter final : public ir::Interpreter {
   /// As `batch_of`, with a shared value repeated for each sample.
   Tensor as_batch(const Tensor& value) const;
 
-  /// From now on, notes whether an op reaches the memory of this mapped argument other than by its samples.
+  /// From now on, notes whether anything reaches the memory of this mapped argument other than by its
+  /// samples.
   void watch(const Tensor& batch);
   /// Whether one has, or another watched argument may overlap it. They are numbered as they were watched.
   bool is_reached_otherwise(size_t argument) const;
@@ -45,6 +46,7 @@ class BatchInterpreter final : public ir::Interpreter {
   Tensor alias(const Tensor& value) override;
   Interpreter* handler_of(ir::Inputs values, bool is_random) override;
   std::vector<Tensor> attach_rule(const ir::Call& call, TensorList outputs) override;
+  void note_raw_read(const Tensor& tensor) override;
 
  private:
   // Holding the placeholder keeps its address from being reused.

@@ -243,6 +243,10 @@ TEST_CASE("a mapped tensor that is also reached in another way cannot be written
   CHECK_THROWS_WITH(vmap(Unary(vmap(capturing)))(x), is_refused);
   CHECK_THROWS_WITH(vmap(bump, {.in_dims = {0, kShared}})(x, x[0]), is_refused);
   CHECK_THROWS_WITH(overlapping(x), is_refused);
+  const Unary by_address = [&](In a) { return a.add_(1) + *x.data_ptr<float>(); };
+  const Unary by_copy = [&](In a) { return a.add_(1) + x.to_vector<float>()[0]; };
+  CHECK_THROWS_WITH(vmap(by_address)(x), is_refused);
+  CHECK_THROWS_WITH(vmap(Unary(vmap(by_copy)))(x), is_refused);
   CHECK_THROWS_WITH(jit(overlapping)(x), is_refused);
   CHECK(close(x, ones({4, 2})));
 
