@@ -14,38 +14,53 @@
 
 EAGRE_SIMD_BEGIN(eagre::kernels)
 
-// Adds `Count` terms to one row in their order, with one load and one store of each sum.
-template <size_t Count, class T>
-void add_terms(T* __restrict sums, const T* __restrict table, const int64_t* sources, const T* factors,
-               int64_t width) {
-  std::array<int64_t, Count> starts;
-  std::array<T, Count> scales;
-  for (size_t i = 0; i < Count; ++i) {
-    starts[i] = sources[i] * width;
-    scales[i] = factors == nullptr ? T{1} : factors[i];
+// The rows of a table that are added to one row of the sums.
+template <class T>
+struct Terms {
+  const T* table;
+  int64_t width;
+  IntArrayRef sources;
+  const T* factors;
+};
+
+// Adds the terms in their order to `Count` vectors of sums, which stay in registers meanwhile.
+template <size_t Count, class Tag, class T>
+int64_t add_from(int64_t column, Tag tag, T* sums, const Terms<T>& terms) {
+  const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
+  for (; column + int64_t{Count} * lanes <= terms.width; column += int64_t{Count} * lanes) {
+    std::array<hn::Vec<Tag>, Count> held;
+    for (size_t k = 0; k < Count; ++k) held[k] = hn::LoadU(tag, sums + column + k * lanes);
+    for (size_t i = 0; i < terms.sources.size(); ++i) {
+      const T* const row = terms.table + terms.sources[i] * terms.width + column;
+      const auto scale = hn::Set(tag, terms.factors == nullptr ? T{1} : terms.factors[i]);
+      for (size_t k = 0; k < Count; ++k)
+        held[k] = hn::MulAdd(scale, hn::LoadU(tag, row + k * lanes), held[k]);
+    }
+    for (size_t k = 0; k < Count; ++k) hn::StoreU(held[k], tag, sums + column + k * lanes);
   }
-  for (int64_t column = 0; column < width; ++column) {
-    T sum = sums[column];
-    for (size_t i = 0; i < Count; ++i) sum += scales[i] * table[starts[i] + column];
-    sums[column] = sum;
-  }
+  return column;
+}
+
+template <class T>
+void add_terms(T* sums, const Terms<T>& terms) {
+  int64_t column = add_from<4>(0, hn::ScalableTag<T>(), sums, terms);
+  column = add_from<1>(column, hn::ScalableTag<T>(), sums, terms);
+  column = add_from<1>(column, hn::CappedTag<T, 4>(), sums, terms);
+  add_from<1>(column, hn::CappedTag<T, 1>(), sums, terms);
 }
 
 // Adds the terms of the rows `[begin, end)` of `sums`.
 template <class T>
 void add_to_rows(T* sums, IntArrayRef targets, const T* table, const int64_t* sources, const T* factors,
                  int64_t width, int64_t begin, int64_t end) {
-  constexpr size_t kRun = 4;
-  for (size_t i = 0; i < targets.size(); ++i) {
-    const int64_t target = targets[i];
+  // A wide row takes several passes over its terms, and this many stay in the cache between them.
+  constexpr size_t kLongestRun = 32;
+  for (size_t first = 0, next = 0; first < targets.size(); first = next) {
+    const int64_t target = targets[next++];
     if (target < begin || target >= end) continue;
-    const T* const own_factors = factors == nullptr ? nullptr : factors + i;
-    if (i + kRun <= targets.size() && std::count(&targets[i], &targets[i] + kRun, target) == kRun) {
-      add_terms<kRun>(sums + target * width, table, sources + i, own_factors, width);
-      i += kRun - 1;
-    } else {
-      add_terms<1>(sums + target * width, table, sources + i, own_factors, width);
-    }
+    while (next < std::min(targets.size(), first + kLongestRun) && targets[next] == target) ++next;
+    add_terms<T>(sums + target * width, {table, width, IntArrayRef(sources + first, next - first),
+                                         factors == nullptr ? nullptr : factors + first});
   }
 }
 
