@@ -57,7 +57,7 @@ class MatrixBatch {
   /// Shares the matrices among threads, as `body(begin, end)`.
   void split(core::FunctionRef<void(int64_t, int64_t)> body) const {
     // What even the smallest matrix costs, in elements of a simple pass.
-    constexpr int64_t kOverhead = 512;
+    constexpr int64_t kOverhead = 1024;
     const int64_t count = core::product(IntArrayRef(header_.sizes.data(), batch_rank_));
     core::parallel_for(count, core::grain_for(kOverhead + rows() * columns() * std::min(rows(), columns())),
                        body);
