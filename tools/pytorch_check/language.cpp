@@ -30,9 +30,10 @@ StateDict fine_tune_llama(const std::string& folder, const StateDict& question) 
     const NoGradGuard no_grad;
     results["logits"] = model.logits(model(question.at("probe")));
   }
-  // The first token pays for the prompt.
   const Ids prompt = question.at("probe")[0].to_vector<int64_t>();
   const auto count = question.at("count").item<int64_t>();
+  // The first token pays for the prompt, and is taken off. A cold call would take off too much.
+  model.generate(prompt, 2);
   const double first = seconds_of([&] { model.generate(prompt, 1); });
   const double all = seconds_of([&] { results["written"] = tensor(model.generate(prompt, count)); });
   results["token_seconds"] = scalar_tensor((all - first) / static_cast<double>(count - 1));

@@ -64,6 +64,7 @@ class Run:
 
         with torch.inference_mode(), torch.autocast("cpu", enabled=autocasts):
             results = {"logits": model(self.probe).logits.float()}
+            write(2)
             _, first = write(1)
             results["written"], whole = write(self.count)
         results["token_seconds"] = torch.tensor((whole - first) / (self.count - 1))
