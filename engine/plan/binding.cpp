@@ -56,7 +56,7 @@ class Binder {
   };
 
   bool is_whole(const Value& value) const {
-    return core::TensorImpl::of(value.example) == core::TensorImpl::of(dry_run_.arrays[value.array]);
+    return core::have_one_header(value.example, dry_run_.arrays[value.array]);
   }
 
   bool can_be_made_in_place(const Value& source, const Value& destination) const {

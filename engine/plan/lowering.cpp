@@ -31,7 +31,7 @@ bool is_portable(const Node& node) {
   if (node.may_be_absent || node.kind == NodeKind::LateRule) return false;
   if (node.primitive == nullptr) return node.kind == NodeKind::Sum || is_spread(node);
   const ir::Traits& traits = node.primitive->traits();
-  return traits.rule != ir::Rule::Late && !traits.random && !traits.runs_user_code;
+  return traits.rule != ir::Rule::Late && !traits.may_draw();
 }
 
 // The plans of the closures that have been met, which are filled in later.
